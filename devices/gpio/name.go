@@ -1,0 +1,65 @@
+package gpio
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxNameBytes leaves room for the kernel's longest label, 31 bytes, and an offset.
+const maxNameBytes = 64
+
+const nameForms = "use a name such as GPIO17, or CHIP:OFFSET such as gpiochip0:17"
+
+// Canonical checks a line name and returns the form under which its spellings
+// compare equal: "17", "gpio17" and "GPIO17" all give "GPIO17". It touches no
+// hardware, so it cannot tell that "GPIO17" and "gpiochip0:17" are one line.
+// The result never holds a path separator and is never "." or "..".
+func Canonical(name string) (string, error) {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return "", errors.New("the line name is empty: " + nameForms)
+	case len(name) > maxNameBytes:
+		return "", fmt.Errorf("line name %.20q... is longer than %d bytes: %s", name, maxNameBytes, nameForms)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return "", fmt.Errorf("line name %q holds a character that cannot be printed: %s", name, nameForms)
+	case name == "." || name == ".." || strings.ContainsAny(name, `/\`):
+		return "", fmt.Errorf("line name %q looks like a path: %s", name, nameForms)
+	}
+	if n, ok := headerNumber(name); ok {
+		return "GPIO" + strconv.Itoa(n), nil
+	}
+	if chip, offset, ok := splitOffset(name); ok {
+		return chip + ":" + strconv.Itoa(offset), nil
+	}
+	return name, nil
+}
+
+// headerNumber reads the n of "n" or "GPIOn", in either case.
+func headerNumber(name string) (n int, ok bool) {
+	const prefix = "gpio"
+	if len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+		name = name[len(prefix):]
+	}
+	return parseOffset(name)
+}
+
+// splitOffset reads CHIP:OFFSET. It cuts at the last colon, because ACPI chip
+// labels such as INT3450:00 hold one themselves.
+func splitOffset(name string) (chip string, offset int, ok bool) {
+	colon := strings.LastIndexByte(name, ':')
+	if colon <= 0 {
+		return "", 0, false
+	}
+	offset, ok = parseOffset(name[colon+1:])
+	return name[:colon], offset, ok
+}
+
+// parseOffset reads a decimal line number, which the kernel keeps in 16 bits.
+func parseOffset(digits string) (int, bool) {
+	n, err := strconv.ParseUint(digits, 10, 16)
+	return int(n), err == nil
+}

@@ -1,0 +1,10 @@
+// Package sim is a simulated board made of plain files, so that a shell can
+// play the world. It works on every operating system.
+//
+//	gpio/GPIO17           the line's electrical level, 0 or 1
+//	temperature/NODE_ID   degrees Celsius; while it is absent, the value drifts
+//	owners/               the locks that give each line one owner
+//
+// Like a Raspberry Pi, a line keeps its level when its owner dies. The board
+// does not know chips, so GPIO17 and gpiochip0:17 are two lines on it.
+package sim
