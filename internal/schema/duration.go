@@ -1,0 +1,59 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+// ParseDuration reads "5s", "200ms", "1h30m", or a plain number of seconds.
+// It refuses negative durations and those that overflow.
+func ParseDuration(text string) (time.Duration, error) {
+	text = strings.TrimSpace(text)
+	if n, ok := parseNumber(text); ok {
+		return fromSeconds(toFloat(n), text)
+	}
+	d, err := time.ParseDuration(text)
+	switch {
+	case err == nil && d < 0:
+		return 0, fmt.Errorf("a duration cannot be negative, but this is %s", clip(text))
+	case err == nil:
+		return d, nil
+	case wellFormed(text):
+		return 0, tooLong(text)
+	}
+	return 0, fmt.Errorf("%q is not a duration: write it like 5s, 200ms or 1h30m", clip(text))
+}
+
+func fromSeconds(seconds float64, text string) (time.Duration, error) {
+	nanoseconds := math.Round(seconds * 1e9)
+	switch {
+	case seconds < 0:
+		return 0, fmt.Errorf("a duration cannot be negative, but this is %s", clip(text))
+	case nanoseconds >= math.MaxInt64:
+		return 0, tooLong(text)
+	}
+	return time.Duration(nanoseconds), nil
+}
+
+// wellFormed tells an overflow from a syntax error, which package time does not.
+func wellFormed(text string) bool {
+	_, err := time.ParseDuration(strings.Map(func(r rune) rune {
+		if '1' <= r && r <= '9' {
+			return '0'
+		}
+		return r
+	}, text))
+	return err == nil
+}
+
+func tooLong(text string) error {
+	return fmt.Errorf("%s is too long: a duration can be at most 292 years", clip(text))
+}
+
+// inSeconds writes d in the one form that both protobuf JSON and Go read.
+func inSeconds(d time.Duration) string {
+	text := fmt.Sprintf("%d.%09d", d/time.Second, d%time.Second)
+	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".") + "s"
+}
