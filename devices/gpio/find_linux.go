@@ -44,7 +44,7 @@ func find(chips []chip, name string) (place, error) {
 	}
 	switch len(found) {
 	case 0:
-		return place{}, fmt.Errorf("no such line: %s", suggest(chips, name))
+		return place{}, fmt.Errorf("no such line: %s; without a board, use --sim", suggest(chips, name))
 	case 1:
 		return found[0], nil
 	}
