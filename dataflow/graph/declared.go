@@ -1,0 +1,75 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// CheckDeclared holds the file against what an outside program says of itself
+// when it connects. It reports the description's own problems, the ports that
+// the file uses and the program lacks, edges whose types disagree, and resources
+// that another node claims. A problem with an edge names the edge's receiver.
+//
+// others returns what another node has declared so far, or nil.
+func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string) *pb.Description) Problems {
+	r, types := newReport(f), newTypeCache()
+	n := f.Node(id)
+	if n == nil {
+		r.errorf(root("nodes"), "there is no node %.80q", id)
+		return r.sorted()
+	}
+	described := func(other *Node) *pb.Description {
+		if other == n {
+			return d
+		}
+		if others != nil {
+			if declared := others(other.ID); declared != nil {
+				return declared
+			}
+		}
+		return other.Declared
+	}
+
+	for _, p := range d.GetProblems() {
+		r.add(n.at(p.GetPath()...), 0, false, p.GetMessage())
+	}
+	r.checkSchemas(n, d, types)
+	// A program that gave up on its setup has not said what its ports are.
+	if len(d.GetProblems()) == 0 || len(d.GetInputs())+len(d.GetOutputs()) > 0 {
+		r.checkPorts(n, d, "the program")
+	}
+	for _, to := range f.Nodes {
+		theirs := described(to)
+		for _, wire := range to.Setup.GetInputs() {
+			if to != n && wire.Node != id {
+				continue
+			}
+			if wire.Node == id {
+				r.checkUnlisted(n, d, to, wire)
+			}
+			sent := types.builtIn(wire)
+			if from := f.Node(wire.Node); from != nil {
+				sent = types.output(from, described(from), wire.Output)
+			}
+			r.checkTypes(to, wire, sent, types.input(to, theirs, wire.Input))
+		}
+		for _, claim := range d.GetClaims() {
+			if to != n && slices.Contains(theirs.GetClaims(), claim) {
+				r.claimClash(n, claim, to)
+			}
+		}
+	}
+	return r.sorted()
+}
+
+// checkUnlisted reports a wired output that from lacks, unless it is listed, in
+// which case it has been reported at the list.
+func (r *report) checkUnlisted(from *Node, d *pb.Description, to *Node, wire *pb.Wire) {
+	name := wire.Output
+	if d.GetAnyOutputs() || from.captures(name) || findPort(d.GetOutputs(), name) != nil || slices.Contains(from.Setup.GetOutputs(), name) {
+		return
+	}
+	r.sourceError(to, wire, false, fmt.Sprintf("%q has no output %q%s", from.ID, name, portHint(name, d.GetOutputs())))
+}
