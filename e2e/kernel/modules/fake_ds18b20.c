@@ -22,10 +22,6 @@ static bool present = true;
 module_param(present, bool, 0644);
 MODULE_PARM_DESC(present, "Whether the sensor is on the wire");
 
-static unsigned int reads;
-module_param(reads, uint, 0444);
-MODULE_PARM_DESC(reads, "How often the scratchpad has been read");
-
 /* The answer being sent. The 1-Wire core's bus mutex guards both. */
 static u8 answer[SCRATCHPAD_BYTES];
 static unsigned int sent = SCRATCHPAD_BYTES;
@@ -45,7 +41,6 @@ static void fake_write_byte(void *data, u8 byte)
 	/* A copy, so that a test's write never tears an answer. */
 	kernel_param_lock(THIS_MODULE);
 	memcpy(answer, scratchpad, sizeof(answer));
-	reads++;
 	kernel_param_unlock(THIS_MODULE);
 	sent = 0;
 }
