@@ -64,9 +64,9 @@ func (r *report) checkPorts(n *Node, d *pb.Description, who string) {
 			r.errorf(n.at("inputs", wire.Input), "%s has no such input%s", who, portHint(wire.Input, d.GetInputs()))
 		}
 	}
-	for i, name := range n.Setup.GetOutputs() {
+	for _, name := range n.Setup.GetOutputs() {
 		if !d.GetAnyOutputs() && !n.captures(name) && findPort(d.GetOutputs(), name) == nil {
-			r.errorf(n.at("outputs", strconv.Itoa(i)), "%s has no output %.80q%s", who, name, portHint(name, d.GetOutputs()))
+			r.errorf(n.at("outputs", strconv.Itoa(slices.Index(n.listed, name))), "%s has no output %.80q%s", who, name, portHint(name, d.GetOutputs()))
 		}
 	}
 }

@@ -86,6 +86,8 @@ type Node struct {
 
 	// entry is the path of the node's entry in the file.
 	entry []string
+	// listed is the outputs list as written, wrong names included.
+	listed []string
 	// folder holds the file.
 	folder                  string
 	inputTypes, outputTypes map[string]portType

@@ -113,7 +113,8 @@ func (l *loader) readOutputs(d *draft) {
 		d.spec.Outputs = nil
 	}
 	d.outputsUnsure = l.unusable(d, "outputs") || l.unusable(d, "send_stdout_as") || l.unusable(d, "send_logs_as")
-	for i, name := range d.spec.Outputs {
+	d.listed = d.spec.Outputs
+	for i, name := range d.listed {
 		at := d.at("outputs", strconv.Itoa(i))
 		if slices.Contains(d.Setup.Outputs, name) {
 			l.errorf(at, "%.80q is listed twice", name)

@@ -13,18 +13,25 @@ import (
 //   - a colon inside a word, at which the parser would split {urls: [http://a:80]};
 //   - every <, of which a long run makes the scanner slow;
 //   - the letter of a \x, \u or \U that lacks its digits, as in "C:\Users", so that
-//     the scanner refuses it where it would make up a character.
+//     the scanner refuses it where it would make up a character;
+//   - a tab between double quotes, after which the scanner would skip text.
 const (
 	punctuation = "{}[],:<"
-	maskable    = punctuation + "xuU"
+	maskable    = punctuation + "xuU\t"
 	firstMask   = '\ufdd0'
 )
 
 func maskText(text string) string {
 	var out strings.Builder
 	var previous byte // The last byte that is not white space.
+	quoted := false   // A double quote has opened on this line, and will close on it.
 	for i := 0; i < len(text); i++ {
 		c := text[i]
+		if c == '"' && previous != '\\' {
+			next := strings.IndexAny(text[i+1:], "\"\n")
+			quoted = !quoted && next >= 0 && text[i+1+next] == '"'
+		}
+		quoted = quoted && c != '\n'
 		// After a quote, the closing brace may be that of a mapping.
 		if r, ok := cutReference(text[i:]); ok && !strings.ContainsAny(r.fallback, `"'`) {
 			for _, r := range text[i : i+r.length] {
@@ -34,7 +41,7 @@ func maskText(text string) string {
 				out.WriteRune(r)
 			}
 			i += r.length - 1
-		} else if c == '<' || c == ':' && insideWord(previous, text[i+1:]) || previous == '\\' && badEscape(text[i:]) {
+		} else if c == '<' || c == '\t' && quoted || c == ':' && insideWord(previous, text[i+1:]) || previous == '\\' && badEscape(text[i:]) {
 			out.WriteRune(mask(rune(c)))
 		} else {
 			out.WriteByte(c)

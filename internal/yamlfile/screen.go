@@ -71,7 +71,7 @@ func screen(tokens token.Tokens, d *Document) *Problem {
 			if first && nesting.flow == 0 && tabIndented(d.text(line)) {
 				return problemf(line, tabMessage)
 			}
-			if problem := misread(t, d); problem != nil {
+			if problem := misread(t, previous, d); problem != nil {
 				return problem
 			}
 			if problem := nesting.add(t, previous); problem != nil {
@@ -89,11 +89,12 @@ func tabIndented(line string) bool {
 }
 
 // misread catches tokens that would be read as something that was not meant.
-func misread(t *token.Token, d *Document) *Problem {
+func misread(t, previous *token.Token, d *Document) *Problem {
 	line := t.Position.Line
 	switch t.Type {
 	case token.TagType:
-		if !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, t.Value) {
+		standard := slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, t.Value)
+		if !standard || previous != nil && previous.Type == token.TagType {
 			return problemf(line, `a value that starts with "!" is read as a YAML tag: put the value in quotes`)
 		}
 	case token.StringType:

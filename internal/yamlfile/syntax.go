@@ -27,7 +27,7 @@ func (b *builder) document(text string, d *Document) (root *node, problem *Probl
 		return nil, problem
 	}
 	b.shorten(tokens)
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	file, err := parser.Parse(fillEmpty(tokens), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return nil, syntaxProblem(err, d)
 	}
@@ -67,6 +67,38 @@ func tokenize(text string) token.Tokens {
 			return tokens
 		}
 	}
+}
+
+// fillEmpty writes out the null of an empty list item, and of an anchor that ends
+// the file. The parser would take the next key for the item's value.
+func fillEmpty(tokens token.Tokens) token.Tokens {
+	var filled token.Tokens
+	var dash, last *token.Token
+	addNull := func() {
+		filled.Add(token.New("null", "null", &token.Position{Line: last.Position.Line, Column: last.Position.Column + 2}))
+	}
+	anchorName := false
+	for _, t := range tokens {
+		if t.Type == token.CommentType {
+			continue
+		}
+		if dash != nil && t.Position.Column <= dash.Position.Column {
+			addNull()
+			dash = nil
+		}
+		anchorName = last != nil && last.Type == token.AnchorType
+		if t.Type == token.SequenceEntryType {
+			dash = t
+		} else if t.Type != token.AnchorType && !anchorName {
+			dash = nil
+		}
+		filled.Add(t)
+		last = t
+	}
+	if anchorName {
+		addNull()
+	}
+	return filled
 }
 
 func secondDocument(line int) *Problem {
