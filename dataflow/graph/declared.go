@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"fmt"
 	"slices"
 
 	pb "agentkit/proto/agentkit/v1"
@@ -36,7 +35,8 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 		r.add(n.at(p.GetPath()...), 0, false, p.GetMessage())
 	}
 	r.checkSchemas(n, d, types)
-	// A program that gave up on its setup has not said what its ports are.
+	// A program that gave up on its setup has not said what its ports are. Load
+	// has made sure that every wired output is listed, so the list stands for both.
 	if len(d.GetProblems()) == 0 || len(d.GetInputs())+len(d.GetOutputs()) > 0 {
 		r.checkPorts(n, d, "the program")
 	}
@@ -45,9 +45,6 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 		for _, wire := range to.Setup.GetInputs() {
 			if to != n && wire.Node != id {
 				continue
-			}
-			if wire.Node == id {
-				r.checkUnlisted(n, d, to, wire)
 			}
 			sent := types.builtIn(wire)
 			if from := f.Node(wire.Node); from != nil {
@@ -62,14 +59,4 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 		}
 	}
 	return r.sorted()
-}
-
-// checkUnlisted reports a wired output that from lacks, unless it is listed, in
-// which case it has been reported at the list.
-func (r *report) checkUnlisted(from *Node, d *pb.Description, to *Node, wire *pb.Wire) {
-	name := wire.Output
-	if d.GetAnyOutputs() || from.captures(name) || findPort(d.GetOutputs(), name) != nil || slices.Contains(from.Setup.GetOutputs(), name) {
-		return
-	}
-	r.sourceError(to, wire, false, fmt.Sprintf("%q has no output %q%s", from.ID, name, portHint(name, d.GetOutputs())))
 }

@@ -142,7 +142,7 @@ func located(source string, err error) error {
 	if !ok {
 		return errors.New(plainWords(err.Error()))
 	}
-	at.Bind(file.NewSource(source))
+	at = at.Bind(file.NewSource(source))
 	place := fmt.Sprintf("column %d", at.Column+1)
 	if at.Line > 1 {
 		place = fmt.Sprintf("line %d, %s", at.Line, place)
