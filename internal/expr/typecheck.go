@@ -146,6 +146,9 @@ func (c *typeCheck) variableHint(word string) string {
 	for _, bound := range c.locals {
 		names = append(names, bound.name)
 	}
+	if meant, near := suggest.Nearest(word, names); near && CheckName(meant) != nil {
+		return fmt.Sprintf(" (rename %q, which an expression cannot spell)", meant)
+	}
 	return suggest.Hint(word, names)
 }
 
