@@ -97,7 +97,7 @@ func (x *Event) GetMessage() string {
 type LogLine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// One of debug, info, warn and error, or stdout for a printed line.
+	// One of debug, info, warn and error, or stdout or stderr for a printed line.
 	Level         string `protobuf:"bytes,2,opt,name=level,proto3" json:"level,omitempty"`
 	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -1,0 +1,58 @@
+package bus
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// BeaconInterval is how often a node that takes commands shows its clock.
+	BeaconInterval = 250 * time.Millisecond
+	// commandLifetime is the oldest beacon that a command may echo.
+	commandLifetime = time.Second
+)
+
+// Clock lets a receiver tell fresh commands from stale ones by its own monotonic
+// time alone. Senders echo its latest beacon, so a command is at most as old as that.
+type Clock struct {
+	boot  uint64
+	start time.Time
+	epoch atomic.Uint64
+}
+
+// NewClock starts the clock of one process.
+func NewClock() *Clock {
+	return &Clock{boot: newBoot(), start: time.Now()}
+}
+
+// Boot tells this process from earlier ones of the same node.
+func (c *Clock) Boot() uint64 { return c.boot }
+
+// SetEpoch voids every beacon given out under another epoch.
+func (c *Clock) SetEpoch(epoch uint64) { c.epoch.Store(epoch) }
+
+// Beacon reads the clock.
+func (c *Clock) Beacon() *pb.Beacon {
+	return &pb.Beacon{Boot: c.boot, Epoch: c.epoch.Load(), UptimeNanos: int64(time.Since(c.start))}
+}
+
+// Check says why a command that echoes these beacons must not be carried out.
+func (c *Clock) Check(beacons ...*pb.Beacon) error {
+	for _, beacon := range beacons {
+		if beacon.GetBoot() != c.boot {
+			continue
+		}
+		if beacon.GetEpoch() != c.epoch.Load() {
+			return errors.New("it was sent before a halt or resume")
+		}
+		if age := time.Since(c.start) - time.Duration(beacon.GetUptimeNanos()); age < 0 || age > commandLifetime {
+			return fmt.Errorf("it may be more than %s old", commandLifetime)
+		}
+		return nil
+	}
+	return errors.New("it was sent before this node started")
+}

@@ -1,0 +1,331 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// stallGap is the time without a pulse that shows that this process was frozen.
+const stallGap = 1500 * time.Millisecond
+
+// ErrDrained is returned by [Inbox.Next] when nothing more will come.
+var ErrDrained = errors.New("every input has closed")
+
+// EventKind tells what happened on an input.
+type EventKind int
+
+// The kinds of [Event].
+const (
+	// Woken carries nothing: [Inbox.Wake] was called.
+	Woken EventKind = iota
+	Received
+	// TimedOut comes after the input's earlier messages, once for each silence.
+	TimedOut
+	// Closed comes after the input's last message.
+	Closed
+)
+
+// Event is the next thing for a node to handle.
+type Event struct {
+	Kind EventKind
+	// Input counts the inputs in the order in which they were added.
+	Input    int
+	Envelope *pb.Envelope
+	// Missed is how many messages were dropped or lost just before this one.
+	Missed uint64
+	// Failed says that the input closed because of a failure upstream.
+	Failed bool
+}
+
+// Inbox holds the queues of a node's inputs, for one consumer. Arrivals never
+// wait for that consumer, so the queues are the only place where messages pile up.
+type Inbox struct {
+	node  string
+	clock *Clock
+	conn  *Conn
+	// lossy carries the drop_oldest inputs. The server may cut off a connection
+	// that is flooded, and must not take control or lossless messages with it.
+	lossy *Conn
+	ready chan struct{}
+	// finishDespiteTimers ends the inbox with its wired inputs.
+	finishDespiteTimers bool
+
+	mu        sync.Mutex
+	inputs    []*input
+	arrivals  uint64
+	pulse     time.Time
+	stalled   bool
+	woken     bool
+	drainTold bool
+}
+
+// NewInbox returns an inbox with no inputs.
+func NewInbox(conn *Conn, node string, clock *Clock, finishDespiteTimers bool) *Inbox {
+	return &Inbox{
+		node: node, clock: clock, conn: conn, finishDespiteTimers: finishDespiteTimers,
+		ready: make(chan struct{}, 1), pulse: time.Now(),
+	}
+}
+
+// Add starts listening on one wire, and starts its timeout. All inputs are added
+// before any method but TimedOut and Wake is called.
+func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
+	in := &input{inbox: b, wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
+	b.mu.Lock()
+	b.inputs = append(b.inputs, in)
+	in.armTimeout()
+	b.mu.Unlock()
+	if in.isTimer() {
+		return nil
+	}
+	in.conn = b.conn
+	if !wire.GetBackpressure() {
+		if b.lossy == nil {
+			lossy, err := Dial(b.conn.access, b.conn.options...)
+			if err != nil {
+				return err
+			}
+			b.lossy = lossy
+		}
+		in.conn = b.lossy
+	}
+	in.feedbackSubject = b.conn.Feedback(wire.GetNode(), wire.GetOutput(), b.node)
+	if err := in.conn.subscribe(b.conn.Output(wire.GetNode(), wire.GetOutput()), in.hear); err != nil {
+		return err
+	}
+	in.sendFeedback()
+	return nil
+}
+
+// Sync returns once the server knows of every input, and all that it held for them is queued.
+func (b *Inbox) Sync(ctx context.Context) error {
+	if b.lossy == nil {
+		return b.conn.Sync(ctx)
+	}
+	return errors.Join(b.conn.Sync(ctx), b.lossy.Sync(ctx))
+}
+
+// RunTimers feeds the timer inputs, from when start is closed until ctx ends, and then closes them.
+func (b *Inbox) RunTimers(ctx context.Context, start <-chan struct{}) {
+	var timers sync.WaitGroup
+	for _, in := range b.inputs {
+		if in.isTimer() {
+			timers.Go(func() {
+				defer b.CloseInput(in.wire.GetInput(), false)
+				select {
+				case <-start:
+					in.tick(ctx)
+				case <-ctx.Done():
+				}
+			})
+		}
+	}
+	timers.Wait()
+}
+
+func (in *input) tick(ctx context.Context) {
+	ticker := time.NewTicker(in.wire.GetTimer().AsDuration())
+	defer ticker.Stop()
+	for count := uint64(1); ctx.Err() == nil; count++ {
+		in.accept(&pb.Envelope{
+			Sequence: count, TimeUnixNano: time.Now().UnixNano(),
+			Encoding: pb.Encoding_ENCODING_JSON, Payload: strconv.AppendUint(nil, count, 10),
+		})
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// CloseInput ends an input after what it has queued; a timer's ticks are discarded.
+// Call Sync first, so that nothing is still on its way.
+func (b *Inbox) CloseInput(name string, failed bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, in := range b.inputs {
+		if in.wire.GetInput() == name && !in.closed {
+			in.closed, in.failed = true, failed
+			if in.isTimer() {
+				in.queue = queue{}
+			}
+			wake(b.ready)
+		}
+	}
+}
+
+// Wake makes Next return a Woken event, ahead of any message.
+func (b *Inbox) Wake() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.woken = true
+	wake(b.ready)
+}
+
+// Pulse must be called about once a second. A longer gap means that the process
+// was frozen, and that a backlog may wait in its sockets.
+func (b *Inbox) Pulse() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	b.stalled = b.stalled || now.Sub(b.pulse) > stallGap
+	b.pulse = now
+}
+
+// Next waits for the next event. Messages come in order of arrival.
+// It returns ErrDrained once, and goes on serving Wake after that.
+func (b *Inbox) Next(ctx context.Context) (Event, error) {
+	for ctx.Err() == nil {
+		b.mu.Lock()
+		if b.stalled || time.Since(b.pulse) > stallGap {
+			b.stalled, b.pulse = false, time.Now()
+			b.mu.Unlock()
+			// Let the backlog run through the queues, which keep only its newest end.
+			_ = b.Sync(ctx)
+			b.mu.Lock()
+		}
+		event, from, ok := b.take()
+		owed := from != nil && from.owesCredit()
+		drained := !ok && !b.drainTold && b.drained()
+		b.drainTold = b.drainTold || drained
+		b.mu.Unlock()
+		if owed {
+			from.sendFeedback()
+		}
+		if ok {
+			return event, nil
+		}
+		if drained {
+			return Event{}, ErrDrained
+		}
+		select {
+		case <-b.ready:
+		case <-ctx.Done():
+		}
+	}
+	return Event{}, context.Cause(ctx)
+}
+
+// take removes the next event, and returns the input if that frees room in its queue.
+func (b *Inbox) take() (Event, *input, bool) {
+	if b.woken {
+		b.woken = false
+		return Event{Kind: Woken}, nil, true
+	}
+	oldest := -1
+	for i, in := range b.inputs {
+		switch {
+		case in.queue.count > 0:
+			if in.isTimer() && b.drained() {
+				continue
+			}
+			if oldest < 0 || in.queue.front().arrival < b.inputs[oldest].queue.front().arrival {
+				oldest = i
+			}
+		case in.timedOut && !in.timeoutTold:
+			in.timeoutTold = true
+			return Event{Kind: TimedOut, Input: i}, nil, true
+		case in.closed && !in.closeTold:
+			in.closeTold = true
+			return Event{Kind: Closed, Input: i, Failed: in.failed}, nil, true
+		}
+	}
+	if oldest < 0 {
+		return Event{}, nil, false
+	}
+	in := b.inputs[oldest]
+	event := Event{Kind: Received, Input: oldest, Envelope: in.queue.pop().envelope, Missed: in.dropped - in.droppedTold}
+	in.droppedTold = in.dropped
+	return event, in, true
+}
+
+// Drained reports whether every input that counts has closed and been worked off.
+func (b *Inbox) Drained() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.drained()
+}
+
+func (b *Inbox) drained() bool {
+	wired, ticking := false, false
+	for _, in := range b.inputs {
+		switch {
+		case in.isTimer():
+			ticking = ticking || !in.closeTold
+		case !in.closeTold:
+			return false
+		default:
+			wired = true
+		}
+	}
+	if ticking {
+		return wired && b.finishDespiteTimers
+	}
+	return len(b.inputs) > 0
+}
+
+// TimedOut reports whether the named input is past its timeout now.
+func (b *Inbox) TimedOut(name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.ContainsFunc(b.inputs, func(in *input) bool { return in.timedOut && in.wire.GetInput() == name })
+}
+
+// Overtaken returns a channel that is closed when the message last taken from an
+// input would have been dropped, had it stayed in the queue.
+func (b *Inbox) Overtaken(index int) <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	in := b.inputs[index]
+	overtaken := make(chan struct{})
+	in.overtaken = overtaken
+	in.checkOvertaken()
+	return overtaken
+}
+
+// CountDrop records that the consumer gave up a message that it had taken.
+func (b *Inbox) CountDrop(index int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.inputs[index].drop(1)
+}
+
+// Beacon gives the senders of command inputs a fresh reading of the clock.
+func (b *Inbox) Beacon() {
+	for _, in := range b.inputs {
+		if in.hooks.Command != nil && !in.isTimer() {
+			in.sendFeedback()
+		}
+	}
+}
+
+// Reports returns each input's counts.
+func (b *Inbox) Reports() []*pb.InputReport {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	reports := make([]*pb.InputReport, len(b.inputs))
+	for i, in := range b.inputs {
+		reports[i] = &pb.InputReport{
+			Input: in.wire.GetInput(), Received: in.received, Dropped: in.dropped, Timeouts: in.timeouts, TimedOut: in.timedOut,
+		}
+	}
+	return reports
+}
+
+// Close stops the timeouts and drops the inbox's own connection.
+func (b *Inbox) Close() {
+	b.mu.Lock()
+	for _, in := range b.inputs {
+		in.stopTimers()
+	}
+	b.mu.Unlock()
+	if b.lossy != nil {
+		b.lossy.Close()
+	}
+}

@@ -1,0 +1,251 @@
+package bus
+
+import (
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// gapDelay spaces the feedback that tells a sender of drops.
+const gapDelay = 20 * time.Millisecond
+
+// Hooks are called at once, however busy the inbox's consumer is. Either may be nil.
+type Hooks struct {
+	// Command marks an input whose senders are given beacons. It vets each message
+	// on arrival; one that it refuses is dropped, and does not hold off the timeout.
+	Command func(*pb.Envelope) bool
+	// Silence is called after the input times out or recovers; [Inbox.TimedOut] says which.
+	Silence func()
+}
+
+// input is the receiving end of one wire.
+type input struct {
+	inbox           *Inbox
+	wire            *pb.Wire
+	hooks           Hooks
+	size            int
+	conn            *Conn
+	feedbackSubject string
+	// stream and injected belong to the subscription's goroutine.
+	stream, injected assembler
+	// feedbackOrder keeps a newer feedback from being overtaken by an older one.
+	feedbackOrder sync.Mutex
+
+	// The inbox's lock guards the rest.
+	queue     queue
+	overtaken chan struct{}
+
+	senderBoot, sequence, position uint64
+	creditSent, positionSent       uint64
+	gapTimer                       *time.Timer
+
+	received, dropped, droppedTold uint64
+
+	lastHeard             time.Time
+	timeoutTimer          *time.Timer
+	timeouts              uint64
+	timedOut, timeoutTold bool
+
+	closed, failed, closeTold bool
+	stopped                   bool
+}
+
+func (in *input) isTimer() bool { return in.wire.GetTimer() != nil }
+
+// hear takes one frame off the bus.
+func (in *input) hear(m *nats.Msg) {
+	frame := new(pb.Envelope)
+	if proto.Unmarshal(m.Data, frame) != nil {
+		return
+	}
+	if frame.GetSequence() == 0 && !frame.GetProbe() {
+		if whole := in.injected.add(frame, MaxPost); whole != nil {
+			in.accept(whole)
+		}
+		return
+	}
+	position := frame.GetPosition()
+	var whole *pb.Envelope
+	if !frame.GetProbe() {
+		whole = in.stream.add(frame, MaxPayload)
+	}
+	vetted := whole != nil && in.vet(whole)
+
+	in.inbox.mu.Lock()
+	answer := in.follow(frame) || position-in.positionSent >= chunkSize
+	in.position = position
+	recovered := false
+	if whole != nil && whole.GetSequence() > in.sequence {
+		in.sequence = whole.GetSequence()
+		recovered = in.enqueue(whole, vetted)
+	}
+	answer = answer || in.owesCredit()
+	in.inbox.mu.Unlock()
+
+	in.deliver(recovered, vetted)
+	if answer {
+		in.sendFeedback()
+	}
+}
+
+// follow counts the messages that were lost before frame, and reports whether
+// the sender waits for an answer.
+func (in *input) follow(frame *pb.Envelope) bool {
+	before := frame.GetSequence()
+	if !frame.GetProbe() {
+		before--
+	}
+	if frame.GetBoot() != in.senderBoot {
+		in.senderBoot, in.sequence = frame.GetBoot(), before
+		return true
+	}
+	if before > in.sequence {
+		in.drop(before - in.sequence)
+		in.sequence = before
+	}
+	return frame.GetProbe()
+}
+
+// accept queues a message that is no part of a sender's sequence.
+func (in *input) accept(e *pb.Envelope) {
+	vetted := in.vet(e)
+	in.inbox.mu.Lock()
+	recovered := in.enqueue(e, vetted)
+	in.inbox.mu.Unlock()
+	in.deliver(recovered, vetted)
+}
+
+func (in *input) vet(e *pb.Envelope) bool {
+	return in.hooks.Command == nil || in.hooks.Command(e)
+}
+
+// enqueue reports whether e ends a timeout.
+func (in *input) enqueue(e *pb.Envelope, vetted bool) (recovered bool) {
+	if !vetted || in.closed {
+		in.drop(1)
+		return false
+	}
+	limit := in.size
+	if in.wire.GetBackpressure() {
+		// Credits keep the queue at its size. This only stops a sender that
+		// ignores them, and leaves room for what the owner injects.
+		limit = 2*in.size + 16
+	}
+	if in.queue.count >= limit {
+		in.queue.pop()
+		in.drop(1)
+	}
+	in.inbox.arrivals++
+	in.received++
+	in.queue.push(entry{envelope: e, arrival: in.inbox.arrivals})
+	in.checkOvertaken()
+
+	if in.timeoutTimer == nil {
+		return false
+	}
+	in.lastHeard = time.Now()
+	if !in.timedOut {
+		return false
+	}
+	in.timedOut = false
+	in.timeoutTimer.Reset(in.wire.GetTimeout().AsDuration())
+	return true
+}
+
+func (in *input) deliver(recovered, queued bool) {
+	if recovered {
+		in.tellSilence()
+	}
+	if queued {
+		wake(in.inbox.ready)
+	}
+}
+
+func (in *input) checkOvertaken() {
+	if in.overtaken != nil && !in.wire.GetBackpressure() && in.queue.count >= in.size {
+		close(in.overtaken)
+		in.overtaken = nil
+	}
+}
+
+func (in *input) drop(count uint64) {
+	in.dropped += count
+	if in.gapTimer == nil && !in.isTimer() && !in.stopped {
+		in.gapTimer = time.AfterFunc(gapDelay, in.sendFeedback)
+	}
+}
+
+func (in *input) credit() uint64 {
+	return in.sequence + uint64(max(0, in.size-in.queue.count))
+}
+
+// owesCredit is true once half the queue has come free since the last feedback.
+func (in *input) owesCredit() bool {
+	return in.wire.GetBackpressure() && in.credit() >= in.creditSent+uint64(in.size+1)/2
+}
+
+func (in *input) sendFeedback() {
+	in.feedbackOrder.Lock()
+	defer in.feedbackOrder.Unlock()
+	in.inbox.mu.Lock()
+	in.creditSent, in.positionSent = in.credit(), in.position
+	if in.gapTimer != nil {
+		in.gapTimer.Stop()
+		in.gapTimer = nil
+	}
+	feedback := &pb.Feedback{
+		Output: in.wire.GetOutput(), Input: in.wire.GetInput(),
+		ReceiverBoot: in.inbox.clock.Boot(), SenderBoot: in.senderBoot,
+		Credit: in.creditSent, Position: in.position, Dropped: in.dropped,
+	}
+	in.inbox.mu.Unlock()
+	if in.hooks.Command != nil {
+		feedback.Beacon = in.inbox.clock.Beacon()
+	}
+	// A sender that waits for lost feedback probes for it.
+	_ = in.conn.publish(in.feedbackSubject, feedback)
+}
+
+func (in *input) armTimeout() {
+	if timeout := in.wire.GetTimeout().AsDuration(); timeout > 0 {
+		in.lastHeard = time.Now()
+		in.timeoutTimer = time.AfterFunc(timeout, in.checkTimeout)
+	}
+}
+
+// checkTimeout runs once per timeout period, which spares a timer reset per message.
+func (in *input) checkTimeout() {
+	in.inbox.mu.Lock()
+	left := in.wire.GetTimeout().AsDuration() - time.Since(in.lastHeard)
+	expired := left <= 0 && !in.stopped
+	if expired {
+		in.timedOut, in.timeoutTold = true, false
+		in.timeouts++
+	} else if !in.stopped {
+		in.timeoutTimer.Reset(left)
+	}
+	in.inbox.mu.Unlock()
+	if expired {
+		in.tellSilence()
+		wake(in.inbox.ready)
+	}
+}
+
+func (in *input) tellSilence() {
+	if in.hooks.Silence != nil {
+		in.hooks.Silence()
+	}
+}
+
+func (in *input) stopTimers() {
+	in.stopped = true
+	for _, timer := range []*time.Timer{in.timeoutTimer, in.gapTimer} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package bus
+
+import (
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// maxPartial bounds the half-received messages that one subscription keeps.
+const maxPartial = 16
+
+// Post sends one message outside any stream, with no flow control.
+func (c *Conn) Post(subject string, message any) error {
+	v, err := value.Of(message)
+	if err != nil {
+		return err
+	}
+	return c.post(subject, &pb.Envelope{Sequence: c.posted.Add(1)}, v)
+}
+
+// Inject sends v on a node's output in that node's stead, outside its sequence.
+func (c *Conn) Inject(node, output string, v value.Value, beacons []*pb.Beacon) error {
+	return c.post(c.Output(node, output), &pb.Envelope{
+		Source: node + "/" + output, TimeUnixNano: time.Now().UnixNano(), Beacons: beacons,
+	}, v)
+}
+
+func (c *Conn) post(subject string, e *pb.Envelope, v value.Value) error {
+	if err := checkSize("a message", len(v.Data), MaxPost); err != nil {
+		return err
+	}
+	e.Boot, e.Type, e.Encoding, e.Payload = c.boot, v.Type, v.Encoding, v.Data
+	for frame := range frames(e) {
+		if err := c.publish(subject, frame); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Listen calls handle, in order, with each message of type M posted to subject,
+// and with the node or client that the subject belongs to.
+func Listen[M any](c *Conn, subject string, handle func(party string, m M)) error {
+	return c.watch(subject, MaxPost, func(subject string, e *pb.Envelope) {
+		if m, err := value.Unmarshal[M](value.In(e)); err == nil {
+			handle(Party(subject), m)
+		}
+	})
+}
+
+// Tap calls handle with each message of an output, without slowing its sender.
+// A handler that lags loses messages, which shows in their sequence numbers.
+func (c *Conn) Tap(node, output string, handle func(*pb.Envelope)) error {
+	return c.watch(c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) { handle(e) })
+}
+
+func (c *Conn) watch(subject string, limit int, handle func(subject string, e *pb.Envelope)) error {
+	type origin struct {
+		subject        string
+		boot, sequence uint64
+	}
+	partial := map[origin]assembler{}
+	return c.subscribe(subject, func(m *nats.Msg) {
+		frame := new(pb.Envelope)
+		if proto.Unmarshal(m.Data, frame) != nil || frame.GetProbe() {
+			return
+		}
+		from := origin{m.Subject, frame.GetBoot(), frame.GetSequence()}
+		parts := partial[from]
+		delete(partial, from)
+		if whole := parts.add(frame, limit); whole != nil {
+			handle(m.Subject, whole)
+		} else if parts.first != nil {
+			if len(partial) >= maxPartial {
+				clear(partial) // what piles up here was cut short, and will never complete
+			}
+			partial[from] = parts
+		}
+	})
+}

@@ -1,0 +1,99 @@
+package home
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// claimWait outlasts the moment for which another command's Running holds the lock.
+	claimWait    = 300 * time.Millisecond
+	pollInterval = 50 * time.Millisecond
+)
+
+// Flow is one flow's part of the state folder.
+type Flow struct {
+	Name string
+	dir  string
+}
+
+// Bus is the file that holds the owner's credentials while the flow runs.
+func (f Flow) Bus() string { return filepath.Join(f.dir, "bus.json") }
+
+// Latch is the file that exists while the flow is halted.
+func (f Flow) Latch() string { return filepath.Join(f.dir, "halt.json") }
+
+// GuardLock is held by the flow's guardian, until it has cleared up.
+func (f Flow) GuardLock() string { return filepath.Join(f.dir, "guard") }
+
+// Logs is the folder of the nodes' logs.
+func (f Flow) Logs() string { return filepath.Join(f.dir, "logs") }
+
+// DynamicLaunch is the file that a dynamic node joins by.
+func (f Flow) DynamicLaunch(id string) string {
+	return filepath.Join(f.dir, "dynamic", escape(id)+".json")
+}
+
+func (f Flow) lock() *flock.Flock {
+	return flock.New(filepath.Join(f.dir, "lock"), flock.SetFlag(os.O_RDONLY))
+}
+
+// Claim marks the flow as running until release is called or the process dies.
+func (f Flow) Claim(ctx context.Context) (release func(), err error) {
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the state folder: %w; set AGENTKIT_HOME to a folder that you can write", err)
+	}
+	lock := flock.New(f.lock().Path())
+	ctx, cancel := context.WithTimeout(ctx, claimWait)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, pollInterval); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("flow %q is already running; end it with `agentkit stop`, or give this one another name", f.Name)
+	} else if err != nil {
+		return nil, fmt.Errorf("lock the state folder: %w; set AGENTKIT_HOME to a folder that you can write", err)
+	}
+	f.dropCredentials()
+	return func() {
+		f.dropCredentials()
+		_ = lock.Unlock() // the lock also ends with the process
+	}, nil
+}
+
+// dropCredentials is tidiness only: they are worthless once their bus is gone.
+func (f Flow) dropCredentials() {
+	_ = os.Remove(f.Bus())
+	_ = os.RemoveAll(filepath.Join(f.dir, "dynamic"))
+}
+
+// Running reports whether a live process has claimed the flow.
+func (f Flow) Running() bool {
+	lock := f.lock()
+	free, err := lock.TryRLock()
+	_ = lock.Unlock()
+	return err == nil && !free
+}
+
+// LastUsed returns when the flow last started, ended, halted or resumed.
+func (f Flow) LastUsed() time.Time {
+	info, err := os.Stat(f.dir)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// AwaitEnd returns when the flow no longer runs, or ctx ends.
+func (f Flow) AwaitEnd(ctx context.Context) {
+	for wait := time.Millisecond; f.Running(); wait = min(2*wait, 5*pollInterval) {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,141 @@
+// Package home lays out AgentKit's state folder.
+//
+//	sim/                  the simulated board
+//	halt.json             a halt given while no flow ran
+//	flows/NAME/lock       held while the flow runs
+//	flows/NAME/guard      held until its guardian has cleared up
+//	flows/NAME/bus.json   how the owner's commands reach the running flow
+//	flows/NAME/dynamic/   the launch messages of its dynamic nodes
+//	flows/NAME/halt.json  its halt latch
+//	flows/NAME/logs/      its nodes' logs
+package home
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"agentkit/internal/suggest"
+)
+
+// SupervisedVar is set for a node that a supervisor started, and that therefore
+// need not look in the state folder.
+const SupervisedVar = "AGENTKIT_SUPERVISED"
+
+// ErrNotRunning is the cause of an error that says that no flow, or not that one, runs.
+var ErrNotRunning = errors.New("start one with `agentkit run`")
+
+// ErrSeveral is the cause of an error that says that more than one flow could be meant.
+var ErrSeveral = errors.New("pick one with --flow NAME")
+
+// Home is the absolute path of the state folder, which need not exist yet.
+type Home string
+
+// Find returns $AGENTKIT_HOME, or else the user's XDG state folder for AgentKit.
+func Find() (Home, error) {
+	dir := os.Getenv("AGENTKIT_HOME")
+	if dir == "" {
+		base := os.Getenv("XDG_STATE_HOME")
+		if base == "" && runtime.GOOS == "windows" {
+			base = os.Getenv("LOCALAPPDATA")
+		}
+		if !filepath.IsAbs(base) {
+			user, err := os.UserHomeDir()
+			if err != nil {
+				return "", fmt.Errorf("no state folder: %w; set AGENTKIT_HOME", err)
+			}
+			base = filepath.Join(user, ".local", "state")
+		}
+		dir = filepath.Join(base, "agentkit")
+	}
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// Sim is the folder of the simulated board.
+func (h Home) Sim() string { return filepath.Join(string(h), "sim") }
+
+// Latch is the file of a halt that waits for the next flow to start.
+func (h Home) Latch() string { return filepath.Join(string(h), "halt.json") }
+
+// Flow returns the folder of the flow with this name.
+func (h Home) Flow(name string) Flow {
+	return Flow{Name: name, dir: filepath.Join(string(h), "flows", escape(name))}
+}
+
+// Flows lists every flow that has run here.
+func (h Home) Flows() ([]Flow, error) {
+	entries, err := os.ReadDir(filepath.Join(string(h), "flows"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; run as the user who owns that folder, or set AGENTKIT_HOME", err)
+	}
+	var flows []Flow
+	for _, entry := range entries {
+		if name, err := url.PathUnescape(entry.Name()); err == nil && entry.IsDir() {
+			flows = append(flows, h.Flow(name))
+		}
+	}
+	return flows, nil
+}
+
+// Running lists the flows that run now.
+func (h Home) Running() ([]Flow, error) {
+	all, err := h.Flows()
+	var running []Flow
+	for _, flow := range all {
+		if flow.Running() {
+			running = append(running, flow)
+		}
+	}
+	return running, err
+}
+
+// Pick returns the running flow with this name or, for "", the only one.
+func (h Home) Pick(name string) (Flow, error) {
+	running, err := h.Running()
+	if err != nil {
+		return Flow{}, err
+	}
+	for _, flow := range running {
+		if flow.Name == name || name == "" && len(running) == 1 {
+			return flow, nil
+		}
+	}
+	switch {
+	case len(running) == 0:
+		return Flow{}, fmt.Errorf("no flow is running in %s; %w", h, ErrNotRunning)
+	case name == "":
+		return Flow{}, fmt.Errorf("several flows are running (%s); %w", strings.Join(Names(running), ", "), ErrSeveral)
+	}
+	return Flow{}, fmt.Errorf("no flow named %q is running%s; %w", name, suggest.Hint(name, Names(running)), ErrNotRunning)
+}
+
+// Names returns the names of flows.
+func Names(flows []Flow) []string {
+	names := make([]string, len(flows))
+	for i, flow := range flows {
+		names[i] = flow.Name
+	}
+	return names
+}
+
+// escape makes any name a single, harmless path element.
+func escape(name string) string {
+	var escaped strings.Builder
+	for _, r := range name {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+	}
+	return escaped.String()
+}

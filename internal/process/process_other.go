@@ -1,0 +1,21 @@
+//go:build !linux
+
+package process
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+)
+
+func selfPath() (string, error) { return os.Executable() }
+
+func startOn(cmd *exec.Cmd, cpus []int) error {
+	if len(cpus) > 0 {
+		return errors.New("cpu_affinity needs Linux; remove it")
+	}
+	return cmd.Start()
+}
+
+// sweep needs /proc. Elsewhere a tree is its process group.
+func sweep(string, map[string]int) {}

@@ -1,0 +1,28 @@
+// Package version identifies this build to the processes that it talks to.
+package version
+
+import (
+	"fmt"
+
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Release names this build for people.
+const Release = "0.1.0"
+
+// protocol changes only when older nodes can no longer be served.
+const protocol = 1
+
+// Current is this build's half of the handshake.
+func Current() *pb.Version {
+	return &pb.Version{Protocol: protocol, Release: Release}
+}
+
+// Check reports whether a node and a supervisor can work together.
+func Check(node, supervisor *pb.Version) error {
+	if node.GetProtocol() == supervisor.GetProtocol() {
+		return nil
+	}
+	return fmt.Errorf("the node speaks protocol %d (release %s) and agentkit speaks protocol %d (release %s); upgrade the older one",
+		node.GetProtocol(), node.GetRelease(), supervisor.GetProtocol(), supervisor.GetRelease())
+}
