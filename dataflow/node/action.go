@@ -1,0 +1,73 @@
+package node
+
+import (
+	"context"
+
+	"agentkit/internal/schema"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Risk is what an action can do to the world.
+type Risk int32
+
+// The risks. Only a Read is served while the flow is halted.
+const (
+	// Read changes nothing.
+	Read = Risk(pb.Risk_RISK_READ)
+	// Act changes something.
+	Act = Risk(pb.Risk_RISK_ACT)
+	// Critical is hard or impossible to undo.
+	Critical = Risk(pb.Risk_RISK_CRITICAL)
+)
+
+// Service is an action that takes parameters P and gives a result R.
+type Service[P, R any] struct {
+	action
+	params value.Codec[P]
+	result value.Codec[R]
+}
+
+// action is the part of a Service that does not depend on its types.
+type action struct {
+	declared *pb.Action
+	serve    func(ctx context.Context, params any) (value.Value, error)
+}
+
+// Action declares an action. P is a protobuf message pointer, or a struct with the
+// tags that [Define] lists. R is any type that an [Output] can send.
+func Action[P, R any](d *Decl, name string, risk Risk, summary string) *Service[P, R] {
+	d.checkName("action", name, d.actions[name] != nil)
+	s := &Service[P, R]{params: value.NewCodec[P](), result: value.NewCodec[R]()}
+	s.declared = &pb.Action{
+		Name: name, Summary: summary, Risk: pb.Risk(risk), Repeatable: risk == Read,
+		ParamsSchema: schema.Marshal(s.params.Schema), ResultSchema: schema.Marshal(s.result.Schema),
+	}
+	d.actions[name] = &s.action
+	d.description.Actions = append(d.description.Actions, s.declared)
+	return s
+}
+
+// Repeatable declares that performing the action twice does no more than
+// performing it once. A Read is repeatable already.
+func (s *Service[P, R]) Repeatable() *Service[P, R] {
+	s.declared.Repeatable = true
+	return s
+}
+
+// Serve sets the action's handler. Call it from the [Opener]. The handler's context
+// ends at the call's deadline, when the caller gives up, when the flow stops, and,
+// unless the action is a Read, on a halt.
+func (s *Service[P, R]) Serve(handle func(ctx context.Context, params P) (R, error)) {
+	s.serve = func(ctx context.Context, tree any) (value.Value, error) {
+		params, problems := s.params.FromTree(tree)
+		if err := value.Join(problems); err != nil {
+			return value.Value{}, Errorf(Invalid, "%w", err)
+		}
+		result, err := handle(ctx, params)
+		if err != nil {
+			return value.Value{}, err
+		}
+		return s.result.Encode(result)
+	}
+}

@@ -1,0 +1,164 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"agentkit/dataflow/bus"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// maxCalls bounds the action requests that one node holds, the running one included.
+const maxCalls = 64
+
+// call is an action request that was let in.
+type call struct {
+	request *pb.ActionRequest
+	action  *action
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+}
+
+// calls holds the requests that are not yet answered, oldest first.
+type calls struct {
+	mu      sync.Mutex
+	pending []*call
+}
+
+func (c *calls) add(next *call) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.pending) >= maxCalls {
+		return false
+	}
+	c.pending = append(c.pending, next)
+	return true
+}
+
+func (c *calls) oldest() *call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.pending) == 0 {
+		return nil
+	}
+	return c.pending[0]
+}
+
+// removeOldest reports whether any call is left.
+func (c *calls) removeOldest() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending = slices.Delete(c.pending, 0, 1)
+	return len(c.pending) > 0
+}
+
+func (c *calls) cancel(cause error, which func(*call) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, pending := range c.pending {
+		if which(pending) {
+			pending.cancel(cause)
+		}
+	}
+}
+
+func (a *action) changes() bool { return a.declared.GetRisk() != pb.Risk_RISK_READ }
+
+// onRequest queues a request for the node's loop, or refuses it at once.
+func (r *runtime) onRequest(_ string, request *pb.ActionRequest) {
+	if request.GetCancel() {
+		r.calls.cancel(errors.New("the caller gave up"), func(c *call) bool { return c.request.GetId() == request.GetId() })
+		return
+	}
+	if err := r.admit(request); err != nil {
+		r.answer(request, value.Value{}, err)
+		return
+	}
+	r.inbox.Wake()
+}
+
+func (r *runtime) admit(request *pb.ActionRequest) error {
+	// Under the lock, a halt either refuses this call or finds it and cancels it.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := r.decl.actions[request.GetAction()]
+	switch {
+	case a == nil || a.serve == nil:
+		return Errorf(Invalid, "this node does not serve %q", request.GetAction())
+	case request.GetRisk() < a.declared.GetRisk():
+		return Errorf(Denied, "the call was granted less than the action's risk")
+	case r.stopping.Err() != nil:
+		return errStopping
+	case a.changes() && r.control.GetHalted():
+		return errHalted
+	case a.changes():
+		if err := r.clock.Check(request.GetBeacon()); err != nil {
+			return Errorf(Transient, "not carried out: %w", err)
+		}
+	}
+	timed, release := context.WithTimeout(r.ctx, request.GetTimeout().AsDuration())
+	ctx, cancel := context.WithCancelCause(timed)
+	c := &call{request: request, action: a, ctx: ctx, cancel: func(cause error) { cancel(cause); release() }}
+	if !r.calls.add(c) {
+		c.cancel(nil)
+		return Errorf(Transient, "the node already holds %d calls", maxCalls)
+	}
+	return nil
+}
+
+// serveCall answers the oldest call, if there is one, and reports whether more wait.
+func (r *runtime) serveCall() (more bool) {
+	c := r.calls.oldest()
+	if c == nil {
+		return false
+	}
+	result, err := c.perform()
+	c.cancel(nil)
+	more = r.calls.removeOldest()
+	r.answer(c.request, result, err)
+	return more
+}
+
+func (c *call) perform() (value.Value, error) {
+	if cause := context.Cause(c.ctx); ClassOf(cause) != 0 {
+		return value.Value{}, cause
+	} else if cause != nil {
+		return value.Value{}, Errorf(Transient, "not carried out: %w", cause)
+	}
+	params, err := value.FromJSON([]byte(c.request.GetParams())).View()
+	if err != nil {
+		return value.Value{}, Errorf(Invalid, "parameters: %w", err)
+	}
+	result, err := c.action.serve(c.ctx, params)
+	if err != nil && c.ctx.Err() != nil && c.action.changes() {
+		// The cause's own class would claim that nothing was done.
+		return value.Value{}, Errorf(Unknown, "cut short: %v", context.Cause(c.ctx)) //nolint:errorlint // see above
+	}
+	return result, err
+}
+
+func (r *runtime) answer(request *pb.ActionRequest, result value.Value, err error) {
+	var text []byte
+	if err == nil {
+		text, err = result.MarshalJSON()
+	}
+	if limit := bus.MaxPost - 1024; err == nil && len(text) > limit {
+		err = fmt.Errorf("the result of %d bytes is over the limit of %d", len(text), limit)
+	}
+	answer := &pb.ActionResult{Id: request.GetId(), Result: string(text)}
+	if err != nil {
+		class := ClassOf(err)
+		if a := r.decl.actions[request.GetAction()]; class == 0 && a.declared.GetRepeatable() {
+			class = Transient
+		} else if class == 0 {
+			class = Unknown
+		}
+		answer.Result, answer.Error = "", &pb.ActionError{Class: pb.ErrorClass(class), Message: errorText(err)}
+	}
+	// The core takes a lost result for an unknown outcome.
+	_ = r.conn.Post(r.conn.Result(r.id), answer)
+}

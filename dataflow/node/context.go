@@ -1,0 +1,44 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+)
+
+type runtimeKey struct{}
+
+func runtimeOf(ctx context.Context) *runtime {
+	r, ok := ctx.Value(runtimeKey{}).(*runtime)
+	if !ok {
+		panic("node: the context does not come from an Opener or a handler")
+	}
+	return r
+}
+
+// ID returns the node's id in the dataflow file.
+func ID(ctx context.Context) string { return runtimeOf(ctx).id }
+
+// SimDir returns the folder of the simulated board under --sim, and "" on real hardware.
+func SimDir(ctx context.Context) string { return runtimeOf(ctx).launch.GetSimDir() }
+
+// Log returns the node's logger. It never blocks, and holds back a message that
+// keeps coming: after a burst of 10, one passes every 5 seconds.
+func Log(ctx context.Context) *slog.Logger { return runtimeOf(ctx).log }
+
+// Go runs work in a goroutine of its own, from when the node may send until its
+// context ends with the node. An error fails the node. A node with no inputs and no
+// actions finishes when all such work has returned. Call it from the [Opener].
+func Go(ctx context.Context, work func(ctx context.Context) error) {
+	r := runtimeOf(ctx)
+	r.work = append(r.work, work)
+}
+
+// OnFinish sets a last handler, for when the node's inputs have closed or, if it
+// has none, the flow stops. Outputs still work in it. Call it from the [Opener].
+func OnFinish(ctx context.Context, handle func(ctx context.Context) error) {
+	runtimeOf(ctx).finish = handle
+}
+
+// Stopping returns a channel that is closed when the flow begins to stop. The
+// node's inputs then close in order, and it has finish_grace_secs to work them off.
+func Stopping(ctx context.Context) <-chan struct{} { return runtimeOf(ctx).stopping.Done() }

@@ -1,0 +1,98 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"agentkit/dataflow/bus"
+	"agentkit/internal/schema"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Out is an output that sends values of type T. Its Send methods are safe for concurrent use.
+type Out[T any] struct {
+	outlet
+	codec value.Codec[T]
+}
+
+// outlet is the part of an output that does not depend on its type.
+type outlet struct {
+	port      *pb.Port
+	resync    func(context.Context) error
+	resyncDue atomic.Bool
+	// running is nil until the node is open.
+	running atomic.Pointer[runtime]
+	sender  *bus.Sender
+}
+
+// Output declares an output. T is a protobuf message pointer, []byte, [Value],
+// or any type that encoding/json can encode.
+func Output[T any](d *Decl, name, summary string) *Out[T] {
+	d.checkName("output", name, slices.ContainsFunc(d.outputs, func(o *outlet) bool { return o.port.GetName() == name }))
+	out := &Out[T]{codec: value.NewCodec[T]()}
+	out.port = &pb.Port{Name: name, Summary: summary, Schema: schema.Marshal(out.codec.Schema)}
+	d.outputs = append(d.outputs, &out.outlet)
+	d.description.Outputs = append(d.description.Outputs, out.port)
+	return out
+}
+
+// Narrow states the JSON Schema of an untyped output, where the config settles it.
+// Call it while declaring.
+func (out *Out[T]) Narrow(jsonSchema string) { out.port.Schema = jsonSchema }
+
+// OnResync sets a handler for when a receiver joins or misses a message. A node
+// that sends changes can then send its whole state again. Call it from the [Opener].
+func (out *Out[T]) OnResync(handle func(ctx context.Context) error) { out.resync = handle }
+
+// Send sends v. It waits until the receivers listen, and while a backpressure
+// receiver has no room. It keeps no reference to v.
+func (out *Out[T]) Send(ctx context.Context, v T) error { return out.SendWith(ctx, v, nil) }
+
+// SendFrom sends what read returns, or else returns its error.
+func (out *Out[T]) SendFrom(ctx context.Context, read func(context.Context) (T, error)) error {
+	v, err := read(ctx)
+	if err != nil {
+		return err
+	}
+	return out.Send(ctx, v)
+}
+
+// SendWith is [Out.Send] with metadata.
+func (out *Out[T]) SendWith(ctx context.Context, v T, metadata map[string]string) error {
+	payload, err := out.encode(v)
+	if err == nil {
+		err = out.send(ctx, payload, metadata)
+	}
+	if err != nil {
+		return fmt.Errorf("output %q: %w", out.port.GetName(), err)
+	}
+	return nil
+}
+
+func (out *Out[T]) encode(v T) (value.Value, error) {
+	if untyped, ok := any(v).(Value); ok {
+		return untyped.payload, nil
+	}
+	return out.codec.Encode(v)
+}
+
+func (out *outlet) send(ctx context.Context, payload value.Value, metadata map[string]string) error {
+	r := out.running.Load()
+	if r == nil {
+		return errors.New("the node is not open yet; send from a handler or under node.Go")
+	}
+	r.sending.Add(1)
+	defer r.sending.Add(-1)
+	if r.started.Err() == nil {
+		select {
+		case <-r.started.Done():
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return out.sender.Send(ctx, payload, metadata)
+}

@@ -1,0 +1,337 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"agentkit/dataflow/bus"
+	"agentkit/internal/value"
+	"agentkit/internal/version"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+var (
+	errHalted   = Errorf(Denied, "the flow is halted; run `agentkit resume`")
+	errStopping = Errorf(Transient, "the flow is stopping")
+)
+
+// runtime is one run of one node.
+type runtime struct {
+	id     string
+	launch *pb.Launch
+	decl   *Decl
+	log    *slog.Logger
+	clock  *bus.Clock
+	conn   *bus.Conn
+	inbox  *bus.Inbox
+	wired  []*inlet // in the inbox's order
+	calls  calls
+
+	// These are set by the Opener.
+	work   []func(context.Context) error
+	finish func(context.Context) error
+
+	// ctx ends with the node, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
+	// started and stopping end when the supervisor says so.
+	started, stopping context.Context
+	start, stop       context.CancelFunc
+	goroutines        sync.WaitGroup
+
+	// handled is odd while a handler runs; sending counts the Sends in progress.
+	handled atomic.Uint64
+	sending atomic.Int32
+
+	// changed asks for a report.
+	changed  chan struct{}
+	mu       sync.Mutex
+	control  *pb.Control
+	watchdog *time.Timer
+}
+
+// Run runs one node until it finishes, fails or ctx ends, and writes its log to
+// logs as JSON lines. Programs call [Main], and tests use package nodetest.
+func (k *Kind) Run(ctx context.Context, launch *pb.Launch, logs io.Writer) error {
+	return k.run(ctx, launch, func(w io.Writer) slog.Handler {
+		return slog.NewJSONHandler(w, &slog.HandlerOptions{Level: slog.LevelDebug})
+	}, logs)
+}
+
+func (k *Kind) run(ctx context.Context, launch *pb.Launch, format func(io.Writer) slog.Handler, logs io.Writer) error {
+	if err := version.Check(version.Current(), launch.GetVersion()); err != nil {
+		return err
+	}
+	out := newLogQueue(logs)
+	defer out.Close()
+	r := &runtime{
+		id: launch.GetSetup().GetId(), launch: launch, decl: k.declared(launch.GetSetup()),
+		clock: bus.NewClock(), changed: make(chan struct{}, 1),
+	}
+	r.log = slog.New(newThrottle(format(out))).With("node", r.id)
+	r.ctx, r.end = context.WithCancelCause(context.WithValue(ctx, runtimeKey{}, r))
+	defer r.end(nil)
+	r.started, r.start = context.WithCancel(context.Background())
+	r.stopping, r.stop = context.WithCancel(r.ctx)
+	defer r.stop()
+	if launch.GetSafeOnly() {
+		return r.driveSafe()
+	}
+
+	var err error
+	if r.conn, err = bus.Dial(launch.GetBus()); err != nil {
+		return err
+	}
+	defer r.conn.Close()
+	r.inbox = bus.NewInbox(r.conn, r.id, r.clock, launch.GetFinishDespiteTimers())
+	defer r.inbox.Close()
+	if r.decl.actuator != nil {
+		r.decl.actuator.attach(r)
+	}
+	defer r.stopWatchdog()
+	if err := r.join(); err != nil {
+		return err
+	}
+	closer, err := r.open()
+	if err != nil {
+		r.reportEnd(err, ClassOf(err) != Transient)
+		return err
+	}
+	err = errors.Join(r.serve(), closer.Close())
+	r.reportEnd(err, false)
+	return err
+}
+
+// open runs the Opener, and drives the safe value before anything else can happen.
+func (r *runtime) open() (io.Closer, error) {
+	if problems := r.decl.description.GetProblems(); len(problems) > 0 {
+		return nil, fmt.Errorf("%s: %s", strings.Join(problems[0].GetPath(), "."), problems[0].GetMessage())
+	}
+	var closer io.Closer
+	if r.decl.open != nil {
+		var err error
+		if closer, err = r.decl.open(r.ctx); err != nil {
+			return nil, err
+		}
+	}
+	if closer == nil {
+		closer = io.NopCloser(nil)
+	}
+	if r.decl.actuator != nil {
+		if err := r.decl.actuator.begin(); err != nil {
+			return nil, errors.Join(err, closer.Close())
+		}
+	}
+	return closer, nil
+}
+
+// driveSafe is the whole life of a node that was started only to make it safe.
+func (r *runtime) driveSafe() error {
+	if r.decl.actuator == nil {
+		return nil
+	}
+	r.decl.actuator.attach(r)
+	closer, err := r.open()
+	if err != nil {
+		return err
+	}
+	return closer.Close()
+}
+
+// serve runs an open node to its end. The actuator is safe when it returns, or panics.
+func (r *runtime) serve() error {
+	if actuator := r.decl.actuator; actuator != nil {
+		defer actuator.stop()
+		// Not left to the loop, where a handler may be stuck.
+		context.AfterFunc(r.stopping, actuator.stop)
+	}
+	if err := r.connect(); err != nil {
+		return err
+	}
+	r.goroutines.Go(r.keepInTouch)
+	r.goroutines.Go(func() { r.inbox.RunTimers(r.stopping, r.started.Done()) })
+	r.goroutines.Go(r.runWork)
+	context.AfterFunc(r.stopping, r.inbox.Wake)
+
+	err := r.loop()
+	if err == nil && r.finish != nil {
+		err = r.finish(r.ctx)
+	}
+	r.end(cmp.Or(err, ErrDone))
+	var stuck error
+	if r.decl.actuator != nil {
+		stuck = r.decl.actuator.finish()
+	}
+	r.goroutines.Wait()
+	for r.serveCall() { // each is refused, now that the node has ended
+	}
+	for _, out := range r.decl.outputs {
+		if out.sender != nil {
+			out.sender.Probe()
+		}
+	}
+	if cause := context.Cause(r.ctx); !errors.Is(cause, ErrDone) {
+		return cause
+	}
+	return stuck
+}
+
+// connect opens the node's outputs, inputs and actions on the bus.
+func (r *runtime) connect() (err error) {
+	for _, out := range r.decl.outputs {
+		name := out.port.GetName()
+		if slices.Contains(r.launch.GetCapturedOutputs(), name) {
+			return fmt.Errorf("output %q is also named by send_stdout_as or send_logs_as; rename one", name)
+		}
+		var resync func()
+		if out.resync != nil {
+			resync = func() { out.resyncDue.Store(true); r.inbox.Wake() }
+		}
+		if out.sender, err = r.conn.NewSender(r.id, name, r.launch.GetReceivers(), resync); err != nil {
+			return err
+		}
+		out.running.Store(r)
+	}
+	for i, wire := range r.launch.GetSetup().GetInputs() {
+		in := r.decl.inputs[wire.GetInput()]
+		if in == nil {
+			return fmt.Errorf("the node has no input %q", wire.GetInput())
+		}
+		in.inbox, in.index = r.inbox, i
+		r.wired = append(r.wired, in)
+		if err := r.inbox.Add(wire, r.hooks(in)); err != nil {
+			return err
+		}
+	}
+	if len(r.decl.actions) > 0 {
+		if err := bus.Listen(r.conn, r.conn.Request(r.id), r.onRequest); err != nil {
+			return err
+		}
+	}
+	// A busy machine may be slow to answer, and the supervisor bounds the wait.
+	for r.inbox.Sync(r.ctx) != nil {
+		if err := pause(r.ctx, helloInterval); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runtime) hooks(in *inlet) bus.Hooks {
+	hooks := bus.Hooks{Silence: func() {
+		if in.vet != nil {
+			r.decl.actuator.checkWire()
+		}
+		r.askReport()
+	}}
+	if in.vet != nil {
+		hooks.Command = func(e *pb.Envelope) bool {
+			err := in.vet(e)
+			if err != nil {
+				r.log.Warn(fmt.Sprintf("refused a command from %s: %v", in.source(), err))
+			}
+			return err == nil
+		}
+	}
+	return hooks
+}
+
+func (r *runtime) runWork() {
+	if len(r.work) == 0 {
+		return
+	}
+	select {
+	case <-r.started.Done():
+	case <-r.ctx.Done():
+		return
+	}
+	var running sync.WaitGroup
+	for _, work := range r.work {
+		running.Go(func() {
+			if err := work(r.ctx); err != nil {
+				r.end(err)
+			}
+		})
+	}
+	running.Wait()
+	if len(r.wired) == 0 && len(r.decl.actions) == 0 {
+		r.end(ErrDone)
+	}
+}
+
+// loop runs the handlers. It returns nil when the node has run out of input.
+func (r *runtime) loop() error {
+	idle := len(r.wired) == 0
+	for !idle || r.stopping.Err() == nil {
+		event, err := r.inbox.Next(r.ctx)
+		if errors.Is(err, bus.ErrDrained) {
+			if r.decl.actuator == nil || !r.decl.actuator.holdsFault() {
+				return nil
+			}
+			idle = true
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		r.handled.Add(1)
+		err = r.handle(event)
+		r.handled.Add(1)
+		switch {
+		case errors.Is(err, ErrDone) || ClassOf(err) == Fatal:
+			return err
+		case err != nil && r.ctx.Err() == nil:
+			r.log.Error(errorText(err))
+		}
+	}
+	return context.Cause(r.ctx)
+}
+
+func (r *runtime) handle(event bus.Event) error {
+	if event.Kind == bus.Woken {
+		if r.serveCall() {
+			r.inbox.Wake()
+		}
+		return r.resync()
+	}
+	in := r.wired[event.Input]
+	in.event = event
+	defer func() { in.event = bus.Event{} }()
+	if event.Kind == bus.Closed && in.vet != nil {
+		r.decl.actuator.wireClosed(event.Failed, r.inbox.Drained())
+	}
+	switch {
+	case event.Kind == bus.Received && in.handle != nil:
+		return in.handle(r.ctx, value.In(event.Envelope))
+	case (event.Kind == bus.TimedOut || event.Failed) && in.lost != nil:
+		return in.lost(r.ctx)
+	}
+	return nil
+}
+
+func (r *runtime) resync() (err error) {
+	for _, out := range r.decl.outputs {
+		if out.resyncDue.Swap(false) {
+			err = errors.Join(err, out.resync(r.ctx))
+		}
+	}
+	return err
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

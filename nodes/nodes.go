@@ -1,0 +1,18 @@
+// Package nodes lists the built-in node kinds. Each is a small package that uses
+// the same SDK as any outside program.
+package nodes
+
+import (
+	"agentkit/dataflow/node"
+	"agentkit/nodes/exec"
+	"agentkit/nodes/led"
+	"agentkit/nodes/log"
+	"agentkit/nodes/mapper"
+	"agentkit/nodes/rule"
+	"agentkit/nodes/temperature"
+)
+
+// All returns every built-in kind, in order of name.
+func All() []*node.Kind {
+	return []*node.Kind{exec.Kind, led.Kind, log.Kind, mapper.Kind, rule.Kind, temperature.Kind}
+}
