@@ -1,0 +1,36 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"agentkit/core/catalog"
+	"agentkit/core/client"
+)
+
+func actionsVerb() *cobra.Command {
+	return asksFlow(&cobra.Command{
+		Use:   "actions",
+		Short: "List the actions that the running flow offers",
+		Args:  cobra.NoArgs,
+	}, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		actions, err := c.Actions(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if len(actions) == 0 {
+			return report(cmd, actions, "no node of this flow has actions")
+		}
+		return report(cmd, actions, table("", actionRows(actions)))
+	})
+}
+
+// actionRows gives a row for each action, and an indented one for each of its parameters.
+func actionRows(actions []catalog.Action) (rows [][]string) {
+	for _, action := range actions {
+		rows = append(rows, []string{action.Name, action.Risk, action.Description})
+		for _, param := range fieldRows(action.Params) {
+			rows = append(rows, []string{"  " + param[0] + "=", param[1], param[2]})
+		}
+	}
+	return rows
+}

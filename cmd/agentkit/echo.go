@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/core/client"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+type echoLine struct {
+	Source   string            `json:"source"`
+	Seq      uint64            `json:"seq"`
+	Time     time.Time         `json:"time"`
+	Value    value.Value       `json:"value"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+func echoVerb() *cobra.Command {
+	var count uint
+	verb := asksFlow(&cobra.Command{
+		Use:               "echo NODE/OUTPUT",
+		Short:             "Print an output's messages as JSON lines",
+		Example:           "  agentkit echo sensor/reading -n 3",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFromFlow(listOutputs),
+	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		e := &echoer{source: args[0], wanted: count, done: make(chan struct{})}
+		if err := c.Tap(cmd.Context(), args[0], e.print); err != nil {
+			return err
+		}
+		select {
+		case <-e.done:
+		case <-c.Ended():
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if e.printed < count {
+			return fmt.Errorf("the flow ended after %d of %d messages", e.printed, count)
+		}
+		return nil
+	})
+	verb.Flags().UintVarP(&count, "count", "n", 0, "exit after `N` messages")
+	return verb
+}
+
+type echoer struct {
+	source string
+	wanted uint
+	done   chan struct{}
+
+	mu             sync.Mutex
+	printed        uint
+	boot, sequence uint64
+}
+
+func (e *echoer) print(m *pb.Envelope) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.wanted > 0 && e.printed == e.wanted {
+		return
+	}
+	if m.GetSequence() != 0 {
+		if m.GetBoot() == e.boot && m.GetSequence() > e.sequence+1 {
+			fmt.Fprintf(os.Stderr, "agentkit: echo fell behind and missed %d messages\n", m.GetSequence()-e.sequence-1)
+		}
+		e.boot, e.sequence = m.GetBoot(), m.GetSequence()
+	}
+	err := printJSON(echoLine{
+		Source: e.source, Seq: m.GetSequence(), Time: time.Unix(0, m.GetTimeUnixNano()).UTC(),
+		Value: value.In(m), Metadata: m.GetMetadata(),
+	})
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "agentkit: message %d: %v\n", m.GetSequence(), err)
+	} else if e.printed++; e.printed == e.wanted {
+		close(e.done)
+	}
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/core"
+	"agentkit/core/client"
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
+	"agentkit/internal/home"
+)
+
+// ownFlow holds the flags by which a verb starts a flow for its own duration.
+type ownFlow struct {
+	file  string
+	kinds []string
+	sim   bool
+}
+
+func (o *ownFlow) addFlags(verb *cobra.Command) {
+	verb.Flags().StringVarP(&o.file, "file", "f", "", "start the flow in `FILE` just for this command")
+	verb.Flags().StringSliceVar(&o.kinds, "with", nil, "start one node of each `KIND,...` just for this command")
+	verb.Flags().BoolVar(&o.sim, "sim", false, "with -f or --with: use the simulated board")
+}
+
+// use gives work a client of the verb's own flow, or else of the running one.
+func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Client) error) error {
+	connect := func(ctx context.Context, flow home.Flow) error {
+		return withClient(ctx, flow, connectWait, func(c *client.Client) error { return work(ctx, c) })
+	}
+	switch own := o.file != "" || len(o.kinds) > 0; {
+	case o.file != "" && len(o.kinds) > 0, own && flowName(cmd) != "":
+		return badInput(errors.New("give only one of -f, --with and --flow"))
+	case !own && o.sim:
+		return badInput(errors.New("--sim needs -f or --with: a running flow keeps the board that it was started on"))
+	case !own:
+		flow, err := pickFlow(cmd)
+		if err != nil {
+			return err
+		}
+		return connect(cmd.Context(), flow)
+	}
+
+	flow, err := o.load()
+	if err != nil {
+		return err
+	}
+	state, err := home.Find()
+	if err != nil {
+		return err
+	}
+	var workErr error
+	config := core.Config{Flow: flow, Home: state, Sim: o.sim, Show: func(line logs.Line) {
+		if line.AtLeast(logs.Warn) || line.Level == logs.Stderr {
+			fmt.Fprintln(os.Stderr, line.Format(time.TimeOnly, 0))
+		}
+	}}
+	err = runFlow(cmd.Context(), config, func(ctx context.Context) { workErr = connect(ctx, state.Flow(flow.Name)) })
+	return cmp.Or(err, workErr)
+}
+
+func (o *ownFlow) load() (*graph.Flow, error) {
+	if o.file != "" {
+		return loadFlow(o.file)
+	}
+	var nodes []map[string]string
+	for _, kind := range o.kinds {
+		nodes = append(nodes, map[string]string{"id": kind, "kind": kind})
+	}
+	text, err := json.Marshal(map[string]any{"name": "with-" + o.kinds[0], "nodes": nodes})
+	if err != nil {
+		return nil, err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "agentkit-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, defaultFile)
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		return nil, err
+	}
+	flow, problems := graph.Load(file, builtInKinds())
+	if problems.Failed() {
+		for i := range problems {
+			problems[i].File, problems[i].Line = "--with", 0
+		}
+		return nil, problems
+	}
+	for _, node := range flow.Nodes {
+		node.Dir = here
+	}
+	return flow, nil
+}

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/core"
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
+	"agentkit/internal/home"
+	"agentkit/internal/schema"
+)
+
+func runVerb() *cobra.Command {
+	var sim bool
+	var stopAfter duration
+	verb := takesFile(&cobra.Command{
+		Use:   "run",
+		Short: "Run a flow until it ends or is stopped",
+		Long: `Run a flow (default dataflow.yml) until it ends or is stopped.
+
+What nodes print goes to standard output, and all else to standard error.
+Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
+	}, func(cmd *cobra.Command, file string) error {
+		flow, err := loadFlow(file)
+		if err != nil {
+			return err
+		}
+		state, err := home.Find()
+		if err != nil {
+			return err
+		}
+		board := ""
+		if sim {
+			board = " on the SIMULATED board in " + state.Sim()
+		}
+		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), board)
+		config := core.Config{Flow: flow, Home: state, Sim: sim, Show: console(flow, wantsJSON(cmd))}
+		err = runFlow(cmd.Context(), config, func(ctx context.Context) {
+			var timeUp <-chan time.Time
+			if stopAfter > 0 {
+				timeUp = time.After(time.Duration(stopAfter))
+			}
+			select {
+			case <-timeUp:
+			case <-ctx.Done():
+			}
+		})
+		if err == nil {
+			fmt.Fprintf(os.Stderr, "%s: ended\n", flow.Name)
+		}
+		return err
+	})
+	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
+	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
+	return verb
+}
+
+// runFlow runs a flow for as long as during does, and returns when nothing of it is left.
+// The context of during ends on a signal, or when the flow ends by itself.
+func runFlow(ctx context.Context, config core.Config, during func(context.Context)) error {
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	insisted, insist := context.WithCancel(context.Background())
+	defer insist()
+	defer watchSignals(interrupt, insist)()
+
+	flow, err := core.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(insisted, flow.Kill)()
+	ended := make(chan error)
+	go func() {
+		err := flow.Wait()
+		interrupt(errors.New("the flow ended"))
+		ended <- err
+	}()
+	during(ctx)
+	flow.Stop()
+	return <-ended
+}
+
+// watchSignals calls interrupt at the first signal to end, and insist at a later Ctrl-C.
+func watchSignals(interrupt context.CancelCauseFunc, insist func()) (release func()) {
+	signals, done := make(chan os.Signal, 2), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		for first := true; ; first = false {
+			select {
+			case got := <-signals:
+				interrupt(fmt.Errorf("got signal: %v", got))
+				if !first && got == os.Interrupt {
+					insist()
+				}
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { signal.Stop(signals); close(done) }
+}
+
+// console shows a flow's log lines as they come.
+func console(flow *graph.Flow, asJSON bool) func(logs.Line) {
+	width := len(graph.Core)
+	for _, node := range flow.Nodes {
+		width = max(width, len([]rune(node.ID)))
+	}
+	var stdout sync.Mutex
+	return func(line logs.Line) {
+		switch {
+		case asJSON:
+			stdout.Lock()
+			defer stdout.Unlock()
+			_ = printJSON(line) // a closed pipe ends the process, and the guardian clears up
+		case line.Level == logs.Stdout:
+			fmt.Println(line.Format(time.TimeOnly, width))
+		case line.Level != logs.Debug:
+			fmt.Fprintln(os.Stderr, line.Format(time.TimeOnly, width))
+		}
+	}
+}
+
+// duration is a flag that is written as in a dataflow file.
+type duration time.Duration
+
+func (d *duration) Set(text string) error {
+	parsed, err := schema.ParseDuration(text)
+	if err == nil && parsed == 0 {
+		err = errors.New("it must be more than 0")
+	}
+	*d = duration(parsed)
+	return err
+}
+
+func (d *duration) String() string { return time.Duration(*d).String() }
+
+func (*duration) Type() string { return "duration" }

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/dataflow/supervisor"
+	"agentkit/internal/home"
+)
+
+func safeVerb() *cobra.Command {
+	var sim bool
+	verb := takesFile(&cobra.Command{
+		Use:   "safe",
+		Short: "Drive a flow's actuators to their safe values, with nothing running",
+	}, func(cmd *cobra.Command, file string) error {
+		flow, err := loadFlow(file)
+		if err != nil {
+			return err
+		}
+		// Real hardware is made safe even where there is no state folder.
+		state, err := home.Find()
+		if err == nil && state.Flow(flow.Name).Running() {
+			return fmt.Errorf("flow %q is running and holds its hardware; use `agentkit halt` or `agentkit stop`", flow.Name)
+		}
+		simDir := ""
+		if sim {
+			if err != nil {
+				return err
+			}
+			simDir = state.Sim()
+		}
+
+		results, text, failures := supervisor.MakeSafe(cmd.Context(), flow, simDir), "", error(nil)
+		for _, result := range results {
+			if result.Safe {
+				text += result.Node + ": safe\n"
+			} else {
+				text += result.Node + ": NOT SAFE\n"
+				failures = errors.Join(failures, fmt.Errorf("node %q: %s", result.Node, result.Error))
+			}
+		}
+		if len(results) == 0 {
+			text = "the flow has no actuator that can be started from here"
+		}
+		return errors.Join(report(cmd, map[string]any{"ok": failures == nil, "nodes": results}, text), failures)
+	})
+	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
+	return verb
+}

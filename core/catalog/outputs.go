@@ -1,0 +1,97 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/supervisor"
+	"agentkit/internal/schema"
+	"agentkit/internal/suggest"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Outputs lists every "node/output" that is known so far.
+func (c *Catalog) Outputs() []string {
+	var outputs []string
+	for _, node := range c.flow.Nodes {
+		contact, _ := c.nodes.Contact(node.ID)
+		names := append([]string{node.SendStdoutAs, node.SendLogsAs}, node.Setup.GetOutputs()...)
+		for _, port := range contact.Description.GetOutputs() {
+			names = append(names, port.GetName())
+		}
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			if name != "" {
+				outputs = append(outputs, node.ID+"/"+name)
+			}
+		}
+	}
+	return append(outputs, graph.Core+"/"+graph.Events)
+}
+
+// CheckOutput says what is wrong with the name of an output, if anything.
+func (c *Catalog) CheckOutput(name string) error {
+	outputs := c.Outputs()
+	if slices.Contains(outputs, name) {
+		return nil
+	}
+	id, port, _ := strings.Cut(name, "/")
+	if node := c.flow.Node(id); node != nil {
+		for _, wire := range node.Setup.GetInputs() {
+			if wire.GetInput() == port && wire.GetTimer() == nil {
+				return Errorf(Invalid, "%s is an input; use the output that feeds it, %s/%s", name, wire.GetNode(), wire.GetOutput())
+			}
+		}
+	}
+	return Errorf(Invalid, "there is no output %q%s", name, suggest.Hint(name, outputs))
+}
+
+// Publish sends a JSON-like tree on an output, as if its node had.
+func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
+	if err := c.CheckOutput(name); err != nil {
+		return err
+	}
+	id, output, _ := strings.Cut(name, "/")
+	var beacons []*pb.Beacon
+	for _, receiver := range c.flow.Receivers(id) {
+		if receiver.GetOutput() != output {
+			continue
+		}
+		c.nodes.AwaitFirstStart(ctx, receiver.GetNode())
+		if contact, _ := c.nodes.Contact(receiver.GetNode()); contact.Beacon != nil {
+			beacons = append(beacons, contact.Beacon)
+		}
+	}
+	if ctx.Err() != nil {
+		return Errorf(Transient, "the receivers of %s are still starting", name)
+	}
+	source, _ := c.nodes.Contact(id)
+	if source.State == supervisor.Finished || source.State == supervisor.Failed {
+		return notRunning(id, source.State)
+	}
+	payload, err := encodeFor(source.Description, output, tree)
+	if err == nil {
+		err = c.conn.Inject(id, output, payload, beacons)
+	}
+	if err != nil {
+		return Errorf(Invalid, "%s: %v", name, err)
+	}
+	return c.conn.Sync(ctx)
+}
+
+func encodeFor(source *pb.Description, output string, tree any) (value.Value, error) {
+	declared := ""
+	for _, port := range source.GetOutputs() {
+		if port.GetName() == output {
+			declared = port.GetSchema()
+		}
+	}
+	spec, err := schema.Parse(declared)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return value.Conform(spec, tree)
+}

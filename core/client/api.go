@@ -1,0 +1,84 @@
+// Package client is the one way in which a front end works a running flow.
+// It holds both ends: [Client] asks, and [Serve] answers from the core.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"agentkit/core/catalog"
+	"agentkit/dataflow/supervisor"
+)
+
+// API is what a flow offers to its owner.
+type API interface {
+	Status(context.Context) (supervisor.Status, error)
+	Actions(context.Context) ([]catalog.Action, error)
+	Outputs(context.Context) ([]string, error)
+	// CheckOutput says what is wrong with a "node/output", if anything.
+	CheckOutput(ctx context.Context, name string) error
+	// Call's error is for a call that got no run. How a run went is in its Outcome.
+	Call(context.Context, Call) (Outcome, error)
+	Publish(context.Context, Publication) error
+	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
+	Halt(context.Context) error
+	Resume(context.Context) error
+	// Stop begins to stop the flow.
+	Stop(context.Context) error
+}
+
+// Call asks for one action.
+type Call struct {
+	// Action is "node.action".
+	Action string `json:"action"`
+	// Params is a JSON object, or empty.
+	Params json.RawMessage `json:"params,omitempty"`
+	// Fields add to Params. Each is "key=value" or "key.inner=value", and the
+	// action's schema says what type the value is.
+	Fields  []string      `json:"fields,omitempty"`
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Outcome is how a call went, as `agentkit call` prints it.
+type Outcome struct {
+	OK     bool            `json:"ok"`
+	Run    string          `json:"run,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *catalog.Error  `json:"error,omitempty"`
+}
+
+// Publication is a value to send on an output, as if its node had.
+type Publication struct {
+	// Output is "node/output".
+	Output string `json:"output"`
+	// Text is JSON, or a bare word whose type the output decides.
+	Text string `json:"text"`
+}
+
+// The methods, as they are named on the bus.
+const (
+	methodStatus      = "status"
+	methodActions     = "actions"
+	methodOutputs     = "outputs"
+	methodCheckOutput = "check_output"
+	methodCall        = "call"
+	methodPublish     = "publish"
+	methodHalt        = "halt"
+	methodResume      = "resume"
+	methodStop        = "stop"
+	methodCancel      = "cancel"
+)
+
+type question struct {
+	ID     uint64          `json:"id"`
+	Method string          `json:"method"`
+	Sent   time.Time       `json:"sent"`
+	Body   json.RawMessage `json:"body,omitempty"`
+}
+
+type answer struct {
+	ID    uint64          `json:"id"`
+	Body  json.RawMessage `json:"body,omitempty"`
+	Error *catalog.Error  `json:"error,omitempty"`
+}

@@ -1,0 +1,124 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"agentkit/core/catalog"
+	"agentkit/dataflow/bus"
+)
+
+const (
+	// maxOpen bounds the questions being worked on. A halt is taken regardless.
+	maxOpen = 1024
+	// questionLifetime keeps a core that was frozen from acting on what its asker
+	// has long given up on. Both ends read the one clock of this machine.
+	questionLifetime = 2 * time.Second
+)
+
+type questionKey struct {
+	client string
+	id     uint64
+}
+
+// Server answers clients until it is closed.
+type Server struct {
+	api     API
+	conn    *bus.Conn
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	open   map[questionKey]context.CancelCauseFunc
+	closed bool
+}
+
+// Serve answers each question in a goroutine of its own.
+func Serve(conn *bus.Conn, api API) (*Server, error) {
+	s := &Server{api: api, conn: conn, open: map[questionKey]context.CancelCauseFunc{}}
+	return s, bus.Listen(conn, conn.Question(bus.Any), s.onQuestion)
+}
+
+// Close cuts short what is being worked on, and returns when that is answered.
+func (s *Server) Close() {
+	s.mu.Lock()
+	s.closed = true
+	for _, cancel := range s.open {
+		cancel(errEnded)
+	}
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+func (s *Server) onQuestion(client string, q question) {
+	key := questionKey{client, q.ID}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+	case q.Method == methodCancel:
+		if cancel := s.open[key]; cancel != nil {
+			cancel(errors.New("the caller gave up"))
+		}
+	case q.Method != methodHalt && q.Method != methodStop && time.Since(q.Sent) > questionLifetime:
+		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow was held up, and did not act on a request over %s old", questionLifetime))
+	case q.Method != methodHalt && len(s.open) >= maxOpen:
+		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow is already working on %d requests", maxOpen))
+	default:
+		ctx, cancel := context.WithCancelCause(context.Background())
+		s.open[key] = cancel
+		s.running.Go(func() {
+			defer cancel(nil)
+			body, err := s.dispatch(ctx, q)
+			s.reply(key, body, err)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.open, key)
+		})
+	}
+}
+
+func (s *Server) dispatch(ctx context.Context, q question) (any, error) {
+	switch q.Method {
+	case methodStatus:
+		return s.api.Status(ctx)
+	case methodActions:
+		return s.api.Actions(ctx)
+	case methodOutputs:
+		return s.api.Outputs(ctx)
+	case methodCheckOutput:
+		return with(q, func(name string) (any, error) { return nil, s.api.CheckOutput(ctx, name) })
+	case methodCall:
+		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call) })
+	case methodPublish:
+		return with(q, func(p Publication) (any, error) { return nil, s.api.Publish(ctx, p) })
+	case methodHalt:
+		return nil, s.api.Halt(ctx)
+	case methodResume:
+		return nil, s.api.Resume(ctx)
+	case methodStop:
+		return nil, s.api.Stop(ctx)
+	}
+	return nil, catalog.Errorf(catalog.Invalid, "the running flow is from an older release, which lacks %q; restart it", q.Method)
+}
+
+func with[T any](q question, handle func(T) (any, error)) (any, error) {
+	var body T
+	if err := json.Unmarshal(q.Body, &body); err != nil {
+		return nil, catalog.Errorf(catalog.Invalid, "%s: %v", q.Method, err)
+	}
+	return handle(body)
+}
+
+func (s *Server) reply(to questionKey, body any, failure error) {
+	text, err := json.Marshal(body)
+	if err == nil {
+		err = s.conn.Post(s.conn.Answer(to.client), answer{ID: to.id, Body: text, Error: catalog.Classify(failure)})
+	}
+	if err != nil {
+		// If this is lost too, the client times out.
+		_ = s.conn.Post(s.conn.Answer(to.client), answer{ID: to.id, Error: &catalog.Error{Class: catalog.Unknown, Message: err.Error()}})
+	}
+}

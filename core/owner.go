@@ -1,0 +1,116 @@
+package core
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"agentkit/core/catalog"
+	"agentkit/core/client"
+	"agentkit/dataflow/supervisor"
+)
+
+const (
+	runIDLength = 12
+	// publishWait is how long a published value waits for receivers that are starting.
+	publishWait = 10 * time.Second
+)
+
+// owner is the [client.API] with the rights of the flow's owner.
+type owner struct {
+	nodes   *supervisor.Supervisor
+	catalog *catalog.Catalog
+	latch   Latch
+
+	// disk orders the changes of the latch. A halt acts before it waits for this.
+	disk sync.Mutex
+	mu   sync.Mutex
+	// halts lets a resume see that it has been overtaken.
+	halts int
+}
+
+func (o *owner) Status(context.Context) (supervisor.Status, error) { return o.nodes.Status(), nil }
+
+func (o *owner) Actions(context.Context) ([]catalog.Action, error) { return o.catalog.Actions(), nil }
+
+func (o *owner) Outputs(context.Context) ([]string, error) { return o.catalog.Outputs(), nil }
+
+func (o *owner) CheckOutput(_ context.Context, name string) error { return o.catalog.CheckOutput(name) }
+
+func (o *owner) Call(ctx context.Context, call client.Call) (client.Outcome, error) {
+	params, err := call.Tree()
+	if err != nil {
+		return client.Outcome{}, err
+	}
+	result, err := o.catalog.Call(ctx, call.Action, params, call.Timeout)
+	return client.Outcome{
+		OK: err == nil, Run: strings.ToLower(rand.Text()[:runIDLength]), Result: result, Error: catalog.Classify(err),
+	}, nil
+}
+
+func (o *owner) Publish(ctx context.Context, p client.Publication) error {
+	tree, err := p.Tree()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, publishWait)
+	defer cancel()
+	return o.catalog.Publish(ctx, p.Output, tree)
+}
+
+func (o *owner) Halt(ctx context.Context) error {
+	o.mu.Lock()
+	o.halts++
+	o.nodes.Halt()
+	o.mu.Unlock()
+
+	confirmed := make(chan error, 1)
+	go func() { confirmed <- o.nodes.ConfirmHalt(context.WithoutCancel(ctx)) }()
+	o.disk.Lock()
+	err := o.latch.Set()
+	o.disk.Unlock()
+	return errors.Join(<-confirmed, err)
+}
+
+// obeyLatch covers a halt that was saved by a client which could not yet connect.
+func (o *owner) obeyLatch() {
+	o.disk.Lock()
+	defer o.disk.Unlock()
+	if o.latch.isSet() {
+		o.nodes.Halt()
+	}
+}
+
+func (o *owner) Resume(ctx context.Context) error {
+	if err := o.lift(); err != nil {
+		return err
+	}
+	o.nodes.ConfirmResume(ctx)
+	return nil
+}
+
+func (o *owner) lift() error {
+	o.disk.Lock()
+	defer o.disk.Unlock()
+	o.mu.Lock()
+	before := o.halts
+	o.mu.Unlock()
+	if err := o.latch.Clear(); err != nil {
+		return err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.halts != before {
+		return catalog.Errorf(catalog.Denied, "the flow was halted again meanwhile")
+	}
+	o.nodes.Resume()
+	return nil
+}
+
+func (o *owner) Stop(context.Context) error {
+	o.nodes.Stop()
+	return nil
+}

@@ -1,0 +1,128 @@
+package supervisor
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"agentkit/dataflow/bus"
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
+	"agentkit/internal/value"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	noteBacklog = 4096
+	// noteCloseWait is how long an ending flow waits for a stuck terminal.
+	noteCloseWait = 2 * time.Second
+	// coreLogSize and coreLogFiles bound the log of what concerns the whole flow.
+	coreLogSize, coreLogFiles = 1 << 20, 1
+)
+
+// capture deals with one line that a node printed. It may block, which slows only that node.
+func (s *Supervisor) capture(m *member, l *life, line logs.Line) {
+	if line.Fields["final"] == true {
+		// The SDK's last error. It is told once, as the reason why the node failed.
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		l.lastWords = line.Message
+		return
+	}
+	sender, payload := m.stdoutAs, any(line.Message)
+	if !line.Printed() {
+		sender, payload = m.logsAs, logMessage(line)
+	}
+	if line.AtLeast(m.node.MinLogLevel) {
+		s.record(m, line)
+	} else if !line.Printed() {
+		return
+	}
+	if sender != nil {
+		select {
+		case <-m.started:
+			send(l.ctx, sender, payload)
+		case <-l.ctx.Done():
+		}
+	}
+}
+
+func logMessage(line logs.Line) *pb.LogLine {
+	return &pb.LogLine{Node: line.Node, Level: line.Level, Message: line.Message}
+}
+
+// send fails only when the flow is ending, and then no one is left to tell.
+func send(ctx context.Context, sender *bus.Sender, payload any) {
+	if v, err := value.Of(payload); err == nil {
+		_ = sender.Send(ctx, v, nil)
+	}
+}
+
+// record stores and shows a line. The member is nil for the flow's own log.
+func (s *Supervisor) record(m *member, line logs.Line) {
+	file := s.notes.file
+	if m != nil {
+		file = m.log
+	}
+	if err := file.Append(line); err != nil {
+		s.notes.diskTrouble.Do(func() {
+			s.config.Show(logs.Line{Time: time.Now(), Node: graph.Core, Level: logs.Warn, Message: "logs are not being saved: " + err.Error()})
+		})
+	}
+	s.config.Show(line)
+	s.feeds.log(line)
+}
+
+// notes records the supervisor's own lines in the background, since it writes them
+// under its lock and must never wait for a disk or a terminal.
+type notes struct {
+	file          *logs.File
+	diskTrouble   sync.Once
+	queue         chan func()
+	closing, done chan struct{}
+	record        func(*member, logs.Line)
+}
+
+func newNotes(s *Supervisor) *notes {
+	n := &notes{
+		file:  logs.NewFile(s.config.State.Logs(), graph.Core, coreLogSize, coreLogFiles),
+		queue: make(chan func(), noteBacklog), closing: make(chan struct{}), done: make(chan struct{}), record: s.record,
+	}
+	go func() {
+		defer close(n.done)
+		defer n.file.Close()
+		for {
+			select {
+			case write := <-n.queue:
+				write()
+			case <-n.closing:
+				if len(n.queue) == 0 {
+					return
+				}
+			}
+		}
+	}()
+	return n
+}
+
+func (n *notes) add(m *member, level, message string) {
+	line := logs.Line{Time: time.Now(), Node: graph.Core, Level: level, Message: message}
+	if m != nil {
+		line.Node = m.node.ID
+		if !line.AtLeast(m.node.MinLogLevel) {
+			return
+		}
+	}
+	select {
+	case n.queue <- func() { n.record(m, line) }:
+	default:
+	}
+}
+
+func (n *notes) close() {
+	close(n.closing)
+	select {
+	case <-n.done:
+	case <-time.After(noteCloseWait):
+	}
+}

@@ -1,0 +1,95 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agentkit/dataflow/logs"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// haltWait is how long an actuator has to confirm a halt before it is killed.
+	haltWait = time.Second
+	// forcedHaltWait is how long its safe-only start may then take.
+	forcedHaltWait = 10 * time.Second
+)
+
+// Halt orders every actuator to its safe value, and returns at once.
+// [Supervisor.ConfirmHalt] waits for the outcome.
+func (s *Supervisor) Halt() {
+	s.update(func() {
+		if !s.halted {
+			s.halted = true
+			s.epoch++
+			s.announce(nil, logs.Warn, &pb.Event{Type: "halted", Message: "halted: actuators stay safe until `agentkit resume`"})
+		}
+	})
+}
+
+// ConfirmHalt returns once every actuator is safe, having killed any that does not
+// answer. Its error names those that cannot be confirmed.
+func (s *Supervisor) ConfirmHalt(ctx context.Context) error {
+	if s.awaitEpoch(ctx, haltWait) {
+		return nil
+	}
+	s.update(func() {
+		for _, m := range s.members {
+			if m.life != nil && s.behind(m) {
+				s.evict(m, "did not confirm the halt")
+			}
+		}
+	})
+	if s.awaitEpoch(ctx, forcedHaltWait) {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var ids []string
+	for _, m := range s.members {
+		if s.behind(m) {
+			ids = append(ids, m.node.ID)
+		}
+	}
+	return fmt.Errorf("halted, but these may still be on: %s; cut their power, and see `agentkit logs`", strings.Join(ids, ", "))
+}
+
+// Resume lifts a halt, and returns at once.
+func (s *Supervisor) Resume() {
+	s.update(func() {
+		if s.halted {
+			s.halted = false
+			s.epoch++
+			s.announce(nil, logs.Info, &pb.Event{Type: "resumed", Message: "resumed"})
+		}
+	})
+}
+
+// ConfirmResume waits a little for the nodes to take commands again. One that is
+// slower refuses them until it has caught up.
+func (s *Supervisor) ConfirmResume(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, haltWait)
+	defer cancel()
+	s.await(ctx, func() bool {
+		for _, m := range s.members {
+			if m.state == Running && m.life.report.GetBeacon().GetEpoch() != s.epoch {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// behind reports whether an actuator has yet to carry out the latest halt.
+func (s *Supervisor) behind(m *member) bool {
+	return m.mayDrive && (m.life == nil || m.life.report.GetBeacon().GetEpoch() != s.epoch)
+}
+
+func (s *Supervisor) awaitEpoch(ctx context.Context, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return s.await(ctx, func() bool { return !slices.ContainsFunc(s.members, s.behind) })
+}

@@ -1,0 +1,178 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
+	"agentkit/internal/process"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// supervise runs one node's processes, one after another, until it ends for good.
+func (s *Supervisor) supervise(m *member) {
+	for {
+		exit, unsafe := s.runOnce(m)
+		var delay time.Duration
+		again := false
+		s.update(func() { delay, again = s.judge(m, exit, unsafe) })
+		if !again {
+			return
+		}
+		select {
+		case <-time.After(delay):
+		case <-s.stopping.Done():
+			s.update(func() {
+				if m.state = Finished; m.mayDrive {
+					m.state = Failed
+				}
+			})
+			return
+		}
+		s.update(func() {
+			m.backoff.count(time.Now())
+			s.announce(m, logs.Info, &pb.Event{Type: "node_restarted", Message: fmt.Sprintf("restart %d", m.backoff.total)})
+		})
+	}
+}
+
+// runOnce returns when the process and all that it started are gone, its hardware
+// is safe and its last lines are delivered. unsafe says that the second part failed.
+func (s *Supervisor) runOnce(m *member) (exit, unsafe error) {
+	id, l := m.node.ID, s.newLife(0)
+	var known *pb.Description
+	s.update(func() { m.life, m.state, known = l, Starting, m.description })
+	s.guardian.watch(ward{Name: id, Safe: s.safeStep(m, known)})
+	defer s.guardian.forget(id)
+
+	c, err := startChild(s.family, id, nodeSpec(m.node), launchLine(m.launch), func(stream string, text []byte) {
+		s.capture(m, l, logs.Parse(id, stream, text))
+	})
+	if err != nil {
+		return fmt.Errorf("cannot start: %w", err), nil
+	}
+	s.guardian.watch(ward{Name: id, PID: c.pid()})
+	s.update(func() { l.pid = c.pid() })
+	exit = c.cmd.Wait()
+	s.update(func() { l.exited = true })
+	c.clearUp()
+	// Its last report may still be on the way. Without it, the worst is assumed.
+	_ = s.config.Conn.Sync(s.over)
+
+	var step *safeStep
+	s.update(func() {
+		ended := l.report.GetPhase() == pb.Phase_PHASE_ENDED
+		switch {
+		case ended && l.ready && l.report.GetError() == "":
+			m.mayDrive = false
+		case m.mayDrive || l.boot != 0 && !ended:
+			step = s.safeStep(m, m.description)
+		}
+	})
+	if step != nil {
+		if unsafe = step.run(s.over, s.family); unsafe == nil {
+			s.notes.add(m, logs.Info, "driven to its safe value")
+		}
+		s.update(func() { m.mayDrive = unsafe != nil })
+	}
+	c.pumps.Wait()
+	return exit, unsafe
+}
+
+// judge decides what follows the end of a process.
+func (s *Supervisor) judge(m *member, exit, unsafe error) (delay time.Duration, again bool) {
+	l, stopping := m.life, s.stopping.Err() != nil
+	m.retire()
+	problem := cmp.Or(l.verdict, l.report.GetError())
+	if problem == "" && exit != nil {
+		problem = cmp.Or(l.lastWords, exit.Error())
+	}
+	cannotOpen := !m.wasReady && (l.needsFix || l.report.GetNeedsFix())
+	if stopping && !cannotOpen {
+		if problem != "" && l.ready {
+			s.notes.add(m, logs.Warn, "did not stop cleanly: "+problem)
+		}
+		problem = ""
+	}
+	if unsafe != nil {
+		problem = fmt.Sprintf("%s; IT MAY STILL BE ON, as it could not be made safe: %v", cmp.Or(problem, "it ended"), unsafe)
+	}
+	m.problem = problem
+
+	// A flow that cannot start ends at once, unless it has a fault value to hold.
+	carryOn := m.wasReady || slices.ContainsFunc(s.members, func(other *member) bool {
+		return other != m && other.live() && other.description.GetActsOnFault()
+	})
+	restart := m.node.Restart
+	wanted := restart.Policy == graph.Always || restart.Policy == graph.OnFailure && problem != ""
+	if wanted && !stopping && !m.outOfWork() && (carryOn || !cannotOpen) {
+		if delay, again = m.backoff.next(restart, time.Now(), time.Since(l.began)); !again && problem != "" {
+			m.problem += fmt.Sprintf(" (max_restarts of %d reached)", restart.Max)
+		}
+	}
+
+	switch {
+	case again && problem == "":
+		m.state = Restarting
+	case again:
+		m.state = Restarting
+		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: fmt.Sprintf("%s; restarting in %s", problem, delay)})
+	case problem != "":
+		m.state = Failed
+		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: m.problem})
+		if !carryOn {
+			s.stop()
+		}
+	default:
+		s.finish(m)
+	}
+	return delay, again
+}
+
+func (s *Supervisor) finish(m *member) {
+	m.state = Finished
+	if s.stopping.Err() == nil {
+		s.announce(m, logs.Info, &pb.Event{Type: "node_finished", Message: "finished"})
+	}
+}
+
+// condemn kills a process that the supervisor started, and fails it for this reason.
+func (l *life) condemn(reason string) {
+	if l.pid != 0 && !l.exited {
+		l.verdict = cmp.Or(l.verdict, reason)
+		process.KillGroup(l.pid)
+	}
+}
+
+// build runs each node's build commands in turn, in the node's folder.
+func (s *Supervisor) build(ctx context.Context) error {
+	for _, m := range s.members {
+		if m.node.Build == "" {
+			continue
+		}
+		s.record(m, logs.Line{Time: time.Now(), Node: m.node.ID, Level: logs.Info, Message: "build: " + m.node.Build})
+		if err := s.buildOne(ctx, m); err != nil {
+			return fmt.Errorf("%s:%d: node %q: build failed: %w", s.config.Flow.File, m.node.Line, m.node.ID, err)
+		}
+	}
+	return nil
+}
+
+func (s *Supervisor) buildOne(ctx context.Context, m *member) error {
+	id := m.node.ID
+	s.guardian.watch(ward{Name: id})
+	defer s.guardian.forget(id)
+	spec := process.Spec{Args: process.Shell(m.node.Build), Env: environment(m.node), Dir: m.node.Dir}
+	c, err := startChild(s.family, id, spec, nil, func(_ string, text []byte) {
+		s.record(m, logs.Parse(id, logs.Stderr, text))
+	})
+	if err != nil {
+		return err
+	}
+	s.guardian.watch(ward{Name: id, PID: c.pid()})
+	return c.finish(ctx)
+}

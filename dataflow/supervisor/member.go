@@ -1,0 +1,185 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"agentkit/dataflow/bus"
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
+	"agentkit/internal/home"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// State is where a node stands.
+type State string
+
+// The states of a node. The last two are for good.
+const (
+	Starting State = "starting"
+	Running  State = "running"
+	// Exiting is a node whose process has ended, and is being cleared up after.
+	Exiting    State = "exiting"
+	Restarting State = "restarting"
+	// Waiting is a dynamic node that is not connected.
+	Waiting  State = "waiting"
+	Finished State = "finished"
+	Failed   State = "failed"
+)
+
+// member is one node of the flow, over all of its processes.
+type member struct {
+	node   *graph.Node
+	launch *pb.Launch
+	log    *logs.File
+	// stdoutAs and logsAs send the node's captured outputs.
+	stdoutAs, logsAs *bus.Sender
+	// started is closed once the node's receivers listen.
+	started chan struct{}
+
+	// The supervisor's lock guards the rest.
+	state       State
+	description *pb.Description
+	problem     string
+	life        *life
+	// wasReady and hasExited tell a node's senders that they need wait no longer.
+	wasReady, hasExited bool
+	// mayDrive is set while an actuator may be at anything but its safe value.
+	mayDrive bool
+	// closed only grows.
+	closed  []*pb.ClosedInput
+	backoff backoff
+	// earlier holds the input counts of the processes that have ended.
+	earlier map[string]InputStatus
+}
+
+// life is one process of a node.
+type life struct {
+	pid int
+	// boot is zero until the process has said hello and been let in.
+	boot         uint64
+	began, heard time.Time
+	ready        bool
+	report       *pb.Report
+	control      *pb.Control
+	// verdict is the supervisor's own reason to call the process failed.
+	verdict   string
+	needsFix  bool
+	lastWords string
+	reminded  bool
+
+	// dueSince is when the process had nothing left to wait for.
+	dueSince, terminated time.Time
+	// exited is set once the process is reaped, and its id may no longer be signalled.
+	exited bool
+	// ctx ends with the life, or when the supervisor gives up on its last lines.
+	ctx context.Context
+	end context.CancelFunc
+}
+
+func (s *Supervisor) newLife(pid int) *life {
+	l := &life{pid: pid, began: time.Now(), heard: time.Now()}
+	l.ctx, l.end = context.WithCancel(s.over)
+	return l
+}
+
+func (s *Supervisor) newMember(node *graph.Node) (_ *member, err error) {
+	flow, conn := s.config.Flow, s.config.Conn
+	m := &member{
+		node: node, launch: newLaunch(node, s.config.SimDir), state: Starting, description: node.Declared,
+		log:     logs.NewFile(s.config.State.Logs(), node.ID, node.MaxLogSize, node.MaxRotatedFiles),
+		started: make(chan struct{}), earlier: map[string]InputStatus{},
+	}
+	m.launch.Bus = s.config.Issue("node:"+node.ID, conn.NodeRights(node.Setup))
+	m.launch.Receivers, m.launch.FinishDespiteTimers = flow.Receivers(node.ID), flow.ExitWhenNodesFinish
+	if m.stdoutAs, err = m.capturedOutput(conn, node.SendStdoutAs); err != nil {
+		return nil, err
+	}
+	if m.logsAs, err = m.capturedOutput(conn, node.SendLogsAs); err != nil {
+		return nil, err
+	}
+	if node.Dynamic {
+		m.state = Waiting
+		return m, home.WriteFile(s.config.State.DynamicLaunch(node.ID), launchLine(m.launch))
+	}
+	return m, nil
+}
+
+func (m *member) capturedOutput(conn *bus.Conn, output string) (*bus.Sender, error) {
+	if output == "" {
+		return nil, nil
+	}
+	m.launch.CapturedOutputs = append(m.launch.CapturedOutputs, output)
+	return conn.NewSender(m.node.ID, output, m.launch.GetReceivers(), nil)
+}
+
+func (m *member) live() bool { return m.state != Finished && m.state != Failed }
+
+func (m *member) isClosed(wire *pb.Wire) bool {
+	return slices.ContainsFunc(m.closed, func(c *pb.ClosedInput) bool { return c.GetInput() == wire.GetInput() })
+}
+
+// openWires returns the inputs that other nodes, or the core, may still feed.
+func (m *member) openWires() []*pb.Wire {
+	var open []*pb.Wire
+	for _, wire := range m.node.Setup.GetInputs() {
+		if wire.GetTimer() == nil && !m.isClosed(wire) {
+			open = append(open, wire)
+		}
+	}
+	return open
+}
+
+func (m *member) hasTimer() bool {
+	return slices.ContainsFunc(m.node.Setup.GetInputs(), func(w *pb.Wire) bool { return w.GetTimer() != nil })
+}
+
+// keptByTimer reports whether a timer keeps the node running whatever its other inputs do.
+func (m *member) keptByTimer() bool { return m.hasTimer() && !m.launch.GetFinishDespiteTimers() }
+
+// tainted reports whether the node failed, or one that feeds it did.
+func (m *member) tainted() bool {
+	return m.state == Failed || slices.ContainsFunc(m.closed, (*pb.ClosedInput).GetFailed)
+}
+
+// outOfWork reports whether the node's inputs have closed and it has no fault value to hold.
+func (m *member) outOfWork() bool {
+	holds := m.description.GetActsOnFault() && m.tainted()
+	return len(m.closed) > 0 && len(m.openWires()) == 0 && !m.keptByTimer() && !holds
+}
+
+// isProgram reports whether the node's code is the user's, whose pace is not known.
+func (m *member) isProgram() bool { return m.node.Kind == "" || m.description.GetProgram() != "" }
+
+// silenceLimit is how long the node may leave heartbeats unanswered; 0 is for ever.
+func (m *member) silenceLimit() time.Duration {
+	limit := m.node.HealthCheckTimeout
+	switch {
+	case m.description.GetActuator():
+		return min(cmp.Or(limit, actuatorSilence), actuatorSilence)
+	case m.node.Dynamic:
+		return cmp.Or(limit, actuatorSilence)
+	case m.isProgram():
+		return limit
+	}
+	return cmp.Or(limit, builtInSilence)
+}
+
+// startupLimit is how long the node may take to open; 0 is for ever.
+func (m *member) startupLimit() time.Duration {
+	if m.node.Kind == "" {
+		return m.node.StartupTimeout
+	}
+	return cmp.Or(m.node.StartupTimeout, builtInStartup)
+}
+
+// retire ends the member's current life.
+func (m *member) retire() {
+	for _, input := range m.life.report.GetInputs() {
+		m.earlier[input.GetInput()] = m.earlier[input.GetInput()].plus(input)
+	}
+	m.life.end()
+	m.life, m.hasExited = nil, true
+}
