@@ -1,0 +1,120 @@
+// Command bench measures AgentKit against its performance goals, and prints the
+// Markdown table of docs/performance.md. It needs Linux, and runs from anywhere in the module.
+//
+//	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale]
+//
+// It exits 1 if it could not measure. A missed goal is only marked in the table.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// effort says how long each part measures.
+type effort struct {
+	// rounds is how many times each pair has its turn, and turn is how long that lasts.
+	rounds int
+	turn   time.Duration
+	// load and idle are how long memory and idle CPU are watched.
+	load, idle time.Duration
+	// sizes are the node counts of the scaling test, each started so many times.
+	sizes  []int
+	starts int
+}
+
+var (
+	full  = effort{rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second, sizes: []int{20, 50, 100, 200}, starts: 5}
+	quick = effort{rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second, sizes: full.sizes, starts: 1}
+)
+
+// part is one measurement, which yields some rows of the table.
+type part struct {
+	name    string
+	measure func(context.Context, *lab) ([]row, error)
+}
+
+var parts = []part{
+	{"latency", measureLatency},
+	{"throughput", measureThroughput},
+	{"memory", measureMemory},
+	{"idle", measureIdle},
+	{"scale", measureScale},
+}
+
+func main() {
+	playRole()
+	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle and scale (default all)")
+	short := flag.Bool("quick", false, "measure briefly, for rough figures")
+	profiles := flag.String("profile", "", "write CPU profiles of the senders and receivers to this `folder`")
+	flag.Parse()
+	chosen, err := choose(*only)
+	if err == nil && flag.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q; name parts with -part", flag.Arg(0))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+	amount := full
+	if *short {
+		amount = quick
+	}
+	if err := run(chosen, amount, *profiles); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func choose(list string) ([]part, error) {
+	if list == "" {
+		return parts, nil
+	}
+	var chosen []part
+	for name := range strings.SplitSeq(list, ",") {
+		i := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no part %q; -help lists them", name)
+		}
+		chosen = append(chosen, parts[i])
+	}
+	return chosen, nil
+}
+
+func run(chosen []part, amount effort, profiles string) error {
+	if runtime.GOOS != "linux" {
+		return errors.New("it needs Linux, for /proc and a clock that processes share")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "agentkit-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	l, err := newLab(ctx, dir, amount)
+	if err != nil {
+		return err
+	}
+	l.profiles = profiles
+	var rows []row
+	for _, p := range chosen {
+		fmt.Fprintln(os.Stderr, "measuring", p.name)
+		measured, err := p.measure(ctx, l)
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+		rows = append(rows, measured...)
+	}
+	_, err = fmt.Print(markdown(rows))
+	return err
+}
