@@ -88,7 +88,7 @@ func readChip(device string) (chip, error) {
 	if err != nil {
 		return chip{}, err
 	}
-	defer opened.Close()
+	defer func() { _ = opened.Close() }()
 	c := chip{device: device, label: opened.Label, lines: make([]string, opened.Lines())}
 	for offset := range c.lines {
 		info, err := opened.LineInfo(offset)
@@ -113,7 +113,7 @@ func explainChip(device string, err error) error {
 // holder names the consumer of a busy line, as far as the kernel tells.
 func holder(at place) string {
 	if opened, err := gpiocdev.NewChip(at.chip); err == nil {
-		defer opened.Close()
+		defer func() { _ = opened.Close() }()
 		if info, err := opened.LineInfo(at.offset); err == nil && info.Consumer != "" {
 			return strconv.Quote(info.Consumer)
 		}

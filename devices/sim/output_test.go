@@ -28,9 +28,9 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	defer out.Close()
 	fmt.Println("held")
 	_, _ = io.Copy(io.Discard, os.Stdin)
+	_ = out.Close()
 }
 
 func claim(t *testing.T, board sim.Board, line gpio.Line, initial bool) gpio.Output {

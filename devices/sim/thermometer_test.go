@@ -25,7 +25,7 @@ func TestWhatShellsWriteIsRead(t *testing.T) {
 	probe, path := openProbe(t)
 	for text, want := range map[string]float64{
 		"32.5":                           32.5,
-		" -4 \n":                         -4,
+		"\t-4 \n":                        -4,
 		"0\n":                            0,
 		"\ufeff21.5\r\n":                 21.5,
 		"\xff\xfe2\x007\x00\r\x00\n\x00": 27,

@@ -25,7 +25,7 @@ func TestDS18B20ComesAndGoes(t *testing.T) {
 	wantReadError(t, probe, "28-0316a2794bff is not on the 1-Wire bus, which has 28-000005e2fdc3")
 
 	sys.write(kitchen+"/w1_slave", "")
-	wantReadError(t, probe, "28-0316a2794bff: the sensor did not answer")
+	wantReadError(t, probe, "28-0316a2794bff: it gave no valid answer")
 	sys.write(kitchen+"/w1_slave", w1Slave(roomTemperature))
 	wantReading(t, probe, 23.125)
 }

@@ -40,7 +40,8 @@ const (
 // and its t= is worked out even from a bad one.
 func parseScratchpad(text string) (scratchpad, error) {
 	if text == "" {
-		return scratchpad{}, errors.New("the sensor did not answer: " + wiringAdvice)
+		// Some kernels keep a bad scratchpad to themselves.
+		return scratchpad{}, errors.New("it gave no valid answer, so it is disconnected or its data had a bad CRC: " + wiringAdvice)
 	}
 	dump, _, whole := strings.Cut(text, " : crc=")
 	raw, err := hex.DecodeString(strings.ReplaceAll(dump, " ", ""))

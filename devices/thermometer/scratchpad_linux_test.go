@@ -66,7 +66,7 @@ func TestTrueReadings(t *testing.T) {
 
 func falseReadings() map[string]string {
 	return map[string]string{
-		"":                                    "did not answer",
+		"":                                    "no valid answer",
 		w1Slave("50 05 4b 46 7f ff 0c 10 1c"): "power-on",
 		w1Slave("00 00 00 00 00 00 00 00 00"): "all zeros",
 		w1Slave("ff ff ff ff ff ff ff ff ff"): "disconnected",

@@ -74,7 +74,7 @@ func (c *cpio) add(name string, mode int, data []byte) {
 	// Inode, mode, owner, group, links, time, size, two device numbers in two
 	// halves each, the name's size and a checksum.
 	for _, field := range []int{0, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name) + 1, 0} {
-		fmt.Fprintf(c, "%08x", field)
+		fmt.Fprintf(&c.Buffer, "%08x", field)
 	}
 	c.WriteString(name + "\x00")
 	c.align()

@@ -47,12 +47,12 @@ func (m *Machine) start(ctx context.Context, rig Rig, initramfs []byte, extraArg
 	if err != nil {
 		return err
 	}
-	defer agentSocket.Close()
+	defer func() { _ = agentSocket.Close() }()
 	qtestSocket, err := sockets.Listen(ctx, "unix", m.path("qtest"))
 	if err != nil {
 		return err
 	}
-	defer qtestSocket.Close()
+	defer func() { _ = qtestSocket.Close() }()
 
 	if err := m.startQEMU(ctx, append(m.arguments(rig), extraArgs...)); err != nil {
 		return err
