@@ -1,0 +1,62 @@
+# The tools are built into .cache, which keeps them out of go.mod.
+BUF_VERSION := v1.75.0
+LINT_VERSION := v2.15.0
+BUF := .cache/tools/buf-$(BUF_VERSION)/buf
+LINT := .cache/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+TARGETS := linux/arm64 linux/arm darwin/arm64 windows/amd64
+FUZZTIME := 30s
+
+export CGO_ENABLED := 0
+
+.PHONY: build test race fuzz lint cross generate bench
+
+build:
+	go build -trimpath -o bin/ ./cmd/agentkit
+
+# The end-to-end tests start many processes, so their packages run one at a time.
+# They build the binary themselves, which the test cache cannot see.
+test:
+	e2e/kernel/setup.sh
+	go test $$(go list ./... | grep -v -e /e2e -e /bench)
+	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
+
+# Needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race -short ./...
+
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+lint: $(LINT) $(BUF) cross
+	go vet ./...
+	$(LINT) run --timeout 15m ./...
+	go mod tidy -diff
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	@rm -rf .cache/generated && $(BUF) generate --output .cache/generated
+	@diff -r -x '*.proto' -x doc.go proto .cache/generated/proto || { echo 'the generated code is stale: run make generate'; exit 1; }
+
+cross:
+	@set -e; for target in $(TARGETS); do \
+		echo "building for $$target"; \
+		GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; \
+	done
+
+generate: $(BUF)
+	$(BUF) format --write
+	$(BUF) generate
+
+bench:
+	go run ./bench
+
+$(BUF):
+	@echo 'installing buf $(BUF_VERSION) into .cache/tools'
+	GOBIN='$(abspath $(@D))' go install github.com/bufbuild/buf/cmd/buf@$(BUF_VERSION)
+
+$(LINT):
+	@echo 'installing golangci-lint $(LINT_VERSION) into .cache/tools'
+	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

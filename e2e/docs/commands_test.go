@@ -1,0 +1,146 @@
+//go:build unix
+
+package docs
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const patience = 3 * time.Minute
+
+// terminal is a shell at the checkout's root, with agentkit installed and a state folder of its own.
+type terminal struct {
+	t   *testing.T
+	env []string
+}
+
+func install(t *testing.T) (bin string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("builds and runs the binary")
+	}
+	bin = t.TempDir()
+	newTerminal(t, "").run("go build -o '" + bin + "' ./cmd/agentkit")
+	return bin
+}
+
+func newTerminal(t *testing.T, bin string) terminal {
+	return terminal{t: t, env: append(os.Environ(),
+		"CGO_ENABLED=0", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))}
+}
+
+// command's context stands for Ctrl-C, which reaches the whole process group.
+func (term terminal) command(ctx context.Context, line string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "bash", "-c", line)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = root, term.env, &syscall.SysProcAttr{Setpgid: true}, time.Minute
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+	return cmd
+}
+
+func (term terminal) run(line string) string {
+	term.t.Helper()
+	ctx, cancel := context.WithTimeout(term.t.Context(), patience)
+	defer cancel()
+	out, err := term.command(ctx, line).CombinedOutput()
+	if err != nil {
+		term.t.Fatalf("%s: %v\n%s", line, err, out)
+	}
+	return string(out)
+}
+
+// start runs a command until the test ends, and returns once it has printed text so many times.
+func (term terminal) start(line, text string, times int) {
+	term.t.Helper()
+	ctx, interrupt := context.WithTimeout(context.Background(), patience)
+	cmd := term.command(ctx, line+" 2>&1")
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		term.t.Fatal(err)
+	}
+	lines, seen := bufio.NewScanner(out), ""
+	term.t.Cleanup(func() {
+		interrupt()
+		for lines.Scan() {
+			continue
+		}
+		_ = cmd.Wait() // go run reports the interrupt as a failure
+	})
+	for strings.Count(seen, text) < times {
+		if !lines.Scan() {
+			term.t.Fatalf("%s did not print %q:\n%s", line, text, seen)
+		}
+		seen += lines.Text() + "\n"
+	}
+}
+
+// shown matches a line of output as a page shows it: spacing and numbers may
+// differ, and "…" stands for any text.
+func shown(line string) *regexp.Regexp {
+	pattern := regexp.MustCompile(`\d+(\\\.\d+)?`).ReplaceAllString(regexp.QuoteMeta(line), `[\d.]+`)
+	pattern = regexp.MustCompile(` +`).ReplaceAllString(pattern, ` +`)
+	return regexp.MustCompile("(?m)^" + strings.ReplaceAll(pattern, "…", ".*") + "$")
+}
+
+func TestPages(t *testing.T) {
+	bin := install(t)
+	for _, p := range pages(t) {
+		t.Run(filepath.Base(p.path), func(t *testing.T) {
+			for _, block := range p.blocks("yaml") {
+				file := filepath.Join(t.TempDir(), "dataflow.yml")
+				if err := os.WriteFile(file, []byte(block), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				if out := newTerminal(t, bin).run("agentkit run --sim --stop-after 1.2s '" + file + "'"); strings.Contains(out, "error:") {
+					t.Errorf("%s\ngives:\n%s", block, out)
+				}
+			}
+			for _, block := range p.blocks("console") {
+				playTranscript(newTerminal(t, bin), block)
+			}
+			for _, block := range p.blocks("sh") {
+				playSetUp(newTerminal(t, bin), strings.TrimSpace(block))
+			}
+		})
+	}
+}
+
+func playTranscript(term terminal, block string) {
+	command, out := "", ""
+	for _, line := range strings.Split(strings.TrimSpace(block), "\n") {
+		next, isCommand := strings.CutPrefix(line, "$ ")
+		switch background, isBackground := strings.CutSuffix(next, " &"); {
+		case isCommand && isBackground:
+			term.start(background, " started (", 3)
+		case isCommand:
+			command, out = next, term.run(next)
+		case !shown(line).MatchString(out):
+			term.t.Errorf("%s does not print\n%s\nbut\n%s", command, line, out)
+		}
+	}
+}
+
+func playSetUp(term terminal, line string) {
+	switch line {
+	case "go run ./cmd/agentkit run --sim":
+		term.start(line, " (wire)", 2) // on, and off again
+	case "make test":
+		// It is what runs this test.
+		if !strings.Contains(read(term.t, filepath.Join(root, ".ci", "run")), "\n"+line+"\n") {
+			term.t.Errorf("CI does not run %s", line)
+		}
+	default:
+		term.run(line)
+	}
+}
