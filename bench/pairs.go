@@ -24,6 +24,7 @@ type edge struct {
 var (
 	bare    = edge{"bare", "bare nats.go", ""}
 	deep    = edge{"deep", "`backpressure`, `queue_size: 10000`", ", queue_policy: backpressure, queue_size: 10000"}
+	roomy   = edge{"room", "`drop_oldest`, `queue_size: 10000`", ", queue_size: 10000"}
 	shallow = edge{"shal", "`backpressure`, `queue_size: 10` (the default size)", ", queue_policy: backpressure"}
 	lossy   = edge{"drop", "`drop_oldest`, `queue_size: 10` (the default edge)", ""}
 )
@@ -78,7 +79,7 @@ func (l *lab) race(ctx context.Context, flood bool, edges ...edge) (_ map[edge][
 	for round := range l.rounds + 1 {
 		for step := range edges {
 			i := (round + step) % len(edges)
-			seen, err := pairs[i].turn(order{Flood: flood, Length: l.turn})
+			seen, err := pairs[i].turn(f, order{Flood: flood, Length: l.turn})
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", edges[i].title, err)
 			}
@@ -90,11 +91,20 @@ func (l *lab) race(ctx context.Context, flood bool, edges ...edge) (_ map[edge][
 	return outcomes, nil
 }
 
-func (p pair) turn(o order) (seen outcome, err error) {
+func (p pair) turn(f *flow, o order) (seen outcome, err error) {
+	pids := []int{p.sender.process.Process.Pid, f.run.Process.Pid, p.receiver.process.Process.Pid}
+	before, err := cpuTime(pids)
+	if err != nil {
+		return seen, err
+	}
 	if err := json.NewEncoder(p.sender.stdin).Encode(o); err != nil {
 		return seen, err
 	}
-	err = p.receiver.stdout.Decode(&seen)
+	if err := p.receiver.stdout.Decode(&seen); err != nil {
+		return seen, err
+	}
+	after, err := cpuTime(pids)
+	seen.cpu = after - before
 	return seen, err
 }
 

@@ -38,7 +38,7 @@ func measureLatency(ctx context.Context, l *lab) ([]row, error) {
 }
 
 func measureThroughput(ctx context.Context, l *lab) ([]row, error) {
-	edges := []edge{bare, deep, shallow, lossy}
+	edges := []edge{bare, deep, roomy, shallow, lossy}
 	outcomes, err := l.race(ctx, true, edges...)
 	if err != nil {
 		return nil, err
@@ -49,10 +49,11 @@ func measureThroughput(ctx context.Context, l *lab) ([]row, error) {
 	var rows []row
 	for _, e := range edges {
 		lost := lostShare(outcomes[e])
-		if lost != 0 && e != lossy {
+		if lost != 0 && e != lossy && e != roomy {
 			return nil, errors.New(e.title + " lost or repeated messages")
 		}
-		r := row{what: "Throughput, " + e.title, figure: fmt.Sprintf("%.0f k messages/s", median(rates(e))/1000)}
+		micros := median(column(outcomes[e], func(o outcome) float64 { return 1e6 * o.cpu.Seconds() / float64(o.Sent) }))
+		r := row{what: "Throughput, " + e.title, figure: fmt.Sprintf("%.0f k messages/s, %.1f µs of CPU each", median(rates(e))/1000, micros)}
 		if e != bare {
 			ratio := medianRatio(rates(e), rates(bare))
 			r.figure += fmt.Sprintf("; %.2f × bare", ratio)

@@ -41,6 +41,8 @@ type outcome struct {
 	Took time.Duration
 	// Micros holds each timed message's one-way latency.
 	Micros []float64
+	// cpu is what the sender, the server and the receiver used together. The bench adds it.
+	cpu time.Duration
 }
 
 // obey carries out orders until there are no more.

@@ -63,8 +63,7 @@ func (a *assembler) add(frame *pb.Envelope, limit int) *pb.Envelope {
 	case chunk.GetOffset() == 0:
 		first = frame
 		first.Payload = append(make([]byte, 0, chunk.GetTotal()), frame.GetPayload()...)
-	case first != nil && frame.GetBoot() == first.GetBoot() && frame.GetSequence() == first.GetSequence() &&
-		chunk.GetOffset() == uint64(len(first.GetPayload())):
+	case first != nil && sameMessage(first, frame) && chunk.GetOffset() == uint64(len(first.GetPayload())):
 		first.Payload = append(first.Payload, frame.GetPayload()...)
 	default:
 		return nil
@@ -77,4 +76,11 @@ func (a *assembler) add(frame *pb.Envelope, limit int) *pb.Envelope {
 		a.first = first
 	}
 	return nil
+}
+
+// sameMessage looks beyond the sequence number, which injected messages lack and
+// a Send that was cancelled halfway leaves to the next.
+func sameMessage(a, b *pb.Envelope) bool {
+	return a.GetBoot() == b.GetBoot() && a.GetSequence() == b.GetSequence() &&
+		a.GetTimeUnixNano() == b.GetTimeUnixNano() && a.GetChunk().GetTotal() == b.GetChunk().GetTotal()
 }

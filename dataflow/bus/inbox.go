@@ -240,8 +240,9 @@ func (b *Inbox) take() (Event, *input, bool) {
 		return Event{}, nil, false
 	}
 	in := b.inputs[oldest]
-	event := Event{Kind: Received, Input: oldest, Envelope: in.queue.pop().envelope, Missed: in.dropped - in.droppedTold}
-	in.droppedTold = in.dropped
+	next := in.queue.pop()
+	event := Event{Kind: Received, Input: oldest, Envelope: next.envelope, Missed: in.missedAtFront + next.missed}
+	in.missedAtFront = 0
 	return event, in, true
 }
 
@@ -293,7 +294,7 @@ func (b *Inbox) Overtaken(index int) <-chan struct{} {
 func (b *Inbox) CountDrop(index int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.inputs[index].drop(1)
+	b.inputs[index].dropAtFront()
 }
 
 // Beacon gives the senders of command inputs a fresh reading of the clock.

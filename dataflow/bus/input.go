@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/proto"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -30,7 +29,8 @@ type input struct {
 	size            int
 	conn            *Conn
 	feedbackSubject string
-	// stream and injected belong to the subscription's goroutine.
+	// reader, stream and injected belong to the subscription's goroutine.
+	reader           frameReader
 	stream, injected assembler
 	// feedbackOrder keeps a newer feedback from being overtaken by an older one.
 	feedbackOrder sync.Mutex
@@ -43,7 +43,9 @@ type input struct {
 	creditSent, positionSent       uint64
 	gapTimer                       *time.Timer
 
-	received, dropped, droppedTold uint64
+	received, dropped uint64
+	// These drops have still to be told, by the next message taken and the next one queued.
+	missedAtFront, missedAtBack uint64
 
 	lastHeard             time.Time
 	timeoutTimer          *time.Timer
@@ -56,10 +58,13 @@ type input struct {
 
 func (in *input) isTimer() bool { return in.wire.GetTimer() != nil }
 
+// lossless is never true of a timer, which has no sender to slow.
+func (in *input) lossless() bool { return in.wire.GetBackpressure() && !in.isTimer() }
+
 // hear takes one frame off the bus.
 func (in *input) hear(m *nats.Msg) {
-	frame := new(pb.Envelope)
-	if proto.Unmarshal(m.Data, frame) != nil {
+	frame := in.reader.read(m.Data)
+	if frame == nil {
 		return
 	}
 	if frame.GetSequence() == 0 && !frame.GetProbe() {
@@ -104,7 +109,7 @@ func (in *input) follow(frame *pb.Envelope) bool {
 		return true
 	}
 	if before > in.sequence {
-		in.drop(before - in.sequence)
+		in.dropAtBack(before - in.sequence)
 		in.sequence = before
 	}
 	return frame.GetProbe()
@@ -126,22 +131,23 @@ func (in *input) vet(e *pb.Envelope) bool {
 // enqueue reports whether e ends a timeout.
 func (in *input) enqueue(e *pb.Envelope, vetted bool) (recovered bool) {
 	if !vetted || in.closed {
-		in.drop(1)
+		in.dropAtBack(1)
 		return false
 	}
 	limit := in.size
-	if in.wire.GetBackpressure() {
+	if in.lossless() {
 		// Credits keep the queue at its size. This only stops a sender that
 		// ignores them, and leaves room for what the owner injects.
 		limit = 2*in.size + 16
 	}
 	if in.queue.count >= limit {
-		in.queue.pop()
-		in.drop(1)
+		in.missedAtFront += in.queue.pop().missed
+		in.dropAtFront()
 	}
 	in.inbox.arrivals++
 	in.received++
-	in.queue.push(entry{envelope: e, arrival: in.inbox.arrivals})
+	in.queue.push(entry{envelope: e, arrival: in.inbox.arrivals, missed: in.missedAtBack})
+	in.missedAtBack = 0
 	in.checkOvertaken()
 
 	if in.timeoutTimer == nil {
@@ -166,10 +172,20 @@ func (in *input) deliver(recovered, queued bool) {
 }
 
 func (in *input) checkOvertaken() {
-	if in.overtaken != nil && !in.wire.GetBackpressure() && in.queue.count >= in.size {
+	if in.overtaken != nil && !in.lossless() && in.queue.count >= in.size {
 		close(in.overtaken)
 		in.overtaken = nil
 	}
+}
+
+func (in *input) dropAtFront() {
+	in.missedAtFront++
+	in.drop(1)
+}
+
+func (in *input) dropAtBack(count uint64) {
+	in.missedAtBack += count
+	in.drop(count)
 }
 
 func (in *input) drop(count uint64) {
@@ -185,7 +201,7 @@ func (in *input) credit() uint64 {
 
 // owesCredit is true once half the queue has come free since the last feedback.
 func (in *input) owesCredit() bool {
-	return in.wire.GetBackpressure() && in.credit() >= in.creditSent+uint64(in.size+1)/2
+	return in.lossless() && in.credit() >= in.creditSent+uint64(in.size+1)/2
 }
 
 func (in *input) sendFeedback() {

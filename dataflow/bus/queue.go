@@ -6,6 +6,8 @@ import pb "agentkit/proto/agentkit/v1"
 type entry struct {
 	envelope *pb.Envelope
 	arrival  uint64
+	// missed counts the messages lost or refused between the one before and this one.
+	missed uint64
 }
 
 // queue is a ring that grows as it fills, so a large queue_size costs nothing until used.

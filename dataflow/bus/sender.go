@@ -37,6 +37,8 @@ type Sender struct {
 	turn chan struct{}
 	// changed wakes the holder of turn.
 	changed chan struct{}
+	// outgoing belongs to the holder of turn, and spares an allocation per message.
+	outgoing pb.Envelope
 
 	mu       sync.Mutex
 	sequence uint64 // of the last message sent
@@ -88,19 +90,19 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	if err := errors.Join(checkSize("a value", len(v.Data), MaxPayload), checkSize("metadata", extra, maxMetadata)); err != nil {
 		return err
 	}
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := s.takeTurn(ctx); err != nil {
+		return err
 	}
+	e := &s.outgoing
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer func() {
+		e.Payload, e.Metadata, e.Chunk = nil, nil, nil
+		s.mu.Unlock()
+		<-s.turn
+	}()
 
-	e := &pb.Envelope{
-		Source: s.source, Sequence: s.sequence + 1, TimeUnixNano: time.Now().UnixNano(), Boot: s.boot,
-		Type: v.Type, Encoding: v.Encoding, Payload: v.Data, Metadata: metadata,
-	}
+	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, time.Now().UnixNano(), s.boot
+	e.Type, e.Encoding, e.Payload, e.Metadata = v.Type, v.Encoding, v.Data, metadata
 	for frame := range frames(e) {
 		if err := s.sendFrame(ctx, frame, uint64(len(frame.GetPayload())+extra+frameCost)); err != nil {
 			return err
@@ -111,10 +113,35 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	return nil
 }
 
+func (s *Sender) takeTurn(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	select {
+	case s.turn <- struct{}{}: // the usual case, at a fraction of the cost of the full select
+		return nil
+	default:
+	}
+	select {
+	case s.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, cost uint64) error {
 	// A command is as old as its Send, however long it then waits for room.
 	// Only a receiver that has still to join is given its first beacon.
 	known := s.beacons
+	// One ticker spans the waits, or feedback from one receiver could for ever
+	// put off giving up on another.
+	var impatience *time.Ticker
+	defer func() {
+		if impatience != nil {
+			impatience.Stop()
+		}
+	}()
 	for {
 		if !slices.ContainsFunc(s.peers, s.holdsUp) {
 			frame.Position, frame.Beacons = s.position+cost, withNewcomers(known, s.beacons)
@@ -126,7 +153,10 @@ func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, cost uint64)
 				return err
 			}
 		}
-		if err := s.wait(ctx); err != nil {
+		if impatience == nil {
+			impatience = time.NewTicker(patience)
+		}
+		if err := s.wait(ctx, impatience.C); err != nil {
 			return err
 		}
 	}
@@ -152,9 +182,7 @@ func (s *Sender) holdsUp(p *peer) bool {
 }
 
 // wait releases the lock until feedback comes or patience runs out.
-func (s *Sender) wait(ctx context.Context) error {
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
+func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	s.mu.Unlock()
 	select {
 	case <-s.changed:
@@ -163,7 +191,7 @@ func (s *Sender) wait(ctx context.Context) error {
 	case <-ctx.Done():
 		s.mu.Lock()
 		return context.Cause(ctx)
-	case <-timer.C:
+	case <-impatience:
 	}
 	s.mu.Lock()
 	for _, p := range s.peers {
@@ -176,7 +204,7 @@ func (s *Sender) wait(ctx context.Context) error {
 }
 
 func (s *Sender) publish(frame *pb.Envelope) (err error) {
-	if s.buffer, err = (proto.MarshalOptions{}).MarshalAppend(s.buffer[:0], frame); err != nil {
+	if s.buffer, err = appendFrame(s.buffer[:0], frame); err != nil {
 		return err
 	}
 	return s.conn.nats.Publish(s.subject, s.buffer)

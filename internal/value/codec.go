@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +35,9 @@ func NewCodec[T any]() Codec[T] {
 
 // Encode returns v as a payload.
 func (c Codec[T]) Encode(v T) (Value, error) {
+	if data, ok := any(v).([]byte); ok { // Of would box it on the heap
+		return Value{Encoding: pb.Encoding_ENCODING_BYTES, Data: data}, nil
+	}
 	encoded, err := Of(v)
 	if err != nil || !c.durations || c.message != nil {
 		return encoded, err
@@ -45,7 +47,10 @@ func (c Codec[T]) Encode(v T) (Value, error) {
 		return Value{}, err
 	}
 	return Of(mapDurations(c.Schema, view, func(nanos any) any {
-		return time.Duration(reflect.ValueOf(nanos).Int()).String()
+		if number := reflect.ValueOf(nanos); number.CanInt() {
+			return time.Duration(number.Int()).String()
+		}
+		return nanos // the type wrote its own text
 	}))
 }
 
@@ -110,7 +115,8 @@ func checkedDuration(text any) time.Duration {
 }
 
 func protoDuration(text any) any {
-	return strconv.FormatFloat(checkedDuration(text).Seconds(), 'f', 9, 64) + "s"
+	d := checkedDuration(text)
+	return fmt.Sprintf("%d.%09ds", d/time.Second, d%time.Second)
 }
 
 // checkPresent refuses a one-field message without its field, where protobuf's

@@ -13,6 +13,9 @@ import (
 // Conform checks a JSON-like tree against a port's schema, and encodes it as the
 // port itself would.
 func Conform(spec *schema.Schema, tree any) (Value, error) {
+	if spec == nil {
+		spec = new(schema.Schema)
+	}
 	tree = schema.Adapt(spec, tree)
 	if err := checkPresent(spec, tree); err != nil {
 		return Value{}, err

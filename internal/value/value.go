@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -70,14 +72,21 @@ func Unmarshal[M any](v Value) (M, error) {
 	var result M
 	if kind, ok := any(result).(proto.Message); ok {
 		m := kind.ProtoReflect().New().Interface()
+		if v.Encoding == pb.Encoding_ENCODING_JSON {
+			return m.(M), protojson.Unmarshal(v.Data, m)
+		}
 		return m.(M), proto.Unmarshal(v.Data, m)
+	}
+	if data, ok := any(v.Data).(M); ok && v.Encoding == pb.Encoding_ENCODING_BYTES {
+		return data, nil
 	}
 	err := json.Unmarshal(v.Data, &result)
 	return result, err
 }
 
 // View returns the JSON view as Go values: nil, bool, int (for whole numbers),
-// float64, string, []any and map[string]any. Bytes appear as base64.
+// float64, string, []any and map[string]any. Bytes appear as base64. A whole number
+// too wide for an int is an int64 or a uint64.
 func (v Value) View() (any, error) {
 	switch v.Encoding {
 	case pb.Encoding_ENCODING_UNSPECIFIED:
@@ -151,8 +160,11 @@ func withNumbers(tree any) any {
 		if whole, err := tree.Int64(); err == nil {
 			return integer(whole)
 		}
-		real, _ := tree.Float64() // out of range gives an infinity, which is the nearest answer
-		return real
+		if large, err := strconv.ParseUint(tree.String(), 10, 64); err == nil {
+			return large
+		}
+		nearest, _ := tree.Float64() // out of range gives an infinity, which is the nearest answer
+		return nearest
 	case []any:
 		for i, item := range tree {
 			tree[i] = withNumbers(item)
