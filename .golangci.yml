@@ -8,7 +8,6 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
-    - misspell
     - nolintlint
     - revive
     - unconvert

@@ -53,7 +53,8 @@ func checkFlowName(name string) error {
 	return checkLength(name)
 }
 
-func unprintable(r rune) bool { return !unicode.IsGraphic(r) }
+// unprintable lets joiners pass, since emoji and several scripts are spelt with them.
+func unprintable(r rune) bool { return !unicode.In(r, unicode.Join_Control) && !unicode.IsGraphic(r) }
 
 // defaultName names a flow after its file, or after the folder of a dataflow.yml.
 func defaultName(file string) string {

@@ -136,7 +136,7 @@ func (c *call) perform() (value.Value, error) {
 	result, err := c.action.serve(c.ctx, params)
 	if err != nil && c.ctx.Err() != nil && c.action.changes() {
 		// The cause's own class would claim that nothing was done.
-		return value.Value{}, Errorf(Unknown, "cut short: %v", context.Cause(c.ctx)) //nolint:errorlint // see above
+		return value.Value{}, Errorf(Unknown, "cut short: %v", context.Cause(c.ctx))
 	}
 	return result, err
 }

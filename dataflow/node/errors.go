@@ -7,7 +7,7 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
-// ErrDone, returned by an input's handler or under [Go], finishes the node successfully.
+// ErrDone finishes the node successfully, when an input's handler or work under [Go] returns it.
 var ErrDone = errors.New("the node is done")
 
 // Class tells the caller of an action what it can do about a failure.

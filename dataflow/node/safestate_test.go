@@ -44,7 +44,10 @@ func (b *bench) call(on bool, hold time.Duration) (actuatorStatus[bool], error) 
 func (b *bench) want(t *testing.T, state bool, cause string) {
 	t.Helper()
 	synctest.Wait()
-	if got := b.status(); got.State != state || got.Cause != cause || b.driven[len(b.driven)-1] != state {
+	got := b.status()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if got.State != state || got.Cause != cause || b.driven[len(b.driven)-1] != state {
 		t.Fatalf("got %+v, driven %v; want %v (%s)", got, b.driven, state, cause)
 	}
 }
@@ -77,9 +80,9 @@ func TestSafeState(t *testing.T) {
 		b := newBench(Safety[bool]{}, "rule/state")
 		_, _ = b.call(false, time.Minute)
 		b.send(true)
-		time.Sleep(time.Minute - 1)
+		time.Sleep(time.Minute - time.Nanosecond)
 		b.want(t, false, "hold")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		b.want(t, true, "wire")
 	})
 	timed(t, "a hold does not fall back to an earlier action", func(t *testing.T) {
@@ -229,6 +232,8 @@ func TestSafeStateInvariants(t *testing.T) {
 				"orphan":  func(t *rapid.T) { b.setOrphaned(rapid.Bool().Draw(t, "orphaned")) },
 				"wait":    func(t *rapid.T) { time.Sleep(seconds(t)); synctest.Wait() },
 				"": func(t *rapid.T) {
+					b.mu.Lock()
+					defer b.mu.Unlock()
 					away := b.driven[len(b.driven)-1] != config.Safe
 					if away && (halted || time.Since(lastSafe) >= config.MaxOn) {
 						t.Fatalf("away from safe for %s, halted: %v", time.Since(lastSafe), halted)

@@ -49,7 +49,7 @@ func (p page) blocks(language string) (blocks []string) {
 func TestEveryBlockIsOfAKnownLanguage(t *testing.T) {
 	for _, p := range pages(t) {
 		for _, match := range fence.FindAllStringSubmatch(p.text, -1) {
-			if !strings.Contains(" sh console yaml go json mermaid ", " "+match[1]+" ") {
+			if !slices.Contains([]string{"sh", "console", "yaml", "go", "json", "mermaid"}, match[1]) {
 				t.Errorf("%s has a block in %q", p.path, match[1])
 			}
 		}
