@@ -61,6 +61,8 @@ func (f *flow) reports(cause string, fault func()) {
 
 func TestFalseReadingsAreErrors(t *testing.T) {
 	g := boot(t, withPiHeader, withDS18B20)
+	// The other tests wait out the real 750 ms of every conversion.
+	g.sh("echo 20 >/sys/bus/w1/devices/" + sensorID + "/conv_time")
 	f := g.start(g.thermostat())
 	g.machine.Start(f.script("exec agentkit echo sensor/reading >readings"))
 	answers := func(dump string) func() { return func() { g.setScratchpad(dump) } }
