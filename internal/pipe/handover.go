@@ -24,10 +24,12 @@ func NewWriter() (*Writer, *os.File, error) {
 // is closed while the child has not begun to, Hand takes the line back and returns false.
 func (w *Writer) Hand(ctx context.Context, line []byte, withdraw <-chan struct{}) (bool, error) {
 	defer context.AfterFunc(ctx, func() { _ = w.file.Close() })()
-	if _, err := w.file.Write(line); err != nil {
-		return false, err
-	}
-	return w.awaitRead(line, withdraw)
+	return w.offer(line, withdraw)
+}
+
+func (w *Writer) write(line []byte) (bool, error) {
+	_, err := w.file.Write(line)
+	return err == nil, err
 }
 
 // Close ends the child's input. It also ends a Hand that waits.

@@ -33,10 +33,35 @@ func (t tap) close() {
 	}
 }
 
-func (w *Writer) awaitRead(line []byte, withdraw <-chan struct{}) (bool, error) {
+// offer writes no more than the pipe holds until the child has begun to read, so
+// that a line of any length can be taken back.
+func (w *Writer) offer(line []byte, withdraw <-chan struct{}) (bool, error) {
 	if w.tap.file == nil {
-		return true, nil
+		return w.write(line)
 	}
+	offered, err := w.file.Write(line[:min(len(line), os.Getpagesize())])
+	if err != nil {
+		return false, err
+	}
+	unread := 0
+	if err := w.awaitEmptyUnless(withdraw); errors.Is(err, os.ErrDeadlineExceeded) {
+		unread = readNow(w.tap.file, make([]byte, offered))
+	} else if err != nil {
+		return false, err
+	}
+	if unread == offered {
+		return false, nil
+	}
+	// The child has the start of the line, so it must get the rest.
+	if rest := line[offered-unread:]; len(rest) > 0 {
+		if _, err = w.file.Write(rest); err == nil {
+			err = w.awaitEmpty()
+		}
+	}
+	return err == nil, err
+}
+
+func (w *Writer) awaitEmptyUnless(withdraw <-chan struct{}) error {
 	done, watched := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(watched)
@@ -50,20 +75,7 @@ func (w *Writer) awaitRead(line []byte, withdraw <-chan struct{}) (bool, error) 
 	close(done)
 	<-watched
 	_ = w.file.SetWriteDeadline(time.Time{})
-	if !errors.Is(err, os.ErrDeadlineExceeded) {
-		return err == nil, err
-	}
-
-	unread := w.takeBack()
-	if unread == len(line) {
-		return false, nil
-	}
-	// The child has the start of the line, so it must get the rest.
-	if _, err := w.file.Write(line[len(line)-unread:]); err != nil {
-		return false, err
-	}
-	err = w.awaitEmpty()
-	return err == nil, err
+	return err
 }
 
 func (w *Writer) awaitEmpty() error {
@@ -79,12 +91,4 @@ func (w *Writer) awaitEmpty() error {
 		}
 		return ready > 0 || err != nil
 	})
-}
-
-// takeBack empties the pipe in one read, and returns how much it held.
-func (w *Writer) takeBack() (unread int) {
-	if raw, err := w.tap.file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { unread, _ = unix.Read(int(fd), make([]byte, os.Getpagesize())) })
-	}
-	return max(unread, 0)
 }

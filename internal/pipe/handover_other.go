@@ -11,4 +11,4 @@ func newTap(_, _ *os.File) tap { return tap{} }
 
 func (tap) close() {}
 
-func (*Writer) awaitRead([]byte, <-chan struct{}) (bool, error) { return true, nil }
+func (w *Writer) offer(line []byte, _ <-chan struct{}) (bool, error) { return w.write(line) }

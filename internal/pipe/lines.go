@@ -6,18 +6,22 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"sync/atomic"
 	"time"
 )
 
-// linger is how long a pipe may be silent after its child has exited. Something
-// that the child left behind may hold the pipe open for ever.
-const linger = 200 * time.Millisecond
+const (
+	// linger is how long a pipe is waited on after its child has exited. Something
+	// that the child left behind may hold the pipe open, and print to it, for ever.
+	linger = 200 * time.Millisecond
+	// maxHeld is the most that a pipe can hold, at Linux's default pipe-max-size.
+	maxHeld = 1 << 20
+)
 
 // Reader reads what a child prints.
 type Reader struct {
-	file   *os.File
-	exited atomic.Bool
+	file *os.File
+	// held is what the pipe had in it when the wait was over, and nil before.
+	held *bytes.Reader
 }
 
 // NewReader takes over the read end of a pipe.
@@ -25,19 +29,19 @@ func NewReader(file *os.File) *Reader { return &Reader{file: file} }
 
 // ChildExited makes Lines return once it has read what the pipe still holds.
 func (r *Reader) ChildExited() {
-	r.exited.Store(true)
-	r.setDeadline()
-}
-
-func (r *Reader) setDeadline() {
 	_ = r.file.SetReadDeadline(time.Now().Add(linger)) // Windows has none, and waits for the end
 }
 
 func (r *Reader) Read(p []byte) (int, error) {
-	if r.exited.Load() {
-		r.setDeadline()
+	if r.held == nil {
+		n, err := r.file.Read(p)
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			return n, err
+		}
+		held := make([]byte, maxHeld)
+		r.held = bytes.NewReader(held[:readNow(r.file, held)])
 	}
-	return r.file.Read(p)
+	return r.held.Read(p)
 }
 
 // Lines calls handle with each line, without its ending, and then closes the pipe.
@@ -58,7 +62,10 @@ func (r *Reader) Lines(limit int, handle func(line []byte, cut bool) error) erro
 			line, long = long, nil
 		}
 		if len(line) > 0 {
-			if err := handle(bytes.TrimRight(line, "\r\n"), cut); err != nil {
+			if !cut {
+				line = bytes.TrimRight(line, "\r\n")
+			}
+			if err := handle(line, cut); err != nil {
 				return err
 			}
 		}
