@@ -3,6 +3,7 @@ package logs
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,8 +27,37 @@ func Nodes(dir string) []string {
 type Reader struct {
 	path string
 	// last is the file read last, and offset is how far.
-	last   os.FileInfo
+	last   part
 	offset int64
+}
+
+// headSize covers the time at the start of a file's first line.
+const headSize = 64
+
+// part is one file of a log.
+type part struct {
+	file *os.File
+	info os.FileInfo
+	// head tells the file from a later one that was given its inode.
+	head string
+}
+
+func (p part) same(earlier part) bool {
+	return os.SameFile(p.info, earlier.info) && strings.HasPrefix(p.head, earlier.head)
+}
+
+func openPart(path string) (part, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return part{}, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return part{}, errors.Join(err, file.Close())
+	}
+	head := make([]byte, headSize)
+	n, _ := file.ReadAt(head, 0) // reading on reports any trouble
+	return part{file: file, info: info, head: string(head[:n])}, nil
 }
 
 // NewReader starts before the oldest line that is kept.
@@ -39,38 +69,39 @@ func NewReader(dir, node string) *Reader {
 // A damaged line is skipped.
 func (r *Reader) Read(handle func(Line)) error {
 	// All are opened before any is read, so that a rotation meanwhile does no harm.
-	var files []*os.File
-	for age := 0; ; age++ {
-		file, err := os.Open(rotated(r.path, age))
+	// One that is under way leaves a gap of one name.
+	var parts []part
+	for age, missing := 0, 0; missing < 2; age++ {
+		p, err := openPart(rotated(r.path, age))
 		if os.IsNotExist(err) {
-			break
+			missing++
+			continue
 		} else if err != nil {
 			return err
 		}
-		defer file.Close()
-		files = append(files, file)
-		if info, err := file.Stat(); err != nil || os.SameFile(info, r.last) {
+		defer p.file.Close()
+		missing = 0
+		if seen := slices.IndexFunc(parts, p.same); seen >= 0 {
+			parts = parts[:seen] // what has come before it again is newer, and is read next time
+		}
+		if parts = append(parts, p); p.same(r.last) {
 			break
 		}
 	}
-	for _, file := range slices.Backward(files) {
-		if err := r.readOn(file, handle); err != nil {
+	for _, p := range slices.Backward(parts) {
+		if err := r.readOn(p, handle); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Reader) readOn(file *os.File, handle func(Line)) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if !os.SameFile(info, r.last) || info.Size() < r.offset {
+func (r *Reader) readOn(p part, handle func(Line)) error {
+	if !p.same(r.last) || p.info.Size() < r.offset {
 		r.offset = 0
 	}
-	r.last = info
-	in := bufio.NewReader(io.NewSectionReader(file, r.offset, info.Size()-r.offset))
+	r.last = p
+	in := bufio.NewReader(io.NewSectionReader(p.file, r.offset, p.info.Size()-r.offset))
 	for {
 		text, err := in.ReadBytes('\n')
 		if err == io.EOF {
