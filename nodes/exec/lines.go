@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"agentkit/dataflow/node"
 	"agentkit/internal/pipe"
@@ -29,7 +30,7 @@ type inputLine struct {
 
 type outputLine struct {
 	Output   string            `json:"output"`
-	Value    node.Value        `json:"value"`
+	Value    json.RawMessage   `json:"value"`
 	Metadata map[string]string `json:"metadata"`
 }
 
@@ -77,7 +78,10 @@ func (p *printer) handle(ctx context.Context, line []byte, cut bool) error {
 		err = fmt.Errorf("skipped a line for output %q, which is not listed under outputs%s",
 			message.Output, suggest.Hint(message.Output, slices.Sorted(maps.Keys(p.outputs))))
 	default:
-		err = out.SendWith(ctx, message.Value, message.Metadata)
+		var v node.Value
+		if err = v.UnmarshalJSON(message.Value); err == nil {
+			err = out.SendWith(ctx, v, message.Metadata)
+		}
 	}
 	if err != nil && ctx.Err() == nil {
 		node.Log(ctx).Error(err.Error())
@@ -94,11 +98,21 @@ func parse(line []byte) (outputLine, error) {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return message, errPlain
 	}
-	if err := json.Unmarshal(line, &message); err != nil {
+	err := json.Unmarshal(line, &message)
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err != nil && mistyped == nil:
 		return message, err
-	}
-	if message.Output == "" {
+	case message.Output == "" && (mistyped == nil || mistyped.Field != "output"):
 		return message, errPlain
+	case message.Output == "":
+		return message, errors.New(`its "output" is not a string`)
+	case mistyped != nil:
+		return message, errors.New(`its "metadata" is not an object of strings`)
+	case message.Value == nil:
+		return message, errors.New(`it has no "value"`)
+	case !utf8.Valid(line):
+		return message, errors.New("it is not UTF-8")
 	}
 	return message, nil
 }
