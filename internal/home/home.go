@@ -125,16 +125,15 @@ func Names(flows []Flow) []string {
 	return names
 }
 
-// escape makes any name a single, harmless path element.
+// escape makes any name a single, harmless path element. It leaves what is not ASCII
+// alone, since an escaped name in many scripts would be too long for a file.
 func escape(name string) string {
 	var escaped strings.Builder
 	for _, r := range name {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' {
+		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' {
 			escaped.WriteRune(r)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&escaped, "%%%02X", b)
+		} else {
+			fmt.Fprintf(&escaped, "%%%02X", r)
 		}
 	}
 	return escaped.String()
