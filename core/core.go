@@ -92,7 +92,7 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the flow could not be halted from outside, so it was not started: %w", err)
 	}
-	owner.obeyLatch()
+	c.undo = append(c.undo, owner.watchLatch())
 	return c, nil
 }
 

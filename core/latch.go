@@ -44,7 +44,9 @@ func (l Latch) adopt() bool {
 // Set saves a halt.
 func (l Latch) Set() error {
 	content := fmt.Sprintf(`{"version":1,"time":%q}`+"\n", time.Now().Format(time.RFC3339))
-	if err := home.WriteFile(l.path(), []byte(content)); err != nil {
+	err := home.WriteFile(l.path(), []byte(content))
+	// A full disk may still have room for an empty file.
+	if err != nil && home.WriteFile(l.path(), nil) != nil {
 		return fmt.Errorf("the halt could not be saved, so a restart would forget it: %w", err)
 	}
 	return nil

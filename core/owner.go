@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ const (
 	runIDLength = 12
 	// publishWait is how long a published value waits for receivers that are starting.
 	publishWait = 10 * time.Second
+	latchPoll   = time.Second
 )
 
 // owner is the [client.API] with the rights of the flow's owner.
@@ -72,10 +74,31 @@ func (o *owner) Halt(ctx context.Context) error {
 	o.disk.Lock()
 	err := o.latch.Set()
 	o.disk.Unlock()
+	if err != nil {
+		err = fmt.Errorf("halted, but %w", err)
+	}
 	return errors.Join(<-confirmed, err)
 }
 
-// obeyLatch covers a halt that was saved by a client which could not yet connect.
+// watchLatch obeys the latch now, and from time to time until stop is called.
+func (o *owner) watchLatch() (stop func()) {
+	o.obeyLatch()
+	quit := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for tick := time.Tick(latchPoll); ; {
+			select {
+			case <-tick:
+				o.obeyLatch()
+			case <-quit:
+				return
+			}
+		}
+	})
+	return func() { close(quit); watching.Wait() }
+}
+
+// obeyLatch covers a halt that was saved by a client which could not connect.
 func (o *owner) obeyLatch() {
 	o.disk.Lock()
 	defer o.disk.Unlock()

@@ -63,7 +63,11 @@ func halt(ctx context.Context, state home.Home, flow home.Flow) error {
 	if reached {
 		return err
 	}
-	return errors.Join(fmt.Errorf("NOT CONFIRMED: %w", err), saveErr)
+	err = fmt.Errorf("NOT CONFIRMED, so cut the power if it is urgent: %w", err)
+	if saveErr != nil {
+		return errors.Join(err, saveErr)
+	}
+	return fmt.Errorf("%w; the halt is saved, and takes hold as soon as the flow runs on", err)
 }
 
 // haltTargets returns the flows that --flow names, or all of them.

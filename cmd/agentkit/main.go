@@ -55,6 +55,7 @@ func run() int {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, verb := range group.verbs {
 			verb.GroupID = group.title
+			explainArgs(verb)
 			root.AddCommand(verb)
 		}
 	}

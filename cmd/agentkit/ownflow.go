@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core"
+	"agentkit/core/catalog"
 	"agentkit/core/client"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
@@ -65,7 +65,15 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 		}
 	}}
 	err = runFlow(cmd.Context(), config, func(ctx context.Context) { workErr = connect(ctx, state.Flow(flow.Name)) })
-	return cmp.Or(err, workErr)
+	switch {
+	case err == nil:
+		return workErr
+	case exitCode(err) == exitBadInput:
+		return err
+	case workErr != nil && exitCode(workErr) == exitInconclusive:
+		return errors.Join(workErr, err) // the flow's failure must not hide that the work may have been done
+	}
+	return catalog.Errorf(catalog.Fatal, "%v", err)
 }
 
 func (o *ownFlow) load() (*graph.Flow, error) {

@@ -35,7 +35,7 @@ func (c *Catalog) Call(ctx context.Context, name string, params any, timeout tim
 	case contact.Halted && action.GetRisk() != pb.Risk_RISK_READ:
 		return nil, Errorf(Denied, "the flow is halted; run `agentkit resume`")
 	case contact.State != supervisor.Running:
-		return nil, notRunning(node, contact.State)
+		return nil, notRunning(node, contact)
 	case ctx.Err() != nil:
 		return nil, Errorf(Transient, "%s was not sent: %v", name, context.Cause(ctx))
 	}

@@ -83,7 +83,7 @@ func (c *Catalog) find(ctx context.Context, name string) (id string, _ *pb.Actio
 		}
 	}
 	if known && contact.Description == nil {
-		return "", nil, notRunning(id, contact.State)
+		return "", nil, notRunning(id, contact)
 	}
 	var names []string
 	for _, action := range c.Actions() {
@@ -92,9 +92,12 @@ func (c *Catalog) find(ctx context.Context, name string) (id string, _ *pb.Actio
 	return "", nil, Errorf(Invalid, "there is no action %q%s", name, suggest.Hint(name, names))
 }
 
-func notRunning(id string, state supervisor.State) error {
-	if state == supervisor.Finished || state == supervisor.Failed {
-		return Errorf(Fatal, "node %q has %s; see `agentkit logs %s`", id, state, id)
+func notRunning(id string, contact supervisor.Contact) error {
+	switch contact.State {
+	case supervisor.Finished:
+		return Errorf(Fatal, "node %q has finished", id)
+	case supervisor.Failed:
+		return Errorf(Fatal, "node %q failed: %s", id, contact.Problem)
 	}
-	return Errorf(Transient, "node %q is %s, and takes no calls yet", id, state)
+	return Errorf(Transient, "node %q is %s, and takes no calls yet", id, contact.State)
 }

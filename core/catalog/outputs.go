@@ -70,7 +70,7 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 	}
 	source, _ := c.nodes.Contact(id)
 	if source.State == supervisor.Finished || source.State == supervisor.Failed {
-		return notRunning(id, source.State)
+		return notRunning(id, source)
 	}
 	payload, err := encodeFor(source.Description, output, tree)
 	if err == nil {

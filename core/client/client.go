@@ -109,6 +109,11 @@ func ask[R any](ctx context.Context, c *Client, method string, body any, extra t
 		defer c.mu.Unlock()
 		delete(c.waiting, q.ID)
 	}()
+	select {
+	case <-c.ended:
+		return result, catalog.Errorf(catalog.Transient, "%v", errEnded)
+	default:
+	}
 	if err := c.conn.Post(c.conn.Question(c.id), q); err != nil {
 		return result, catalog.Errorf(catalog.Invalid, "%s was not sent: %v", method, err)
 	}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"agentkit/core/catalog"
@@ -22,10 +23,11 @@ func (c Call) Tree() (map[string]any, error) {
 	}
 	for _, field := range c.Fields {
 		path, text, ok := strings.Cut(field, "=")
-		if !ok || path == "" {
+		keys := strings.Split(path, ".")
+		if !ok || slices.Contains(keys, "") {
 			return nil, catalog.Errorf(catalog.Invalid, "%q is not of the form key=value", field)
 		}
-		if !setField(params, strings.Split(path, "."), schema.Plain(text)) {
+		if !setField(params, keys, schema.Plain(text)) {
 			return nil, catalog.Errorf(catalog.Invalid, "%s is given twice", path)
 		}
 	}

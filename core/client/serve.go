@@ -57,11 +57,14 @@ func (s *Server) onQuestion(client string, q question) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.closed:
 	case q.Method == methodCancel:
 		if cancel := s.open[key]; cancel != nil {
 			cancel(errors.New("the caller gave up"))
 		}
+	case s.closed && q.Method == methodStop:
+		s.reply(key, nil, nil)
+	case s.closed:
+		s.reply(key, nil, catalog.Errorf(catalog.Transient, "%v", errEnded))
 	case q.Method != methodHalt && q.Method != methodStop && time.Since(q.Sent) > questionLifetime:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow was held up, and did not act on a request over %s old", questionLifetime))
 	case q.Method != methodHalt && len(s.open) >= maxOpen:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	"agentkit/dataflow/logs"
 	"agentkit/internal/pipe"
@@ -69,6 +70,25 @@ func (c *child) clearUp() {
 	closeAll(c.stdin)
 	for _, reader := range c.readers {
 		reader.ChildExited()
+	}
+}
+
+// awaitLines waits until all that the exited child printed has been handled. Once
+// ctx has ended, it gives up on a handler that is stuck, as on a terminal that takes nothing.
+func (c *child) awaitLines(ctx context.Context) {
+	handled := make(chan struct{})
+	go func() {
+		c.pumps.Wait()
+		close(handled)
+	}()
+	select {
+	case <-handled:
+		return
+	case <-ctx.Done():
+	}
+	select {
+	case <-handled:
+	case <-time.After(noteCloseWait):
 	}
 }
 

@@ -121,6 +121,7 @@ func (g *guardian) keep(ctx context.Context) {
 				time.Sleep(guardianRetry)
 			}
 		}
+		g.notes.add(nil, logs.Info, "a new guardian has taken over")
 	}
 }
 

@@ -43,6 +43,10 @@ func (s *Supervisor) watch() {
 		case <-s.over.Done():
 			return
 		}
+		// A halt that could not reach a frozen supervisor must come before its next heartbeat.
+		if time.Since(lastBeat) > period+heartbeat && s.config.Halted() {
+			s.Halt()
+		}
 		s.update(func() {
 			now := time.Now()
 			// If this process was itself held up, the silence was its own.

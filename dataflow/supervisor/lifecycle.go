@@ -79,7 +79,7 @@ func (s *Supervisor) runOnce(m *member) (exit, unsafe error) {
 		}
 		s.update(func() { m.mayDrive = unsafe != nil })
 	}
-	c.pumps.Wait()
+	c.awaitLines(l.ctx)
 	return exit, unsafe
 }
 

@@ -93,7 +93,7 @@ func (s *Supervisor) follow(m *member, report *pb.Report) (news bool) {
 	s.noteTimeouts(m, before.GetInputs(), report.GetInputs())
 	switch {
 	case report.GetPhase() == pb.Phase_PHASE_ENDED && m.node.Dynamic:
-		m.mayDrive = false
+		m.mayDrive = m.mayDrive && report.GetError() != ""
 		s.detach(m, report.GetError())
 	case report.GetPhase() == pb.Phase_PHASE_READY && m.state != Running:
 		l.ready, m.wasReady, m.state, m.problem = true, true, Running, ""
@@ -139,7 +139,11 @@ func (s *Supervisor) detach(m *member, problem string) {
 	if m.mayDrive {
 		m.problem += "; IT MAY STILL BE ON, and only starting it again can make it safe"
 	}
-	if problem != "" && s.stopping.Err() == nil {
+	switch {
+	case s.stopping.Err() != nil:
+	case problem != "":
 		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: m.problem})
+	default:
+		s.notes.add(m, logs.Info, "left")
 	}
 }

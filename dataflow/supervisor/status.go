@@ -95,6 +95,8 @@ func (m *member) kind() string { return cmp.Or(m.node.Kind, m.description.GetKin
 type Contact struct {
 	State  State
 	Halted bool
+	// Problem is why the node last failed, if it is not running.
+	Problem string
 	// Description is nil for a program that has never joined.
 	Description *pb.Description
 	// Beacon and Gone are set while the node runs. Gone is closed once this
@@ -111,7 +113,7 @@ func (s *Supervisor) Contact(id string) (Contact, bool) {
 	if m == nil {
 		return Contact{}, false
 	}
-	contact := Contact{State: m.visibleState(), Halted: s.halted, Description: m.description}
+	contact := Contact{State: m.visibleState(), Halted: s.halted, Problem: m.problem, Description: m.description}
 	if contact.State == Running {
 		contact.Beacon, contact.Gone = m.life.report.GetBeacon(), m.life.ctx.Done()
 	}

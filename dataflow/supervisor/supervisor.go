@@ -29,7 +29,8 @@ type Config struct {
 	Conn *bus.Conn
 	// Issue makes a node's credentials.
 	Issue func(user string, rights bus.Rights) *pb.BusAccess
-	// Halted says whether to start halted. It is asked after the build, which may be long.
+	// Halted says whether a halt is saved. It is asked after the build, which may be
+	// long, and after this process has been frozen.
 	Halted func() bool
 	// Show is given every log line, from many goroutines. While it blocks, the
 	// node that printed the line is held up, but no supervision is.
