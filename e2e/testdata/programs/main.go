@@ -1,0 +1,22 @@
+// Command programs holds the outside programs that the tests run as nodes. Its
+// first argument picks one. They are one binary, since each link takes seconds.
+package main
+
+import (
+	"log"
+	"os"
+
+	"agentkit/dataflow/node"
+)
+
+func main() {
+	switch os.Args[1] {
+	case "counter":
+		node.Main(counter)
+	case "valve":
+		node.Main(valve)
+	case "slow-reader":
+		readSlowly()
+	}
+	log.Fatalf("there is no program %q", os.Args[1])
+}
