@@ -90,21 +90,23 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	if err := errors.Join(checkSize("a value", len(v.Data), MaxPayload), checkSize("metadata", extra, maxMetadata)); err != nil {
 		return err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A command is as old as its Send, however long it then waits for its turn or for room.
+	known := s.beacons
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
 	e := &s.outgoing
-	s.mu.Lock()
 	defer func() {
 		e.Payload, e.Metadata, e.Chunk = nil, nil, nil
-		s.mu.Unlock()
 		<-s.turn
 	}()
 
 	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, time.Now().UnixNano(), s.boot
 	e.Type, e.Encoding, e.Payload, e.Metadata = v.Type, v.Encoding, v.Data, metadata
 	for frame := range frames(e) {
-		if err := s.sendFrame(ctx, frame, uint64(len(frame.GetPayload())+extra+frameCost)); err != nil {
+		if err := s.sendFrame(ctx, frame, known, uint64(len(frame.GetPayload())+extra+frameCost)); err != nil {
 			return err
 		}
 		extra = 0
@@ -113,15 +115,18 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	return nil
 }
 
+// takeTurn releases the lock while it waits.
 func (s *Sender) takeTurn(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	select {
-	case s.turn <- struct{}{}: // the usual case, at a fraction of the cost of the full select
+	case s.turn <- struct{}{}:
 		return nil
 	default:
 	}
+	s.mu.Unlock()
+	defer s.mu.Lock()
 	select {
 	case s.turn <- struct{}{}:
 		return nil
@@ -130,10 +135,7 @@ func (s *Sender) takeTurn(ctx context.Context) error {
 	}
 }
 
-func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, cost uint64) error {
-	// A command is as old as its Send, however long it then waits for room.
-	// Only a receiver that has still to join is given its first beacon.
-	known := s.beacons
+func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known []*pb.Beacon, cost uint64) error {
 	// One ticker spans the waits, or feedback from one receiver could for ever
 	// put off giving up on another.
 	var impatience *time.Ticker

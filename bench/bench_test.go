@@ -1,0 +1,62 @@
+package main
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	playRole()
+	os.Exit(m.Run())
+}
+
+func TestStatistics(t *testing.T) {
+	sizes := []int{20, 50, 100, 200}
+	over := func(cost func(n float64) float64) float64 {
+		return growth(sizes, column(sizes, func(n int) float64 { return cost(float64(n)) }))
+	}
+	for name, c := range map[string]struct{ got, want float64 }{
+		"median of one":       {median([]float64{7}), 7},
+		"median of even":      {median([]float64{4, 1, 3, 2}), 2.5},
+		"largest":             {quantile([]float64{3, 9, 1}, 1), 9},
+		"p99":                 {quantile([]float64{100, 0}, 0.99), 99},
+		"ratio, by round":     {medianRatio([]float64{2, 40, 9}, []float64{1, 20, 1}), 2},
+		"line with an offset": {over(func(n float64) float64 { return 5000 + 3*n }), 1},
+		"square":              {over(func(n float64) float64 { return 5000 + n*n }), 2.5},
+		"lost":                {lostShare([]outcome{{Sent: 10, Received: 10}, {Sent: 10, Received: 5}}), 0.25},
+		"fields":              {sumFields("Pss: 9 kB\nPss_Anon: 4 kB\nPrivate_Dirty:  2 kB\n", "Pss", "Private_Dirty"), 11},
+	} {
+		if !(math.Abs(c.got-c.want) < 1e-9) {
+			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
+		}
+	}
+}
+
+func TestOnlyARowWithAGoalGetsAResult(t *testing.T) {
+	got := markdown([]row{{"a", "1", "", false}, {"b", "2", "≤ 3", true}, {"c", "4", "≤ 3", false}})
+	if want := "| a | 1 |  |  |\n| b | 2 | ≤ 3 | met |\n| c | 4 | ≤ 3 | MISSED |\n"; !strings.HasSuffix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+// TestEveryPartMeasures does not judge the figures, which depend on the machine.
+func TestEveryPartMeasures(t *testing.T) {
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("builds agentkit and runs flows, on Linux")
+	}
+	const brief = 200 * time.Millisecond
+	l, err := newLab(t.Context(), t.TempDir(), effort{rounds: 1, turn: brief / 10, load: brief, idle: brief, sizes: []int{2, 3, 6}, starts: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range parts {
+		rows, err := p.measure(t.Context(), l)
+		if table := markdown(rows); err != nil || len(rows) == 0 || strings.Contains(table, "NaN") {
+			t.Errorf("%s: %v\n%s", p.name, err, table)
+		}
+	}
+}
