@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"agentkit/dataflow/node"
@@ -14,11 +15,21 @@ import (
 // nodeGCPercent trades a little time for memory, which a board has less of.
 const nodeGCPercent = 50
 
-// runNode makes this process a built-in node. It does not return.
-func runNode(name string) {
+// beFrugal sets the Go runtime up for a process that mostly waits, unless the
+// environment says otherwise. With one processor, an arriving message wakes no
+// second thread to look for work, and memory does not grow with the number of cores.
+func beFrugal() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(nodeGCPercent)
 	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+}
+
+// runNode makes this process a built-in node. It does not return.
+func runNode(name string) {
+	beFrugal()
 	for _, kind := range nodes.All() {
 		if kind.Name() == name {
 			node.Main(kind)
@@ -34,6 +45,7 @@ func runGuardian(args []string) {
 		fmt.Fprintln(os.Stderr, "agentkit: the guardian is started by `agentkit run`")
 		os.Exit(exitBadInput)
 	}
+	beFrugal()
 	if err := supervisor.Guard(context.Background(), args[0], args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "agentkit: guardian:", err)
 		os.Exit(exitFailed)

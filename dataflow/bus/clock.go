@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// BeaconInterval is how often a node that takes commands shows its clock.
-	BeaconInterval = 250 * time.Millisecond
+	// BeaconInterval is the longest that a node that takes commands goes without
+	// showing its clock. Beacons are most of what an idle flow does, and two of
+	// these fit between the supervisor's heartbeats, whose answers carry one too.
+	BeaconInterval = 350 * time.Millisecond
 	// commandLifetime is the oldest beacon that a command may echo.
 	commandLifetime = time.Second
 )
