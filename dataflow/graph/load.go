@@ -28,12 +28,40 @@ const (
 // Load reads and checks the dataflow file at path. The flow is nil if any of the
 // problems is an error.
 func Load(path string, kinds Kinds) (*Flow, Problems) {
+	l := load(path, kinds)
+	problems := l.sorted()
+	if problems.Failed() {
+		return nil, problems
+	}
+	return l.flow, problems
+}
+
+// Salvage is [Load] for making hardware safe, which a mistake elsewhere in the file
+// must not prevent. Its flow holds the nodes that can still be opened as their author
+// meant. They may be wired to nodes that it lacks, so it cannot be run.
+func Salvage(path string, kinds Kinds) (*Flow, Problems) {
+	l := load(path, kinds)
+	problems := l.sorted()
+	l.flow.Nodes = nil
+	for _, d := range l.drafts {
+		sound := d.Declared != nil && len(d.Declared.Problems) == 0
+		if d.Path != "" {
+			sound = !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning && (p.Node == d.ID || p.Node == "") })
+		}
+		if sound && !d.configUnsure {
+			l.flow.Nodes = append(l.flow.Nodes, d.Node)
+		}
+	}
+	return l.flow, problems
+}
+
+func load(path string, kinds Kinds) *loader {
 	f := &Flow{given: path}
-	l := loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
+	l := &loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
 	var err error
 	if f.File, err = filepath.Abs(path); err != nil {
 		l.errorf(root(), "cannot find the current folder: %v", err)
-		return nil, l.sorted()
+		return l
 	}
 	f.Dir = filepath.Dir(f.File)
 
@@ -42,7 +70,7 @@ func Load(path string, kinds Kinds) (*Flow, Problems) {
 		for _, p := range reading {
 			l.add(root(), p.Line, false, p.Message)
 		}
-		return nil, l.sorted()
+		return l
 	}
 	if l.readFile(reading) {
 		l.connect()
@@ -53,11 +81,7 @@ func Load(path string, kinds Kinds) (*Flow, Problems) {
 		l.checkPrograms(true)
 	}
 	l.addWarnings(reading)
-	problems := l.sorted()
-	if problems.Failed() {
-		return nil, problems
-	}
-	return f, problems
+	return l
 }
 
 // A loader holds what is known while a file is being checked.

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"fmt"
 
 	"agentkit/internal/schema"
 	"agentkit/internal/value"
@@ -38,6 +39,9 @@ type action struct {
 // tags that [Define] lists. R is any type that an [Output] can send.
 func Action[P, R any](d *Decl, name string, risk Risk, summary string) *Service[P, R] {
 	d.checkName("action", name, d.actions[name] != nil)
+	if risk < Read || risk > Critical {
+		d.problem(fmt.Sprintf("the program declares action %q with a risk other than Read, Act or Critical", name))
+	}
 	s := &Service[P, R]{params: value.NewCodec[P](), result: value.NewCodec[R]()}
 	s.declared = &pb.Action{
 		Name: name, Summary: summary, Risk: pb.Risk(risk), Repeatable: risk == Read,

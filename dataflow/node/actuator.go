@@ -59,15 +59,18 @@ func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
 	d.description.Actuator, d.description.ActsOnFault = true, s.onFault != s.safe
 
 	in.vet = func(e *pb.Envelope) error {
-		if _, err := in.decode(value.In(e)); err != nil {
-			return err
+		v, err := in.decode(value.In(e))
+		if err == nil {
+			if err = a.fresh(e); err != nil {
+				s.missed(v)
+			}
 		}
-		return a.runtime.clock.Check(e.GetBeacons()...)
+		return err
 	}
 	in.On(func(_ context.Context, v T) error {
 		// Asked again under the actuator's lock, where no halt can come between.
-		err := s.follow(v, func() error { return a.runtime.clock.Check(in.event.Envelope.GetBeacons()...) })
-		if err != nil {
+		if err := s.follow(v, func() error { return a.fresh(in.event.Envelope) }); err != nil {
+			s.missed(v)
 			in.Drop()
 			a.runtime.log.Warn(fmt.Sprintf("refused a command from %s: %v", in.source(), err))
 		}
@@ -121,6 +124,8 @@ func (a *actuator[T]) attach(r *runtime) {
 	a.announce = a.queueState
 	r.work = append(r.work, a.publish)
 }
+
+func (a *actuator[T]) fresh(e *pb.Envelope) error { return a.runtime.clock.Check(e.GetBeacons()...) }
 
 // queueState is called under the safeState's lock, so there is one writer.
 func (a *actuator[T]) queueState(v T, cause string, changed bool) {

@@ -30,13 +30,22 @@ func Log(ctx context.Context) *slog.Logger { return runtimeOf(ctx).log }
 // actions finishes when all such work has returned. Call it from the [Opener].
 func Go(ctx context.Context, work func(ctx context.Context) error) {
 	r := runtimeOf(ctx)
+	r.checkOpening("Go")
 	r.work = append(r.work, work)
 }
 
 // OnFinish sets a last handler, for when the node's inputs have closed or, if it
 // has none, the flow stops. Outputs still work in it. Call it from the [Opener].
 func OnFinish(ctx context.Context, handle func(ctx context.Context) error) {
-	runtimeOf(ctx).finish = handle
+	r := runtimeOf(ctx)
+	r.checkOpening("OnFinish")
+	r.finish = handle
+}
+
+func (r *runtime) checkOpening(function string) {
+	if r.opened.Load() {
+		panic("node: " + function + " must be called from the Opener")
+	}
 }
 
 // Stopping returns a channel that is closed when the flow begins to stop. The

@@ -99,12 +99,8 @@ func (r *runtime) askReport() {
 
 // keepInTouch follows the supervisor's wishes and reports to it, while the node is open.
 func (r *runtime) keepInTouch() {
-	var beat <-chan time.Time
-	if r.takesCommands() {
-		ticker := time.NewTicker(bus.BeaconInterval)
-		defer ticker.Stop()
-		beat = ticker.C
-	}
+	beat := time.NewTimer(bus.BeaconInterval)
+	defer beat.Stop()
 	var busy stopwatch
 	closed := 0
 	for {
@@ -130,9 +126,13 @@ func (r *runtime) keepInTouch() {
 			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(),
 			Busy: durationpb.New(busy.read(r.handled.Load(), r.sending.Load() > 0)),
 		})
+		// Counted from the last report, so that the answer to a heartbeat saves one.
+		if beat.Stop(); r.takesCommands() {
+			beat.Reset(bus.BeaconInterval)
+		}
 		select {
 		case <-r.changed:
-		case <-beat:
+		case <-beat.C:
 		case <-r.ctx.Done():
 			return
 		}

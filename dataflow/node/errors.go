@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -34,12 +35,17 @@ const (
 	Unknown = Class(pb.ErrorClass_ERROR_CLASS_UNKNOWN)
 )
 
+// String returns the class as users see it, such as "transient".
+func (c Class) String() string {
+	return strings.ToLower(strings.TrimPrefix(pb.ErrorClass(c).String(), "ERROR_CLASS_"))
+}
+
 // Errorf is [fmt.Errorf] with a class.
 func Errorf(class Class, format string, args ...any) error {
 	return classified{error: fmt.Errorf(format, args...), class: class}
 }
 
-// ClassOf returns the class that [Errorf] gave err, or 0.
+// ClassOf returns the class that [Errorf] gave err, or the zero Class.
 func ClassOf(err error) Class {
 	c, _ := errors.AsType[classified](err)
 	return c.class

@@ -26,7 +26,7 @@ type inlet struct {
 	// vet is set on an input that takes commands.
 	vet    func(*pb.Envelope) error
 	handle func(context.Context, value.Value) error
-	lost   func(context.Context) error
+	lost   func(context.Context, bool) error
 
 	// These are set once the node runs.
 	inbox *bus.Inbox
@@ -74,9 +74,9 @@ func (in *In[T]) decode(payload value.Value) (T, error) {
 	return in.codec.Decode(payload)
 }
 
-// OnLost sets a handler for when the input times out, or closes because a node
-// upstream failed. Its last value can no longer be trusted.
-func (in *In[T]) OnLost(handle func(ctx context.Context) error) { in.lost = handle }
+// OnLost sets a handler for when the input times out or, for good, closes because
+// a node upstream failed. Its last value can no longer be trusted.
+func (in *In[T]) OnLost(handle func(ctx context.Context, forGood bool) error) { in.lost = handle }
 
 // Name returns the input's name.
 func (in *inlet) Name() string { return in.name }

@@ -32,11 +32,18 @@ func Main(kind *Kind) {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Without this, logging to a dead supervisor would kill the node before it is safe.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() { interrupt(fmt.Errorf("got signal: %v", <-signals)) }()
+	supervised := os.Getenv(home.SupervisedVar) != ""
+	go func() {
+		if got := <-signals; supervised {
+			interrupt(fmt.Errorf("got signal: %v", got))
+		} else {
+			interrupt(ErrDone) // it is how a dynamic node leaves
+		}
+	}()
 	context.AfterFunc(ctx, func() { time.AfterFunc(exitWait, func() { os.Exit(1) }) })
 
 	var err error
-	if os.Getenv(home.SupervisedVar) != "" {
+	if supervised {
 		err = runSupervised(ctx, interrupt, kind)
 	} else {
 		err = runDynamic(ctx, interrupt, kind)
@@ -73,7 +80,9 @@ func runSupervised(ctx context.Context, interrupt context.CancelCauseFunc, kind 
 func runDynamic(ctx context.Context, interrupt context.CancelCauseFunc, kind *Kind) (err error) {
 	id := cmp.Or(os.Getenv("AGENTKIT_NODE"), kind.name)
 	defer func() {
-		if err != nil {
+		if errors.Is(err, ErrDone) {
+			err = nil
+		} else if err != nil {
 			fmt.Fprintf(os.Stderr, "node %q: %v\n", id, err)
 		}
 	}()

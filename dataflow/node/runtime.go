@@ -39,6 +39,7 @@ type runtime struct {
 	// These are set by the Opener.
 	work   []func(context.Context) error
 	finish func(context.Context) error
+	opened atomic.Bool
 
 	// ctx ends with the node, and its cause says why.
 	ctx context.Context
@@ -123,6 +124,7 @@ func (r *runtime) open() (io.Closer, error) {
 			return nil, err
 		}
 	}
+	r.opened.Store(true)
 	if closer == nil {
 		closer = io.NopCloser(nil)
 	}
@@ -313,7 +315,7 @@ func (r *runtime) handle(event bus.Event) error {
 	case event.Kind == bus.Received && in.handle != nil:
 		return in.handle(r.ctx, value.In(event.Envelope))
 	case (event.Kind == bus.TimedOut || event.Failed) && in.lost != nil:
-		return in.lost(r.ctx)
+		return in.lost(r.ctx, event.Failed)
 	}
 	return nil
 }

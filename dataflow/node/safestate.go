@@ -144,6 +144,16 @@ func (s *safeState[T]) follow(v T, fresh func() error) error {
 	return nil
 }
 
+// missed notes a command that came too late to be carried out. The one that it
+// would have replaced must not stand: a lost "off" may be the last word of its sender.
+func (s *safeState[T]) missed(v T) {
+	s.change(func() {
+		if s.command != nil && *s.command != v {
+			s.command, s.faulted = nil, true
+		}
+	})
+}
+
 // set takes a command from an action.
 func (s *safeState[T]) set(ctx context.Context, v T, hold time.Duration) (actuatorStatus[T], error) {
 	s.mu.Lock()

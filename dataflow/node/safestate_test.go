@@ -111,6 +111,18 @@ func TestSafeState(t *testing.T) {
 		time.Sleep(time.Second)
 		b.want(t, true, "fault")
 	})
+	timed(t, "a command that comes too late voids the one before it", func(t *testing.T) {
+		b := newBench(Safety[bool]{}, "rule/state")
+		b.send(true)
+		b.missed(true)
+		b.want(t, true, "wire")
+		b.missed(false)
+		b.want(t, false, "fault")
+		b.missed(true)
+		b.want(t, false, "fault")
+		b.send(true)
+		b.want(t, true, "wire")
+	})
 	timed(t, "recovery does not pass through safe", func(t *testing.T) {
 		b := newBench(fan, "rule/state")
 		b.timeOut()

@@ -1,14 +1,27 @@
 package node
 
-import "agentkit/internal/value"
+import (
+	"agentkit/internal/schema"
+	"agentkit/internal/value"
+)
+
+// untyped marks a type as connecting to ports of every type.
+type untyped = schema.Anything
 
 // Value is a payload of any type. Sending one on passes it along unchanged.
 type Value struct {
+	untyped
 	payload value.Value
 }
 
-// IsUntyped marks Value as connecting to ports of every type.
-func (Value) IsUntyped() {}
+// ValueOf encodes a protobuf message, a byte slice, or anything that marshals to JSON.
+func ValueOf(v any) (Value, error) {
+	if same, ok := v.(Value); ok {
+		return same, nil
+	}
+	payload, err := value.Of(v)
+	return Value{payload: payload}, err
+}
 
 // View returns the value's JSON view, made of nil, bool, int (for whole numbers),
 // float64, string, []any and map[string]any. Bytes appear as base64.
@@ -21,10 +34,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return v.payload.MarshalJSON() }
 func (v *Value) UnmarshalJSON(text []byte) error { return v.payload.UnmarshalJSON(text) }
 
 // Tick is the type of an input that only says when: a timer, or any other message.
-type Tick struct{}
-
-// IsUntyped marks Tick as connecting to ports of every type.
-func (Tick) IsUntyped() {}
+type Tick struct{ untyped }
 
 // None is the type of an empty config, parameter list or result.
 type None struct{}

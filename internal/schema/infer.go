@@ -75,12 +75,17 @@ func forType(t reflect.Type, outer []reflect.Type) *Schema {
 	}
 }
 
+// Anything gives the struct that embeds it the empty schema.
+type Anything struct{}
+
+func (Anything) anything() {}
+
 // forSpecial returns nil unless t's JSON view differs from that of its kind.
 func forSpecial(t reflect.Type) *Schema {
 	switch v := reflect.New(t).Interface().(type) {
 	case interface{ JSONSchema() *Schema }:
 		return v.JSONSchema()
-	case interface{ IsUntyped() }, *json.RawMessage:
+	case interface{ anything() }, interface{ IsUntyped() }, *json.RawMessage:
 		return &Schema{}
 	case interface{ IsDuration() }, *time.Duration:
 		return &Schema{Type: "string", Format: formatDuration}

@@ -58,7 +58,8 @@ func (in *Inputs) Compile(key, source string, compile func(string, map[string]*s
 	return program
 }
 
-// Watch calls changed after each message, and also when an input is lost.
+// Watch calls changed after each message, and also when an input times out. If a
+// source fails for good, the node finishes, which passes the failure on downstream.
 func (in *Inputs) Watch(changed func(ctx context.Context) error) {
 	for _, port := range in.ports {
 		name := port.Name()
@@ -72,10 +73,13 @@ func (in *Inputs) Watch(changed func(ctx context.Context) error) {
 			}
 			return changed(ctx)
 		})
-		port.OnLost(func(ctx context.Context) error {
+		port.OnLost(func(ctx context.Context, forGood bool) error {
 			in.Lock()
 			defer in.Unlock()
 			in.lost[name] = true
+			if forGood {
+				return node.ErrDone
+			}
 			return changed(ctx)
 		})
 	}

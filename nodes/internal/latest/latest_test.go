@@ -32,16 +32,16 @@ func want(t *testing.T, n *nodetest.Node, known bool) {
 	}
 }
 
-func TestAFailedSourceCannotBeMasked(t *testing.T) {
+func TestAFailedSourceEndsTheNodeThoughAnotherInputLives(t *testing.T) {
 	n := nodetest.Start(t, probe, nodetest.Setup{Inputs: []string{"a", "tick"}})
 	n.Send("tick", 1)
 	want(t, n, false)
 	n.Send("a", 1)
 	want(t, n, true)
 	n.FailInput("a")
-	want(t, n, false)
-	n.Send("tick", 2)
-	want(t, n, false)
+	if err := n.Wait(); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestATimeoutLastsUntilTheInputSpeaks(t *testing.T) {
