@@ -102,6 +102,9 @@ func (c *Core) Stop() { c.nodes.Stop() }
 // Kill stops the flow without waiting for nodes to finish.
 func (c *Core) Kill() { c.nodes.Kill() }
 
+// Ended returns a channel that is closed when no node is left. Clients are answered until Wait.
+func (c *Core) Ended() <-chan struct{} { return c.nodes.Ended() }
+
 // Wait returns when the flow has ended and nothing of it is left. Its error names
 // the nodes that failed for good. It must be called once.
 func (c *Core) Wait() error {

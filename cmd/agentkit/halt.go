@@ -44,9 +44,17 @@ It does not replace a hardware emergency stop.`,
 				latch.Flow = &idle[0]
 			}
 			return reportHalt(cmd, true, nil,
-				"nothing is running, so the next start will be halted; `agentkit safe FILE` drives the safe values now", latch.Set())
+				nothingRuns(cmd)+", so the next start will be halted; `agentkit safe FILE` drives the safe values now", latch.Set())
 		},
 	})
+}
+
+// nothingRuns speaks only of the flow that --flow names, since others may be running.
+func nothingRuns(cmd *cobra.Command) string {
+	if name := flowName(cmd); name != "" {
+		return fmt.Sprintf("flow %q is not running", name)
+	}
+	return "nothing is running"
 }
 
 func halt(ctx context.Context, state home.Home, flow home.Flow) error {

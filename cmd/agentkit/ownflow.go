@@ -64,7 +64,9 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 			fmt.Fprintln(os.Stderr, line.Format(time.TimeOnly, 0))
 		}
 	}}
-	err = runFlow(cmd.Context(), config, func(ctx context.Context) { workErr = connect(ctx, state.Flow(flow.Name)) })
+	err = runFlow(cmd.Context(), config, func(ctx context.Context, _ <-chan struct{}) {
+		workErr = connect(ctx, state.Flow(flow.Name))
+	})
 	switch {
 	case err == nil:
 		return workErr

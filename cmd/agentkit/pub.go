@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -11,7 +12,7 @@ import (
 )
 
 func pubVerb() *cobra.Command {
-	return asksFlow(&cobra.Command{
+	verb := asksFlow(&cobra.Command{
 		Use:   "pub NODE/OUTPUT VALUE",
 		Short: "Send one value on an output, as if its node had",
 		Long: `Send one value on an output, as if its node had.
@@ -28,6 +29,9 @@ Put -- before a negative number.`,
 			if err != nil {
 				return err
 			}
+			if len(text) > bus.MaxPost {
+				return badInput(fmt.Errorf("the value is over pub's limit of %d MiB", bus.MaxPost>>20))
+			}
 			p.Text = string(text)
 		}
 		if err := c.Publish(cmd.Context(), p); err != nil || !wantsJSON(cmd) {
@@ -35,4 +39,8 @@ Put -- before a negative number.`,
 		}
 		return printJSON(map[string]bool{"ok": true})
 	})
+	verb.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; put -- before a value that starts with -", err)
+	})
+	return verb
 }

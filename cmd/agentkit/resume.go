@@ -26,7 +26,7 @@ With several flows running, --flow must name one. With none, every saved halt is
 			if len(running) == 0 {
 				err = errors.Join(core.Latch{Home: state}.Clear(),
 					forEach(idle, func(flow home.Flow) error { return core.Latch{Home: state, Flow: &flow}.Clear() }))
-				return reportHalt(cmd, false, nil, "nothing is running; the next start will not be halted", err)
+				return reportHalt(cmd, false, nil, nothingRuns(cmd)+"; the next start will not be halted", err)
 			}
 			flow, err := pickFlow(cmd)
 			if err != nil {

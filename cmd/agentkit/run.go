@@ -44,13 +44,14 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 		}
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), board)
 		config := core.Config{Flow: flow, Home: state, Sim: sim, Show: console(flow, wantsJSON(cmd))}
-		err = runFlow(cmd.Context(), config, func(ctx context.Context) {
+		err = runFlow(cmd.Context(), config, func(ctx context.Context, ended <-chan struct{}) {
 			var timeUp <-chan time.Time
 			if stopAfter > 0 {
 				timeUp = time.After(time.Duration(stopAfter))
 			}
 			select {
 			case <-timeUp:
+			case <-ended:
 			case <-ctx.Done():
 			}
 		})
@@ -65,8 +66,9 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 }
 
 // runFlow runs a flow for as long as during does, and returns when nothing of it is left.
-// The context of during ends on a signal, or when the flow ends by itself.
-func runFlow(ctx context.Context, config core.Config, during func(context.Context)) error {
+// The context of during ends on a signal. A flow that ends by itself closes ended, and
+// still answers during's questions, so that their outcome is never left unknown.
+func runFlow(ctx context.Context, config core.Config, during func(ctx context.Context, ended <-chan struct{})) error {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	insisted, insist := context.WithCancel(context.Background())
@@ -78,15 +80,9 @@ func runFlow(ctx context.Context, config core.Config, during func(context.Contex
 		return err
 	}
 	defer context.AfterFunc(insisted, flow.Kill)()
-	ended := make(chan error)
-	go func() {
-		err := flow.Wait()
-		interrupt(errors.New("the flow ended"))
-		ended <- err
-	}()
-	during(ctx)
+	during(ctx, flow.Ended())
 	flow.Stop()
-	return <-ended
+	return flow.Wait()
 }
 
 // watchSignals calls interrupt at the first signal to end, and insist at a later Ctrl-C.
@@ -145,6 +141,11 @@ func (d *duration) Set(text string) error {
 	return err
 }
 
-func (d *duration) String() string { return time.Duration(*d).String() }
+func (d *duration) String() string {
+	if *d == 0 {
+		return "" // or help would show it as a default
+	}
+	return time.Duration(*d).String()
+}
 
 func (*duration) Type() string { return "duration" }

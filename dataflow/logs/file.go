@@ -77,8 +77,9 @@ func (f *File) open() error {
 
 func (f *File) rotate() error {
 	f.close()
-	for age := f.keep; os.Remove(rotated(f.path, age)) == nil; age++ {
-		// Also removes what a larger max_rotated_files left.
+	// This also removes what a larger max_rotated_files left.
+	for age := f.keep; os.Remove(rotated(f.path, age)) == nil; {
+		age++
 	}
 	for age := f.keep; age > 0; age-- {
 		if err := os.Rename(rotated(f.path, age-1), rotated(f.path, age)); err != nil && !os.IsNotExist(err) {

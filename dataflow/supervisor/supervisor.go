@@ -129,6 +129,9 @@ func (s *Supervisor) Kill() {
 	})
 }
 
+// Ended returns a channel that is closed when no node is left.
+func (s *Supervisor) Ended() <-chan struct{} { return s.over.Done() }
+
 // Wait returns when no node is left and all is cleared up. Its error names the
 // nodes that failed for good. It must be called once.
 func (s *Supervisor) Wait() error {

@@ -77,11 +77,12 @@ func (p *program) run(ctx context.Context) error {
 		return errors.Join(err, read.Close())
 	}
 
-	exited := make(chan error, 1)
+	var exit error
+	exited := make(chan struct{})
 	go func() {
-		err := cmd.Wait()
+		defer close(exited)
+		exit = cmd.Wait()
 		stdout.ChildExited()
-		exited <- err
 	}()
 	printed := make(chan error, 1)
 	go func() {
@@ -93,7 +94,8 @@ func (p *program) run(ctx context.Context) error {
 		stopping = node.Stopping(ctx)
 	}
 	select {
-	case err = <-exited:
+	case <-exited:
+		err = exit
 	case <-stopping:
 		_ = terminate(cmd.Process) // it may have just exited
 		<-exited                   // how it takes the signal is no failure
