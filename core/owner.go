@@ -135,5 +135,6 @@ func (o *owner) lift() error {
 
 func (o *owner) Stop(context.Context) error {
 	o.nodes.Stop()
-	return nil
+	<-o.nodes.Ended()
+	return o.nodes.Unsafe()
 }

@@ -26,8 +26,8 @@ func haltVerb() *cobra.Command {
 		Short: "Drive every actuator to its safe value, and keep it there until resume",
 		Long: `Drive every actuator to its safe value, and keep it there until resume.
 
-Without --flow, every running flow is halted. Sensors and reads go on. The halt
-outlasts a restart, and one given while nothing runs holds for the next flow.
+Without --flow, every flow is halted: those that run, and those started later.
+Sensors and reads go on. The halt outlasts a restart.
 It does not replace a hardware emergency stop.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -37,6 +37,10 @@ It does not replace a hardware emergency stop.`,
 			}
 			if len(running) > 0 {
 				err = forEach(running, func(flow home.Flow) error { return halt(cmd.Context(), state, flow) })
+				if flowName(cmd) == "" {
+					// The same hardware may next be driven under another flow's name.
+					err = errors.Join(err, core.Latch{Home: state}.Set())
+				}
 				return reportHalt(cmd, true, running, "halted; `agentkit resume` lifts it", err)
 			}
 			latch := core.Latch{Home: state}

@@ -131,7 +131,7 @@ func fieldRows(text json.RawMessage) (rows [][]string) {
 // fieldNames lists an object's fields, the required ones first.
 func fieldNames(spec *schema.Schema) []string {
 	var names []string
-	for _, name := range slices.Concat(spec.Required, spec.PropertyOrder, slices.Sorted(maps.Keys(spec.Properties))) {
+	for _, name := range slices.Concat(spec.Required, schema.Fields(spec)) {
 		if spec.Properties[name] != nil && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

@@ -13,8 +13,9 @@ import (
 func resumeVerb() *cobra.Command {
 	return picksFlow(&cobra.Command{
 		Use:   "resume",
-		Short: "Lift a halt; actuators stay safe until their next command",
-		Long: `Lift a halt; actuators stay safe until their next command.
+		Short: "Lift a halt",
+		Long: `Lift a halt. An actuator waits for its next command, unless its input is timed out
+or closed: then it goes to its on_fault value at once.
 
 With several flows running, --flow must name one. With none, every saved halt is lifted.`,
 		Args: cobra.NoArgs,

@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
 )
@@ -16,9 +18,9 @@ func safeVerb() *cobra.Command {
 		Use:   "safe",
 		Short: "Drive a flow's actuators to their safe values, with nothing running",
 	}, func(cmd *cobra.Command, file string) error {
-		flow, err := loadFlow(file)
-		if err != nil {
-			return err
+		flow, problems := graph.Salvage(file, builtInKinds())
+		if problems.Failed() && len(flow.Nodes) == 0 {
+			return problems
 		}
 		// Real hardware is made safe even where there is no state folder.
 		state, err := home.Find()
@@ -44,6 +46,10 @@ func safeVerb() *cobra.Command {
 		}
 		if len(results) == 0 {
 			text = "the flow has no actuator that can be started from here"
+		}
+		if problems.Failed() {
+			fmt.Fprintln(os.Stderr, problems)
+			failures = errors.Join(failures, badInput(errors.New("the file has mistakes, so only the nodes listed were tried")))
 		}
 		return errors.Join(report(cmd, map[string]any{"ok": failures == nil, "nodes": results}, text), failures)
 	})

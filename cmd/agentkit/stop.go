@@ -16,15 +16,7 @@ func stopVerb() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error {
-				err := c.Stop(cmd.Context())
-				select {
-				case <-c.Ended():
-					return nil
-				default:
-					return err
-				}
-			})
+			err = withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error { return c.Stop(cmd.Context()) })
 			if err != nil {
 				return err
 			}

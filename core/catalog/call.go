@@ -22,6 +22,7 @@ type callKey struct{ node, id string }
 func (c *Catalog) Call(ctx context.Context, name string, params any, timeout time.Duration) (json.RawMessage, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, Errorf(Unknown, "no result within %s", timeout))
 	defer cancel()
+	epoch := c.nodes.Epoch()
 	node, action, err := c.find(ctx, name)
 	if err != nil {
 		return nil, err
@@ -34,6 +35,8 @@ func (c *Catalog) Call(ctx context.Context, name string, params any, timeout tim
 	switch {
 	case contact.Halted && action.GetRisk() != pb.Risk_RISK_READ:
 		return nil, Errorf(Denied, "the flow is halted; run `agentkit resume`")
+	case contact.Epoch != epoch && action.GetRisk() != pb.Risk_RISK_READ:
+		return nil, Errorf(Denied, "the flow was halted while the call waited for its node")
 	case contact.State != supervisor.Running:
 		return nil, notRunning(node, contact)
 	case ctx.Err() != nil:

@@ -55,6 +55,7 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 		return err
 	}
 	id, output, _ := strings.Cut(name, "/")
+	epoch := c.nodes.Epoch()
 	var beacons []*pb.Beacon
 	for _, receiver := range c.flow.Receivers(id) {
 		if receiver.GetOutput() != output {
@@ -72,9 +73,12 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 	if source.State == supervisor.Finished || source.State == supervisor.Failed {
 		return notRunning(id, source)
 	}
+	if source.Epoch != epoch {
+		return Errorf(Denied, "the flow was halted while the value waited for its receivers")
+	}
 	payload, err := encodeFor(source.Description, output, tree)
 	if err == nil {
-		err = c.conn.Inject(id, output, payload, beacons)
+		err = c.conn.Inject(id, output, payload, epoch, beacons)
 	}
 	if err != nil {
 		return Errorf(Invalid, "%s: %v", name, err)

@@ -24,7 +24,7 @@ type API interface {
 	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
 	Halt(context.Context) error
 	Resume(context.Context) error
-	// Stop begins to stop the flow.
+	// Stop returns when no node is left. It fails if an actuator could not be made safe.
 	Stop(context.Context) error
 }
 
@@ -73,7 +73,7 @@ const (
 type question struct {
 	ID     uint64          `json:"id"`
 	Method string          `json:"method"`
-	Sent   time.Time       `json:"sent"`
+	Sent   time.Duration   `json:"sent"`
 	Body   json.RawMessage `json:"body,omitempty"`
 }
 

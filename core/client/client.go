@@ -24,7 +24,9 @@ import (
 const (
 	// answerWait is how long the core has for a question, beyond a call's own timeout.
 	answerWait = 15 * time.Second
-	startPoll  = 20 * time.Millisecond
+	// stopWait is long, since the file says how long nodes may take to finish.
+	stopWait  = time.Hour
+	startPoll = 20 * time.Millisecond
 )
 
 var errEnded = errors.New("the flow ended")
@@ -47,7 +49,9 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 		return nil, err
 	}
 	c := &Client{id: rand.Text(), ended: make(chan struct{}), waiting: map[uint64]chan answer{}}
-	c.conn, err = bus.Dial(access, nats.Timeout(patience), nats.NoReconnect(), nats.ClosedHandler(func(*nats.Conn) { close(c.ended) }))
+	c.conn, err = bus.Dial(access, nats.Timeout(patience), nats.ClosedHandler(func(*nats.Conn) { close(c.ended) }),
+		// Closing at once would discard the flow's last messages, which may still wait for their callback.
+		nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) { _ = nc.Barrier(nc.Close) }))
 	if err != nil {
 		return nil, fmt.Errorf("flow %q does not answer: %w", flow.Name, err)
 	}
@@ -96,7 +100,7 @@ func (c *Client) onAnswer(_ string, a answer) {
 }
 
 func ask[R any](ctx context.Context, c *Client, method string, body any, extra time.Duration) (result R, err error) {
-	q, answered := question{Method: method, Sent: time.Now()}, make(chan answer, 1)
+	q, answered := question{Method: method, Sent: uptime()}, make(chan answer, 1)
 	if q.Body, err = json.Marshal(body); err != nil {
 		return result, catalog.Errorf(catalog.Invalid, "%v", err)
 	}
@@ -181,7 +185,10 @@ func (c *Client) Halt(ctx context.Context) error { return tell(ctx, c, methodHal
 func (c *Client) Resume(ctx context.Context) error { return tell(ctx, c, methodResume, nil) }
 
 // Stop implements [API].
-func (c *Client) Stop(ctx context.Context) error { return tell(ctx, c, methodStop, nil) }
+func (c *Client) Stop(ctx context.Context) error {
+	_, err := ask[any](ctx, c, methodStop, nil, stopWait)
+	return err
+}
 
 // Tap calls handle with each message of a "node/output", from when it returns.
 func (c *Client) Tap(ctx context.Context, name string, handle func(*pb.Envelope)) error {

@@ -15,7 +15,7 @@ const (
 	// maxOpen bounds the questions being worked on. A halt is taken regardless.
 	maxOpen = 1024
 	// questionLifetime keeps a core that was frozen from acting on what its asker
-	// has long given up on. Both ends read the one clock of this machine.
+	// has long given up on.
 	questionLifetime = 2 * time.Second
 )
 
@@ -65,7 +65,7 @@ func (s *Server) onQuestion(client string, q question) {
 		s.reply(key, nil, nil)
 	case s.closed:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "%v", errEnded))
-	case q.Method != methodHalt && q.Method != methodStop && time.Since(q.Sent) > questionLifetime:
+	case q.Method != methodHalt && q.Method != methodStop && uptime()-q.Sent > questionLifetime:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow was held up, and did not act on a request over %s old", questionLifetime))
 	case q.Method != methodHalt && len(s.open) >= maxOpen:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow is already working on %d requests", maxOpen))

@@ -37,6 +37,20 @@ func (c *Clock) Boot() uint64 { return c.boot }
 // SetEpoch voids every beacon given out under another epoch.
 func (c *Clock) SetEpoch(epoch uint64) { c.epoch.Store(epoch) }
 
+// Epoch returns the epoch that was last set.
+func (c *Clock) Epoch() uint64 { return c.epoch.Load() }
+
+// CheckMessage is Check for a command on a wire, whose cause may be older than itself.
+func (c *Clock) CheckMessage(e *pb.Envelope) error {
+	if err := c.Check(e.GetBeacons()...); err != nil {
+		return err
+	}
+	if e.GetEpoch() < c.Epoch() {
+		return errors.New("it stems from a message sent before a halt or resume")
+	}
+	return nil
+}
+
 // Beacon reads the clock.
 func (c *Clock) Beacon() *pb.Beacon {
 	return &pb.Beacon{Boot: c.boot, Epoch: c.epoch.Load(), UptimeNanos: int64(time.Since(c.start))}

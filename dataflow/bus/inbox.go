@@ -56,10 +56,12 @@ type Inbox struct {
 	// finishDespiteTimers ends the inbox with its wired inputs.
 	finishDespiteTimers bool
 
-	mu        sync.Mutex
-	inputs    []*input
-	arrivals  uint64
-	pulse     time.Time
+	mu       sync.Mutex
+	inputs   []*input
+	arrivals uint64
+	pulse    time.Time
+	// idled is set when the consumer runs out of work, and cleared when an input waits for it to.
+	idled     bool
 	stalled   bool
 	woken     bool
 	drainTold bool
@@ -76,7 +78,7 @@ func NewInbox(conn *Conn, node string, clock *Clock, finishDespiteTimers bool) *
 // Add starts listening on one wire, and starts its timeout. All inputs are added
 // before any method but TimedOut and Wake is called.
 func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
-	in := &input{inbox: b, wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
+	in := &input{inbox: b, caughtUp: make(chan struct{}, 1), wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
 	b.mu.Lock()
 	b.inputs = append(b.inputs, in)
 	in.armTimeout()
@@ -134,7 +136,7 @@ func (in *input) tick(ctx context.Context) {
 	defer ticker.Stop()
 	for count := uint64(1); ctx.Err() == nil; count++ {
 		in.accept(&pb.Envelope{
-			Sequence: count, TimeUnixNano: time.Now().UnixNano(),
+			Sequence: count, Epoch: in.inbox.clock.Epoch(), TimeUnixNano: time.Now().UnixNano(),
 			Encoding: pb.Encoding_ENCODING_JSON, Payload: strconv.AppendUint(nil, count, 10),
 		})
 		select {
@@ -194,6 +196,9 @@ func (b *Inbox) Next(ctx context.Context) (Event, error) {
 		owed := from != nil && from.owesCredit()
 		drained := !ok && !b.drainTold && b.drained()
 		b.drainTold = b.drainTold || drained
+		if !ok {
+			b.noteIdle()
+		}
 		b.mu.Unlock()
 		if owed {
 			from.sendFeedback()

@@ -38,6 +38,9 @@ type input struct {
 	// The inbox's lock guards the rest.
 	queue     queue
 	overtaken chan struct{}
+	// These belong to awaitQuickConsumer.
+	caughtUp  chan struct{}
+	slowUntil time.Time
 
 	senderBoot, sequence, position uint64
 	creditSent, positionSent       uint64
@@ -81,6 +84,9 @@ func (in *input) hear(m *nats.Msg) {
 	vetted := whole != nil && in.vet(whole)
 
 	in.inbox.mu.Lock()
+	if vetted {
+		in.awaitQuickConsumer()
+	}
 	answer := in.follow(frame) || position-in.positionSent >= chunkSize
 	in.position = position
 	recovered := false
@@ -208,13 +214,14 @@ func (in *input) sendFeedback() {
 	in.feedbackOrder.Lock()
 	defer in.feedbackOrder.Unlock()
 	in.inbox.mu.Lock()
+	in.excuseSilence()
 	in.creditSent, in.positionSent = in.credit(), in.position
 	if in.gapTimer != nil {
 		in.gapTimer.Stop()
 		in.gapTimer = nil
 	}
 	feedback := &pb.Feedback{
-		Output: in.wire.GetOutput(), Input: in.wire.GetInput(),
+		Input:        in.wire.GetInput(),
 		ReceiverBoot: in.inbox.clock.Boot(), SenderBoot: in.senderBoot,
 		Credit: in.creditSent, Position: in.position, Dropped: in.dropped,
 	}
@@ -236,6 +243,7 @@ func (in *input) armTimeout() {
 // checkTimeout runs once per timeout period, which spares a timer reset per message.
 func (in *input) checkTimeout() {
 	in.inbox.mu.Lock()
+	in.excuseSilence()
 	left := in.wire.GetTimeout().AsDuration() - time.Since(in.lastHeard)
 	expired := left <= 0 && !in.stopped
 	if expired {
@@ -248,6 +256,14 @@ func (in *input) checkTimeout() {
 	if expired {
 		in.tellSilence()
 		wake(in.inbox.ready)
+	}
+}
+
+// excuseSilence stops the timeout while this input's own full queue holds its sender
+// back. Commands get no such excuse: an actuator that cannot take them has a fault.
+func (in *input) excuseSilence() {
+	if in.timeoutTimer != nil && in.lossless() && in.hooks.Command == nil && in.sequence >= in.creditSent {
+		in.lastHeard = time.Now()
 	}
 }
 

@@ -23,9 +23,9 @@ func (c *Conn) Post(subject string, message any) error {
 }
 
 // Inject sends v on a node's output in that node's stead, outside its sequence.
-func (c *Conn) Inject(node, output string, v value.Value, beacons []*pb.Beacon) error {
+func (c *Conn) Inject(node, output string, v value.Value, epoch uint64, beacons []*pb.Beacon) error {
 	return c.post(c.Output(node, output), &pb.Envelope{
-		Source: node + "/" + output, TimeUnixNano: time.Now().UnixNano(), Beacons: beacons,
+		Source: node + "/" + output, TimeUnixNano: time.Now().UnixNano(), Epoch: epoch, Beacons: beacons,
 	}, v)
 }
 

@@ -81,7 +81,7 @@ func TestInjectLeavesTheSendersSequenceAlone(t *testing.T) {
 	rx, tx, core := r.receiver("rx", wire), r.sender(to("rx", wire)), r.core()
 	tx.send(1, 1)
 	large := pattern(2 * chunk)
-	r.must(core.Inject("tx", "out", blob(large), []*pb.Beacon{{Boot: 7}}))
+	r.must(core.Inject("tx", "out", blob(large), 0, []*pb.Beacon{{Boot: 7}}))
 	r.sync(core)
 	tx.send(2, 2)
 
@@ -104,7 +104,7 @@ func TestOversizedMessagesAreRefusedWithTheLimit(t *testing.T) {
 		{tx.Send(r.ctx, number(0), map[string]string{"k": strings.Repeat("v", 64<<10)}), "over the limit of 65536"},
 		{tx.Send(r.ctx, number(0), map[string]string{"k": "\xff"}), "UTF-8"},
 		{core.Post(core.Answer("cli"), huge[:bus.MaxPost+1]), "over the limit of 8388608"},
-		{core.Inject("tx", "out", blob(huge[:bus.MaxPost+1]), nil), "over the limit of 8388608"},
+		{core.Inject("tx", "out", blob(huge[:bus.MaxPost+1]), 0, nil), "over the limit of 8388608"},
 	} {
 		if c.err == nil || !strings.Contains(c.err.Error(), c.want) {
 			t.Errorf("case %d: got %v, want %q", i, c.err, c.want)

@@ -28,6 +28,9 @@ const (
 
 // Sender sends the messages of one output. It is safe for concurrent use.
 type Sender struct {
+	// Epoch, if set before the first Send, gives the halt epoch of each message.
+	Epoch func() uint64
+
 	conn            *Conn
 	subject, source string
 	boot            uint64
@@ -90,6 +93,10 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	if err := errors.Join(checkSize("a value", len(v.Data), MaxPayload), checkSize("metadata", extra, maxMetadata)); err != nil {
 		return err
 	}
+	var epoch uint64
+	if s.Epoch != nil {
+		epoch = s.Epoch()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A command is as old as its Send, however long it then waits for its turn or for room.
@@ -104,7 +111,7 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	}()
 
 	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, time.Now().UnixNano(), s.boot
-	e.Type, e.Encoding, e.Payload, e.Metadata = v.Type, v.Encoding, v.Data, metadata
+	e.Type, e.Encoding, e.Payload, e.Metadata, e.Epoch = v.Type, v.Encoding, v.Data, metadata, epoch
 	for frame := range frames(e) {
 		if err := s.sendFrame(ctx, frame, known, uint64(len(frame.GetPayload())+extra+frameCost)); err != nil {
 			return err

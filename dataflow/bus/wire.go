@@ -23,6 +23,7 @@ const (
 	tagPayload  = 7<<3 | byte(protowire.BytesType)
 	tagBoot     = 8<<3 | byte(protowire.Fixed64Type)
 	tagPosition = 9<<3 | byte(protowire.VarintType)
+	tagEpoch    = 13<<3 | byte(protowire.VarintType)
 )
 
 // appendFrame appends e's binary form to b. Its source and type must be valid UTF-8.
@@ -37,7 +38,8 @@ func appendFrame(b []byte, e *pb.Envelope) ([]byte, error) {
 	b = appendVarint(b, tagEncoding, uint64(e.Encoding))
 	b = appendBytes(b, tagPayload, e.Payload)
 	b = appendFixed(b, tagBoot, e.Boot)
-	return appendVarint(b, tagPosition, e.Position), nil
+	b = appendVarint(b, tagPosition, e.Position)
+	return appendVarint(b, tagEpoch, e.Epoch), nil
 }
 
 func appendBytes[T string | []byte](b []byte, tag byte, v T) []byte {
@@ -110,6 +112,8 @@ func (r *frameReader) readPlain(data []byte, e *pb.Envelope) bool {
 			e.Boot = number
 		case tagPosition:
 			e.Position = number
+		case tagEpoch:
+			e.Epoch = number
 		default:
 			return false
 		}

@@ -17,6 +17,7 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 		TimeUnixNano: rapid.Int64().Draw(t, "time"), Type: rapid.String().Draw(t, "type"),
 		Encoding: pb.Encoding(rapid.Int32().Draw(t, "encoding")), Payload: rapid.SliceOfN(rapid.Byte(), 0, 300).Draw(t, "payload"),
 		Boot: rapid.Uint64().Draw(t, "boot"), Position: rapid.Uint64().Draw(t, "position"),
+		Epoch: rapid.Uint64().Draw(t, "epoch"),
 	}
 	switch rapid.IntRange(0, 9).Draw(t, "rare field") {
 	case 6:
@@ -32,7 +33,7 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 }
 
 func TestANewEnvelopeFieldIsNotOverlooked(t *testing.T) {
-	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 12 {
+	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 13 {
 		t.Fatalf("Envelope has %d fields; teach appendFrame and drawEnvelope the new ones", got)
 	}
 }

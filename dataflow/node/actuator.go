@@ -125,7 +125,7 @@ func (a *actuator[T]) attach(r *runtime) {
 	r.work = append(r.work, a.publish)
 }
 
-func (a *actuator[T]) fresh(e *pb.Envelope) error { return a.runtime.clock.Check(e.GetBeacons()...) }
+func (a *actuator[T]) fresh(e *pb.Envelope) error { return a.runtime.clock.CheckMessage(e) }
 
 // queueState is called under the safeState's lock, so there is one writer.
 func (a *actuator[T]) queueState(v T, cause string, changed bool) {

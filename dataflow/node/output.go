@@ -80,6 +80,15 @@ func (out *Out[T]) encode(v T) (value.Value, error) {
 	return out.codec.Encode(v)
 }
 
+// sendEpoch passes the age of a message on to what the node makes of it, so that a
+// backlog anywhere upstream of an actuator cannot outlive a halt.
+func (r *runtime) sendEpoch() uint64 {
+	if cause := r.cause.Load(); cause != nil {
+		return min(cause.GetEpoch(), r.clock.Epoch())
+	}
+	return r.clock.Epoch()
+}
+
 func (out *outlet) send(ctx context.Context, payload value.Value, metadata map[string]string) error {
 	r := out.running.Load()
 	if r == nil {

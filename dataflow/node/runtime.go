@@ -52,6 +52,8 @@ type runtime struct {
 	// handled is odd while a handler runs; sending counts the Sends in progress.
 	handled atomic.Uint64
 	sending atomic.Int32
+	// cause is the message that a handler is working on.
+	cause atomic.Pointer[pb.Envelope]
 
 	// changed asks for a report.
 	changed  chan struct{}
@@ -201,6 +203,7 @@ func (r *runtime) connect() (err error) {
 		if out.sender, err = r.conn.NewSender(r.id, name, r.launch.GetReceivers(), resync); err != nil {
 			return err
 		}
+		out.sender.Epoch = r.sendEpoch
 		out.running.Store(r)
 	}
 	for i, wire := range r.launch.GetSetup().GetInputs() {
@@ -307,7 +310,11 @@ func (r *runtime) handle(event bus.Event) error {
 	}
 	in := r.wired[event.Input]
 	in.event = event
-	defer func() { in.event = bus.Event{} }()
+	r.cause.Store(event.Envelope)
+	defer func() {
+		in.event = bus.Event{}
+		r.cause.Store(nil)
+	}()
 	if event.Kind == bus.Closed && in.vet != nil {
 		r.decl.actuator.wireClosed(event.Failed, r.inbox.Drained())
 	}

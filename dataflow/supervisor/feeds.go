@@ -49,7 +49,7 @@ func newFeeds(s *Supervisor) (*feeds, error) {
 		if f.senders[output] != nil {
 			continue
 		}
-		sender, err := s.config.Conn.NewSender(graph.Core, output, f.receivers, nil)
+		sender, err := s.newSender(graph.Core, output, f.receivers)
 		if err != nil {
 			return nil, err
 		}

@@ -30,6 +30,13 @@ func (s *Supervisor) Halt() {
 	})
 }
 
+// Epoch counts the halts and resumes so far.
+func (s *Supervisor) Epoch() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.epoch
+}
+
 // ConfirmHalt returns once every actuator is safe, having killed any that does not
 // answer. Its error names those that cannot be confirmed.
 func (s *Supervisor) ConfirmHalt(ctx context.Context) error {

@@ -16,21 +16,18 @@ import (
 // supervise runs one node's processes, one after another, until it ends for good.
 func (s *Supervisor) supervise(m *member) {
 	for {
-		exit, unsafe := s.runOnce(m)
+		exit := s.runOnce(m)
 		var delay time.Duration
 		again := false
-		s.update(func() { delay, again = s.judge(m, exit, unsafe) })
+		s.update(func() { delay, again = s.judge(m, exit) })
 		if !again {
 			return
 		}
 		select {
 		case <-time.After(delay):
 		case <-s.stopping.Done():
-			s.update(func() {
-				if m.state = Finished; m.mayDrive {
-					m.state = Failed
-				}
-			})
+			s.makeSafe(m)
+			s.update(func() { m.state = Finished })
 			return
 		}
 		s.update(func() {
@@ -41,8 +38,8 @@ func (s *Supervisor) supervise(m *member) {
 }
 
 // runOnce returns when the process and all that it started are gone, its hardware
-// is safe and its last lines are delivered. unsafe says that the second part failed.
-func (s *Supervisor) runOnce(m *member) (exit, unsafe error) {
+// has been made safe if it can be, and its last lines are delivered.
+func (s *Supervisor) runOnce(m *member) (exit error) {
 	id, l := m.node.ID, s.newLife(0)
 	var known *pb.Description
 	s.update(func() { m.life, m.state, known = l, Starting, m.description })
@@ -53,7 +50,8 @@ func (s *Supervisor) runOnce(m *member) (exit, unsafe error) {
 		s.capture(m, l, logs.Parse(id, stream, text))
 	})
 	if err != nil {
-		return fmt.Errorf("cannot start: %w", err), nil
+		s.makeSafe(m)
+		return fmt.Errorf("cannot start: %w", err)
 	}
 	s.guardian.watch(ward{Name: id, PID: c.pid()})
 	s.update(func() { l.pid = c.pid() })
@@ -63,28 +61,21 @@ func (s *Supervisor) runOnce(m *member) (exit, unsafe error) {
 	// Its last report may still be on the way. Without it, the worst is assumed.
 	_ = s.config.Conn.Sync(s.over)
 
-	var step *safeStep
 	s.update(func() {
-		ended := l.report.GetPhase() == pb.Phase_PHASE_ENDED
-		switch {
+		switch ended := l.report.GetPhase() == pb.Phase_PHASE_ENDED; {
 		case ended && l.ready && l.report.GetError() == "":
 			m.mayDrive = false
-		case m.mayDrive || l.boot != 0 && !ended:
-			step = s.safeStep(m, m.description)
+		case !ended && l.boot != 0:
+			m.mayDrive = m.description.GetActuator()
 		}
 	})
-	if step != nil {
-		if unsafe = step.run(s.over, s.family); unsafe == nil {
-			s.notes.add(m, logs.Info, "driven to its safe value")
-		}
-		s.update(func() { m.mayDrive = unsafe != nil })
-	}
+	s.makeSafe(m)
 	c.awaitLines(l.ctx)
-	return exit, unsafe
+	return exit
 }
 
 // judge decides what follows the end of a process.
-func (s *Supervisor) judge(m *member, exit, unsafe error) (delay time.Duration, again bool) {
+func (s *Supervisor) judge(m *member, exit error) (delay time.Duration, again bool) {
 	l, stopping := m.life, s.stopping.Err() != nil
 	m.retire()
 	problem := cmp.Or(l.verdict, l.report.GetError())
@@ -97,9 +88,6 @@ func (s *Supervisor) judge(m *member, exit, unsafe error) (delay time.Duration, 
 			s.notes.add(m, logs.Warn, "did not stop cleanly: "+problem)
 		}
 		problem = ""
-	}
-	if unsafe != nil {
-		problem = fmt.Sprintf("%s; IT MAY STILL BE ON, as it could not be made safe: %v", cmp.Or(problem, "it ended"), unsafe)
 	}
 	m.problem = problem
 

@@ -94,10 +94,10 @@ func (s *Supervisor) newMember(node *graph.Node) (_ *member, err error) {
 	}
 	m.launch.Bus = s.config.Issue("node:"+node.ID, conn.NodeRights(node.Setup))
 	m.launch.Receivers, m.launch.FinishDespiteTimers = flow.Receivers(node.ID), flow.ExitWhenNodesFinish
-	if m.stdoutAs, err = m.capturedOutput(conn, node.SendStdoutAs); err != nil {
+	if m.stdoutAs, err = s.capturedOutput(m, node.SendStdoutAs); err != nil {
 		return nil, err
 	}
-	if m.logsAs, err = m.capturedOutput(conn, node.SendLogsAs); err != nil {
+	if m.logsAs, err = s.capturedOutput(m, node.SendLogsAs); err != nil {
 		return nil, err
 	}
 	if node.Dynamic {
@@ -107,12 +107,20 @@ func (s *Supervisor) newMember(node *graph.Node) (_ *member, err error) {
 	return m, nil
 }
 
-func (m *member) capturedOutput(conn *bus.Conn, output string) (*bus.Sender, error) {
+func (s *Supervisor) capturedOutput(m *member, output string) (*bus.Sender, error) {
 	if output == "" {
 		return nil, nil
 	}
 	m.launch.CapturedOutputs = append(m.launch.CapturedOutputs, output)
-	return conn.NewSender(m.node.ID, output, m.launch.GetReceivers(), nil)
+	return s.newSender(m.node.ID, output, m.launch.GetReceivers())
+}
+
+func (s *Supervisor) newSender(node, output string, receivers []*pb.Receiver) (*bus.Sender, error) {
+	sender, err := s.config.Conn.NewSender(node, output, receivers, nil)
+	if err == nil {
+		sender.Epoch = s.Epoch
+	}
+	return sender, err
 }
 
 func (m *member) live() bool { return m.state != Finished && m.state != Failed }

@@ -136,13 +136,10 @@ func sourceName(wire *pb.Wire) string {
 func (s *Supervisor) detach(m *member, problem string) {
 	m.retire()
 	m.state, m.problem = Waiting, problem
-	if m.mayDrive {
-		m.problem += "; IT MAY STILL BE ON, and only starting it again can make it safe"
-	}
 	switch {
 	case s.stopping.Err() != nil:
 	case problem != "":
-		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: m.problem})
+		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: m.trouble()})
 	default:
 		s.notes.add(m, logs.Info, "left")
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -42,6 +43,44 @@ func (s *Supervisor) safeStep(m *member, description *pb.Description) *safeStep 
 	return newSafeStep(m.node, s.config.SimDir)
 }
 
+// makeSafe runs the safe step of a member that has no process, if it may be driving.
+func (s *Supervisor) makeSafe(m *member) {
+	s.mu.Lock()
+	step, needed := s.safeStep(m, m.description), m.mayDrive
+	s.mu.Unlock()
+	if !needed || step == nil {
+		return
+	}
+	err := step.run(s.over, s.family)
+	if err == nil {
+		s.notes.add(m, logs.Info, "driven to its safe value")
+	} else {
+		s.notes.add(m, logs.Error, "MAY STILL BE ON, as it could not be made safe: "+err.Error())
+	}
+	s.update(func() { m.mayDrive = err != nil })
+}
+
+// Unsafe names the actuators that have no process, and are not known to be safe.
+func (s *Supervisor) Unsafe() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.members {
+		if m.abandoned() {
+			err = errors.Join(err, fmt.Errorf("node %q %s", m.node.ID, m.abandonedWarning()))
+		}
+	}
+	return err
+}
+
+func (m *member) abandoned() bool { return m.mayDrive && m.life == nil }
+
+func (m *member) abandonedWarning() string {
+	if m.node.Dynamic {
+		return "MAY STILL BE ON: only starting it again can make it safe"
+	}
+	return "MAY STILL BE ON: see `agentkit logs`, and try `agentkit safe`"
+}
+
 func (step *safeStep) run(ctx context.Context, family *process.Family) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, safeLimit, fmt.Errorf("it did not finish within %s", safeLimit))
 	defer cancel()
@@ -56,7 +95,11 @@ func (step *safeStep) run(ctx context.Context, family *process.Family) error {
 
 func (step *safeStep) try(ctx context.Context, family *process.Family) error {
 	var lastWords string
-	c, err := startChild(family, step.Name, step.Spec, step.Launch, func(stream string, text []byte) {
+	spec := step.Spec
+	if _, err := os.Stat(spec.Dir); err != nil {
+		spec.Dir = "" // a folder that a redeploy has moved must not keep a pin on
+	}
+	c, err := startChild(family, step.Name, spec, step.Launch, func(stream string, text []byte) {
 		if stream == logs.Stderr {
 			lastWords = logs.Parse(step.Name, stream, text).Message
 		}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -60,7 +61,7 @@ func (s *Supervisor) Status() Status {
 func (m *member) status() NodeStatus {
 	status := NodeStatus{
 		ID: m.node.ID, Kind: m.kind(), Machine: localMachine, State: m.visibleState(),
-		Restarts: m.backoff.total, Error: m.problem, Inputs: []InputStatus{},
+		Restarts: m.backoff.total, Error: m.trouble(), Inputs: []InputStatus{},
 	}
 	var reports []*pb.InputReport
 	if m.life != nil {
@@ -82,6 +83,14 @@ func (m *member) status() NodeStatus {
 	return status
 }
 
+// trouble says why the node last failed, and whether that may have left something on.
+func (m *member) trouble() string {
+	if m.abandoned() {
+		return strings.TrimPrefix(m.problem+"; it "+m.abandonedWarning(), "; ")
+	}
+	return m.problem
+}
+
 func (m *member) visibleState() State {
 	if m.life != nil && m.life.exited {
 		return Exiting
@@ -95,6 +104,8 @@ func (m *member) kind() string { return cmp.Or(m.node.Kind, m.description.GetKin
 type Contact struct {
 	State  State
 	Halted bool
+	// Epoch counts the flow's halts and resumes.
+	Epoch uint64
 	// Problem is why the node last failed, if it is not running.
 	Problem string
 	// Description is nil for a program that has never joined.
@@ -113,7 +124,7 @@ func (s *Supervisor) Contact(id string) (Contact, bool) {
 	if m == nil {
 		return Contact{}, false
 	}
-	contact := Contact{State: m.visibleState(), Halted: s.halted, Problem: m.problem, Description: m.description}
+	contact := Contact{State: m.visibleState(), Halted: s.halted, Epoch: s.epoch, Problem: m.problem, Description: m.description}
 	if contact.State == Running {
 		contact.Beacon, contact.Gone = m.life.report.GetBeacon(), m.life.ctx.Done()
 	}

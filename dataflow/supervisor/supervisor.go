@@ -133,13 +133,13 @@ func (s *Supervisor) Kill() {
 func (s *Supervisor) Ended() <-chan struct{} { return s.over.Done() }
 
 // Wait returns when no node is left and all is cleared up. Its error names the
-// nodes that failed for good. It must be called once.
+// nodes that failed for good or may still be on. It must be called once.
 func (s *Supervisor) Wait() error {
 	<-s.over.Done()
 	s.release()
+	failures := []error{s.Unsafe()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var failures []error
 	for _, m := range s.members {
 		if m.state == Failed {
 			failures = append(failures, fmt.Errorf("node %q failed: %s", m.node.ID, m.problem))

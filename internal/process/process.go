@@ -51,6 +51,10 @@ func Start(spec Spec, stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
 		}
 		args = append([]string{self}, args...)
 	}
+	if _, err := os.Stat(spec.Dir); err != nil && spec.Dir != "" {
+		// The error of exec would blame the program.
+		return nil, fmt.Errorf("its working folder is gone: %w", err)
+	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.SysProcAttr = spec.Dir, detached()
 	cmd.Env = append(cmd.Environ(), spec.Env...)

@@ -143,6 +143,7 @@ func (n *Node) wire(kind *node.Kind, setup Setup) *pb.Setup {
 		})
 		sender, err := n.conn.NewSender(neighbour, name, []*pb.Receiver{{Output: name, Node: n.id, Input: name, Backpressure: true}}, nil)
 		n.must(err)
+		sender.Epoch = n.epoch
 		n.inputs[name] = sender
 	}
 	return wired

@@ -22,6 +22,12 @@ func (n *Node) setHalted(halted bool) {
 	n.must(n.conn.Sync(n.t.Context())) // the senders now have the new beacon too
 }
 
+func (n *Node) epoch() uint64 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.control.GetEpoch()
+}
+
 // CloseInput closes an input, as when the node that feeds it has finished.
 func (n *Node) CloseInput(input string) { n.t.Helper(); n.closeInput(input, false) }
 

@@ -101,7 +101,10 @@ type Envelope struct {
 	Beacons []*Beacon `protobuf:"bytes,11,rep,name=beacons,proto3" json:"beacons,omitempty"`
 	// A probe has no payload. It states the sender's last sequence number and
 	// position, and asks every receiver for Feedback.
-	Probe         bool `protobuf:"varint,12,opt,name=probe,proto3" json:"probe,omitempty"`
+	Probe bool `protobuf:"varint,12,opt,name=probe,proto3" json:"probe,omitempty"`
+	// The halt epoch that the sender knew or, if it is lower, that of the message
+	// which the sender was handling. An actuator refuses a command of an earlier epoch.
+	Epoch         uint64 `protobuf:"varint,13,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -218,6 +221,13 @@ func (x *Envelope) GetProbe() bool {
 		return x.Probe
 	}
 	return false
+}
+
+func (x *Envelope) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
 }
 
 // Chunk places a frame within its payload.
@@ -341,19 +351,18 @@ func (x *Beacon) GetUptimeNanos() int64 {
 // Feedback goes from an input back to the output that feeds it.
 type Feedback struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
-	Output       string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
-	Input        string                 `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
-	ReceiverBoot uint64                 `protobuf:"fixed64,3,opt,name=receiver_boot,json=receiverBoot,proto3" json:"receiver_boot,omitempty"`
+	Input        string                 `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
+	ReceiverBoot uint64                 `protobuf:"fixed64,2,opt,name=receiver_boot,json=receiverBoot,proto3" json:"receiver_boot,omitempty"`
 	// The sender that credit and position refer to; zero before its first frame.
-	SenderBoot uint64 `protobuf:"fixed64,4,opt,name=sender_boot,json=senderBoot,proto3" json:"sender_boot,omitempty"`
+	SenderBoot uint64 `protobuf:"fixed64,3,opt,name=sender_boot,json=senderBoot,proto3" json:"sender_boot,omitempty"`
 	// The highest sequence number that the input's queue has room for.
-	Credit uint64 `protobuf:"varint,5,opt,name=credit,proto3" json:"credit,omitempty"`
+	Credit uint64 `protobuf:"varint,4,opt,name=credit,proto3" json:"credit,omitempty"`
 	// The position of the last frame received.
-	Position uint64 `protobuf:"varint,6,opt,name=position,proto3" json:"position,omitempty"`
+	Position uint64 `protobuf:"varint,5,opt,name=position,proto3" json:"position,omitempty"`
 	// Messages that the input has lost or dropped.
-	Dropped uint64 `protobuf:"varint,7,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped uint64 `protobuf:"varint,6,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	// Set by an input that takes commands.
-	Beacon        *Beacon `protobuf:"bytes,8,opt,name=beacon,proto3" json:"beacon,omitempty"`
+	Beacon        *Beacon `protobuf:"bytes,7,opt,name=beacon,proto3" json:"beacon,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,13 +395,6 @@ func (x *Feedback) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
 func (*Feedback) Descriptor() ([]byte, []int) {
 	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Feedback) GetOutput() string {
-	if x != nil {
-		return x.Output
-	}
-	return ""
 }
 
 func (x *Feedback) GetInput() string {
@@ -448,7 +450,7 @@ var File_agentkit_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\n" +
-	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xe2\x03\n" +
+	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xf8\x03\n" +
 	"\bEnvelope\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12$\n" +
@@ -462,7 +464,8 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x05chunk\x18\n" +
 	" \x01(\v2\x12.agentkit.v1.ChunkR\x05chunk\x12-\n" +
 	"\abeacons\x18\v \x03(\v2\x13.agentkit.v1.BeaconR\abeacons\x12\x14\n" +
-	"\x05probe\x18\f \x01(\bR\x05probe\x1a;\n" +
+	"\x05probe\x18\f \x01(\bR\x05probe\x12\x14\n" +
+	"\x05epoch\x18\r \x01(\x04R\x05epoch\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
@@ -472,17 +475,16 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x06Beacon\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12!\n" +
-	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xf9\x01\n" +
-	"\bFeedback\x12\x16\n" +
-	"\x06output\x18\x01 \x01(\tR\x06output\x12\x14\n" +
-	"\x05input\x18\x02 \x01(\tR\x05input\x12#\n" +
-	"\rreceiver_boot\x18\x03 \x01(\x06R\freceiverBoot\x12\x1f\n" +
-	"\vsender_boot\x18\x04 \x01(\x06R\n" +
+	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xe1\x01\n" +
+	"\bFeedback\x12\x14\n" +
+	"\x05input\x18\x01 \x01(\tR\x05input\x12#\n" +
+	"\rreceiver_boot\x18\x02 \x01(\x06R\freceiverBoot\x12\x1f\n" +
+	"\vsender_boot\x18\x03 \x01(\x06R\n" +
 	"senderBoot\x12\x16\n" +
-	"\x06credit\x18\x05 \x01(\x04R\x06credit\x12\x1a\n" +
-	"\bposition\x18\x06 \x01(\x04R\bposition\x12\x18\n" +
-	"\adropped\x18\a \x01(\x04R\adropped\x12+\n" +
-	"\x06beacon\x18\b \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon*b\n" +
+	"\x06credit\x18\x04 \x01(\x04R\x06credit\x12\x1a\n" +
+	"\bposition\x18\x05 \x01(\x04R\bposition\x12\x18\n" +
+	"\adropped\x18\x06 \x01(\x04R\adropped\x12+\n" +
+	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon*b\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENCODING_PROTOBUF\x10\x01\x12\x11\n" +
