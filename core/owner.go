@@ -18,7 +18,7 @@ const (
 	runIDLength = 12
 	// publishWait is how long a published value waits for receivers that are starting.
 	publishWait = 10 * time.Second
-	latchPoll   = time.Second
+	latchPoll   = 3 * time.Second
 )
 
 // owner is the [client.API] with the rights of the flow's owner.

@@ -11,9 +11,9 @@ import (
 
 const (
 	// BeaconInterval is the longest that a node that takes commands goes without
-	// showing its clock. Beacons are most of what an idle flow does, and two of
-	// these fit between the supervisor's heartbeats, whose answers carry one too.
-	BeaconInterval = 350 * time.Millisecond
+	// showing its clock. Beacons are most of what an idle flow does, and one of
+	// these falls midway between the supervisor's heartbeats, whose answers carry one too.
+	BeaconInterval = 520 * time.Millisecond
 	// commandLifetime is the oldest beacon that a command may echo.
 	commandLifetime = time.Second
 )

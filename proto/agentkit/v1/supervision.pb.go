@@ -542,7 +542,7 @@ func (x *ClosedInput) GetFailed() bool {
 }
 
 // Report is a node's whole state. It answers each Control, and a node that takes
-// commands also sends it at least every 350 ms for the sake of its beacon.
+// commands also sends it about twice a second for the sake of its beacon.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Phase Phase                  `protobuf:"varint,1,opt,name=phase,proto3,enum=agentkit.v1.Phase" json:"phase,omitempty"`
