@@ -17,10 +17,10 @@ import (
 const busyTimeout = "busy_timeout(5000)"
 
 // settings apply to each connection, and change nothing in the file.
-var settings = url.Values{"mode": {"rw"}, "_pragma": {
+var settings = []string{
 	busyTimeout, "synchronous(NORMAL)", "fullfsync(ON)", "foreign_keys(ON)",
 	"journal_size_limit(4194304)", "temp_store(MEMORY)",
-}}
+}
 
 // database is one connection, with its prepared statements.
 type database struct {
@@ -68,12 +68,13 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-func connect(path string) (*database, error) {
+func connect(path string, pragmas ...string) (*database, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	query := url.Values{"mode": {"rw"}, "_pragma": append(pragmas, settings...)}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

@@ -14,6 +14,8 @@ import (
 // ErrNoRun is the cause of an error about a run that the journal does not hold.
 var ErrNoRun = errors.New("the journal has no run")
 
+var errFull = errors.New("the disk is full")
+
 // explain says what went wrong in words that the owner can act on.
 func (j *Journal) explain(err error) error {
 	switch primary := code(err); {
@@ -21,7 +23,7 @@ func (j *Journal) explain(err error) error {
 		return nil
 	case primary == lib.SQLITE_FULL || noSpace(err),
 		(primary == lib.SQLITE_IOERR || primary == lib.SQLITE_CANTOPEN) && noSpace(j.probe()):
-		return fmt.Errorf("the disk is full, so the journal cannot be written; free some space for %s", j.dir)
+		return fmt.Errorf("%w, so the journal cannot be written; free some space for %s", errFull, j.dir)
 	case primary == lib.SQLITE_CORRUPT || primary == lib.SQLITE_NOTADB:
 		return fmt.Errorf("the journal %s is damaged: %w; move it away to start a new one", j.path(), err)
 	case primary == lib.SQLITE_BUSY:

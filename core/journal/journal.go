@@ -89,6 +89,25 @@ func (j *Journal) ifExists(f func(*database) error) error {
 	return j.use(false, f)
 }
 
+// read calls f with one state of the journal, and does nothing if there is no journal.
+func (j *Journal) read(f func(*database) error) error {
+	once := func(db *database) error { return db.snapshot(func() error { return f(db) }) }
+	err := j.ifExists(once)
+	if !errors.Is(err, errFull) {
+		return err
+	}
+	// Sharing the database takes a side file, for which there is no room. Having it alone takes none.
+	db, aloneErr := connect(j.path(), "locking_mode(EXCLUSIVE)")
+	if aloneErr != nil {
+		return err
+	}
+	defer func() { _ = db.close() }() // it was only read
+	if version, _ := db.version(); version != len(scripts()) {
+		return err
+	}
+	return j.explain(once(db))
+}
+
 // commit writes the backlog and then r, if any, in one transaction. The caller holds mu.
 func (j *Journal) commit(r record, durable bool) error {
 	err := j.use(true, func(db *database) error {

@@ -124,32 +124,30 @@ func (j *Journal) PutStep(s Step, durable bool) error {
 
 // Recover fails the runs that a flow left open, with each step in flight as unknown, and
 // returns their number. The caller has claimed the flow and has not yet begun a run.
-func (j *Journal) Recover(flow string) (recovered int, err error) {
-	err = j.ifExists(func(db *database) error {
-		open, err := collect(db, column[string], "SELECT id FROM runs WHERE verdict = '' AND +flow = ?", flow)
-		if len(open) == 0 {
-			return err
-		}
-		recovered = len(open)
-		return db.transact(func() error {
-			for _, id := range open {
-				if err := db.end(Run{ID: id, Verdict: Fail, Reason: crashReason}); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+// If the disk refuses, it is done along with the next write that succeeds.
+func (j *Journal) Recover(flow string) (int, error) {
+	var open []string
+	err := j.read(func(db *database) (err error) {
+		open, err = collect(db, column[string], "SELECT id FROM runs WHERE verdict = '' AND +flow = ?", flow)
+		return err
 	})
-	if err != nil {
+	if len(open) == 0 {
 		return 0, err
 	}
-	return recovered, nil
+	return len(open), j.write(func(db *database) error {
+		for _, id := range open {
+			if err := db.end(Run{ID: id, Verdict: Fail, Reason: crashReason}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // LastStart returns when a trigger last started a skill, or the zero time. Retention does not affect it.
 func (j *Journal) LastStart(flow, skill, trigger string) (time.Time, error) {
 	var started int64
-	err := j.ifExists(func(db *database) (err error) {
+	err := j.read(func(db *database) (err error) {
 		started, err = db.number("SELECT started FROM last_starts WHERE flow = ? AND skill = ? AND triggered_by = ?", flow, skill, trigger)
 		return err
 	})
