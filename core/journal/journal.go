@@ -29,6 +29,8 @@ type Journal struct {
 	db      *database   // nil until the first use, and after a failure
 	backlog []record    // goes ahead of the next commit, in order
 	flusher *time.Timer // set while the backlog waits for it
+	// begun holds the runs whose start is, or will be, in the database, and so are owed an end.
+	begun map[string]bool
 }
 
 // record is a change to the database, which is made inside a transaction.
@@ -36,7 +38,7 @@ type record func(*database) error
 
 // New returns the journal in dir. It is opened on first use, and created by the first
 // write. After a failure, such as a full disk, the next use tries afresh.
-func New(dir string) *Journal { return &Journal{dir: dir} }
+func New(dir string) *Journal { return &Journal{dir: dir, begun: map[string]bool{}} }
 
 // Close writes what is still in memory, and closes the database.
 func (j *Journal) Close() error {
@@ -137,11 +139,20 @@ func (j *Journal) commit(r record, durable bool) error {
 func (j *Journal) write(r record) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	err := j.commit(r, false)
-	if err != nil && !errors.Is(err, ErrNoRun) && len(j.backlog) < maxBacklog {
-		j.backlog = append(j.backlog, r)
-	}
+	_, err := j.commitOrKeep(r, false)
 	return err
+}
+
+// commitOrKeep is write for a caller that holds mu. Only an owed record may overfill the backlog.
+func (j *Journal) commitOrKeep(r record, owed bool) (lost bool, err error) {
+	if err = j.commit(r, false); err == nil {
+		return false, nil
+	}
+	if errors.Is(err, ErrNoRun) || len(j.backlog) >= maxBacklog && !owed {
+		return true, err
+	}
+	j.backlog = append(j.backlog, r)
+	return false, err
 }
 
 // writeDurably commits r, so that it outlives a power cut. If that fails, r is forgotten.

@@ -153,10 +153,11 @@ func TestRecordsWaitForADiskThatRefusesThem(t *testing.T) {
 	for i := range 2 * maxBacklog {
 		wantError(t, j.BeginRun(Run{ID: fmt.Sprint("flood", i)}), "journal")
 	}
-	equal(t, len(j.backlog), maxBacklog)
+	wantError(t, j.EndRun(run), "journal")
+	equal(t, len(j.backlog), maxBacklog+1)
 
 	check(t, os.Remove(dir))
-	check(t, j.EndRun(run))
+	equal(t, get(t, j, "r1").Verdict, Fail)
 	// The change that could not be recorded was not made, so it must not turn up later.
 	equal(t, get(t, j, "r1").Steps, []Step{{Run: "r1", N: 1, Outcome: OK}})
 

@@ -17,7 +17,13 @@ const (
 // BeginRun records that a run has started.
 func (j *Journal) BeginRun(run Run) error {
 	begin, shelveErr := j.beginning(run)
-	return cmp.Or(j.write(begin), shelveErr)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	lost, err := j.commitOrKeep(begin, false)
+	if !lost {
+		j.begun[run.ID] = true
+	}
+	return cmp.Or(err, shelveErr)
 }
 
 // EndRun records a run's End, Verdict, Reason and Tokens, and the rest of it if
@@ -28,12 +34,16 @@ func (j *Journal) EndRun(run Run) error {
 		return fmt.Errorf("run %s cannot end without a verdict", run.ID)
 	}
 	begin, _ := j.beginning(run) // BeginRun has reported it
-	return j.write(func(db *database) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	defer delete(j.begun, run.ID)
+	_, err := j.commitOrKeep(func(db *database) error {
 		if err := begin(db); err != nil {
 			return err
 		}
 		return db.end(run)
-	})
+	}, j.begun[run.ID])
+	return err
 }
 
 // beginning returns the record that adds a run, unless it is there already.
