@@ -38,7 +38,7 @@ func parseCron(line string, zone *time.Location) (*timetable, error) {
 		if err != nil || every < time.Second || every%time.Second != 0 {
 			return nil, fmt.Errorf("@every needs whole seconds, such as 30s, 10m or 1h30m, and not %q", words[1])
 		}
-		return &timetable{every: every, zone: zone}, nil
+		return &timetable{every: every, zone: zone, paced: true}, nil
 	case strings.Contains(line, "TZ="):
 		return nil, errors.New("give the zone with the key timezone, and not in the cron line")
 	case len(words) == cronFields:
@@ -55,7 +55,7 @@ func parseCron(line string, zone *time.Location) (*timetable, error) {
 	t := &timetable{fields: fields, zone: zone, hourly: fields.Hour&everyHour == everyHour}
 	t.paced = t.hourly || strings.ContainsAny(words[0], "*/")
 	if t.match(time.Unix(0, 0), 0).IsZero() {
-		return nil, fmt.Errorf("%q never fires: no date has that day and month", line)
+		return nil, fmt.Errorf("%q never fires: no date and time fits it", line)
 	}
 	return t, nil
 }
@@ -130,6 +130,14 @@ func (t *timetable) match(from time.Time, offset time.Duration) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// period returns the beat of a paced line at one of its due times.
+func (t *timetable) period(due time.Time) time.Duration {
+	if t.every > 0 {
+		return t.every
+	}
+	return min(t.next(due).Sub(due), time.Hour)
 }
 
 func (t *timetable) offset(at time.Time) time.Duration {

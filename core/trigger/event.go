@@ -39,7 +39,7 @@ type Filter struct {
 // NewFilter returns the filter of an event trigger.
 func NewFilter(s Spec) (*Filter, error) {
 	when, err := s.condition()
-	return &Filter{when: when, cooldown: time.Duration(s.Cooldown)}, err
+	return &Filter{when: when, cooldown: s.Cooldown}, err
 }
 
 // Offer calls start with the message's JSON view, if the cool-down is over and the

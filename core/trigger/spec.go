@@ -3,7 +3,6 @@
 package trigger
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -21,30 +20,14 @@ const (
 
 // Spec is the trigger block of a skill file. The zero Spec is a manual trigger.
 type Spec struct {
-	Type     string   `json:"type" enum:"manual,schedule,event,api" default:"manual" doc:"What starts the skill. Any skill can also be run by hand."`
-	Cron     string   `json:"cron,omitempty" doc:"For a schedule: minute, hour, day, month and weekday, or @daily, or @every 10m."`
-	Timezone string   `json:"timezone,omitempty" doc:"For a schedule: a zone such as Europe/Berlin. The default is the machine's."`
-	CatchUp  bool     `json:"catch_up,omitempty" doc:"For a schedule: run once for what was missed while the flow was not running."`
-	Keywords []string `json:"keywords,omitempty" doc:"Words by which to find the skill."`
-	Source   string   `json:"source,omitempty" doc:"For an event: node/output, or core/events."`
-	When     string   `json:"when,omitempty" doc:"For an event: a condition on the message, which is named event."`
-	Cooldown Duration `json:"cooldown,omitempty" doc:"For an event: the least time from the start of one run to the next."`
-}
-
-// Duration is a span of time, written as in a dataflow file.
-type Duration time.Duration
-
-// IsDuration marks the type for [schema.For].
-func (Duration) IsDuration() {}
-
-// MarshalJSON writes text such as "1m30s".
-func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(time.Duration(d).String()) }
-
-// UnmarshalJSON reads text such as "90s", or a number of seconds.
-func (d *Duration) UnmarshalJSON(text []byte) error {
-	parsed, err := schema.ParseDuration(strings.Trim(string(text), `"`))
-	*d = Duration(parsed)
-	return err
+	Type     string        `json:"type" enum:"manual,schedule,event,api" default:"manual" doc:"What starts the skill. Any skill can also be run by hand."`
+	Cron     string        `json:"cron,omitempty" doc:"For a schedule: minute, hour, day, month and weekday, or @daily, or @every 10m."`
+	Timezone string        `json:"timezone,omitempty" doc:"For a schedule: a zone such as Europe/Berlin. The default is the machine's."`
+	CatchUp  bool          `json:"catch_up,omitempty" doc:"For a schedule: run once for what was missed while the flow was not running."`
+	Keywords []string      `json:"keywords,omitempty" doc:"Words by which to find the skill."`
+	Source   string        `json:"source,omitempty" doc:"For an event: node/output, or core/events."`
+	When     string        `json:"when,omitempty" doc:"For an event: a condition on the message, which is named event."`
+	Cooldown time.Duration `json:"cooldown,omitempty" doc:"For an event: the least time from the start of one run to the next."`
 }
 
 // Check returns the mistakes that the schema cannot see. Paths start inside the block.
@@ -103,6 +86,6 @@ func (s Spec) String() string {
 	add(s.CatchUp, ", catching up")
 	add(s.Source != "", " "+s.Source)
 	add(s.When != "", " when "+strings.ReplaceAll(strings.TrimSpace(s.When), "\n", " "))
-	add(s.Cooldown != 0, ", cooldown "+time.Duration(s.Cooldown).String())
+	add(s.Cooldown != 0, ", cooldown "+s.Cooldown.String())
 	return text
 }
