@@ -4,18 +4,26 @@ package core
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/core/gate"
 	"agentkit/dataflow/broker"
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
+	"agentkit/internal/secret"
 )
+
+// finallyWait is how long a stop waits for cancelled runs to clear up, before it stops the nodes.
+const finallyWait = 3 * time.Second
 
 // Config says what to run.
 type Config struct {
@@ -23,93 +31,120 @@ type Config struct {
 	Home home.Home
 	// Sim swaps every hardware driver for the simulated board.
 	Sim bool
+	// Triggers arms the skills' triggers. A flow that is started for one command has none.
+	Triggers bool
 	// Show is given every log line, from many goroutines.
 	Show func(logs.Line)
+	// Prompt, if not nil, is given every approval. It must not block.
+	Prompt func(gate.Approval)
 }
+
+// SkillsDir returns the folder of the skills that belong to a dataflow file.
+func SkillsDir(flowFile string) string { return filepath.Join(filepath.Dir(flowFile), "skills") }
 
 // Core is a running flow.
 type Core struct {
-	nodes *supervisor.Supervisor
+	config  Config
+	state   home.Flow
+	secrets *secret.Store
+	server  *broker.Broker
+	conn    *bus.Conn
+	owner   *owner
 	// undo holds what Start did, to be undone in reverse.
 	undo []func()
+	// chores end with the context background.
+	background context.Context
+	chores     sync.WaitGroup
 }
 
 // Start returns once the nodes are starting and clients can connect. The context covers only that.
-func Start(ctx context.Context, config Config) (_ *Core, err error) {
-	c, state := new(Core), config.Home.Flow(config.Flow.Name)
-	defer func() {
-		if err != nil && c.nodes != nil {
-			c.nodes.Kill()
-			_ = c.nodes.Wait() // err is the cause of whatever this says
-		}
-		if err != nil {
+func Start(ctx context.Context, config Config) (*Core, error) {
+	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
+	c.owner = &owner{latch: Latch{Home: config.Home, Flow: &c.state}}
+	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.startGate, c.serveOwner} {
+		if err := start(ctx); err != nil {
 			c.release()
+			if c.owner.nodes != nil {
+				c.owner.nodes.Discard()
+			}
+			return nil, err
 		}
-	}()
-	unclaim, err := state.Claim(ctx)
-	if err != nil {
-		return nil, err
 	}
-	c.undo = append(c.undo, unclaim)
-	server, err := broker.Start()
-	if err != nil {
-		return nil, err
-	}
-	c.undo = append(c.undo, server.Close)
-	conn, err := bus.Dial(server.Issue("core", broker.Subjects.CoreRights()), server.InProcess())
-	if err != nil {
-		return nil, err
-	}
-	c.undo = append(c.undo, conn.Close, func() { _ = conn.Sync(context.WithoutCancel(ctx)) })
-
-	latch := Latch{Home: config.Home, Flow: &state}
-	supervision := supervisor.Config{
-		Flow: config.Flow, State: state, Conn: conn, Issue: server.Issue, Halted: latch.adopt, Show: config.Show,
-	}
-	if config.Sim {
-		supervision.SimDir = config.Home.Sim()
-	}
-	if c.nodes, err = supervisor.Start(ctx, supervision); err != nil {
-		return nil, err
-	}
-	owner := &owner{nodes: c.nodes, latch: latch}
-	if owner.catalog, err = catalog.New(config.Flow, c.nodes, conn); err != nil {
-		return nil, err
-	}
-	answers, err := client.Serve(conn, owner)
-	if err != nil {
-		return nil, err
-	}
-	c.undo = append(c.undo, answers.Close)
-	if err := conn.Sync(ctx); err != nil {
-		return nil, err
-	}
-
-	access, err := protojson.Marshal(server.Issue("owner", broker.Subjects.OwnerRights()))
-	if err == nil {
-		err = home.WriteFile(state.Bus(), access)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the flow could not be halted from outside, so it was not started: %w", err)
-	}
-	c.undo = append(c.undo, owner.watchLatch())
+	c.owner.nodes.Launch()
+	c.undo = append(c.undo, c.owner.watchLatch())
 	return c, nil
 }
 
-// Stop begins to stop the flow in order.
-func (c *Core) Stop() { c.nodes.Stop() }
+func (c *Core) startBus(ctx context.Context) error {
+	unclaim, err := c.state.Claim(ctx)
+	if err != nil {
+		return err
+	}
+	c.undo = append(c.undo, unclaim)
+	if c.server, err = broker.Start(); err != nil {
+		return err
+	}
+	c.undo = append(c.undo, c.server.Close)
+	if c.conn, err = bus.Dial(c.server.Issue("core", broker.Subjects.CoreRights()), c.server.InProcess()); err != nil {
+		return err
+	}
+	c.undo = append(c.undo, c.conn.Close, func() { _ = c.conn.Sync(context.WithoutCancel(ctx)) })
+	return nil
+}
 
-// Kill stops the flow without waiting for nodes to finish.
-func (c *Core) Kill() { c.nodes.Kill() }
+func (c *Core) prepareNodes(ctx context.Context) (err error) {
+	flow := c.config.Flow
+	supervision := supervisor.Config{
+		Flow: flow, State: c.state, Conn: c.conn, Issue: c.server.Issue, Halted: c.owner.latch.adopt, Show: c.config.Show,
+		OnHalt: func() { c.owner.gate.Halt() }, Secrets: c.secrets, Protected: []string{flow.File, SkillsDir(flow.File), string(c.config.Home)},
+	}
+	if c.config.Sim {
+		supervision.SimDir = c.config.Home.Sim()
+	}
+	if c.owner.nodes, err = supervisor.Prepare(ctx, supervision); err != nil {
+		return err
+	}
+	c.owner.catalog, err = catalog.New(flow, c.owner.nodes, c.conn)
+	return err
+}
 
-// Ended returns a channel that is closed when no node is left. Clients are answered until Wait.
-func (c *Core) Ended() <-chan struct{} { return c.nodes.Ended() }
+func (c *Core) serveOwner(ctx context.Context) error {
+	answers, err := client.Serve(c.conn, c.owner)
+	if err != nil {
+		return err
+	}
+	c.undo = append(c.undo, answers.Close)
+	if err := c.conn.Sync(ctx); err != nil {
+		return err
+	}
+	access, err := protojson.Marshal(c.server.Issue("owner", broker.Subjects.OwnerRights()))
+	if err == nil {
+		err = home.WriteFile(c.state.Bus(), access)
+	}
+	if err != nil {
+		return fmt.Errorf("the flow could not be halted from outside, so it was not started: %w", err)
+	}
+	return nil
+}
+
+// API returns the flow as its owner works it, for use within this process.
+func (c *Core) API() client.API { return c.owner }
+
+// Stop cancels the runs in progress, and then begins to stop the flow in order.
+func (c *Core) Stop() { c.owner.beginStop() }
+
+// Kill stops the flow without waiting for runs or nodes to finish.
+func (c *Core) Kill() { c.owner.nodes.Kill() }
+
+// Ended returns a channel that is closed when no node is left and no trigger is
+// armed. Clients are answered until Wait.
+func (c *Core) Ended() <-chan struct{} { return c.owner.nodes.Ended() }
 
 // Wait returns when the flow has ended and nothing of it is left. Its error names
 // the nodes that failed for good. It must be called once.
 func (c *Core) Wait() error {
 	defer c.release()
-	return c.nodes.Wait()
+	return c.owner.nodes.Wait()
 }
 
 func (c *Core) release() {

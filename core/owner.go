@@ -2,20 +2,19 @@ package core
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/core/gate"
 	"agentkit/dataflow/supervisor"
+	"agentkit/internal/secret"
 )
 
 const (
-	runIDLength = 12
 	// publishWait is how long a published value waits for receivers that are starting.
 	publishWait = 10 * time.Second
 	latchPoll   = 3 * time.Second
@@ -25,6 +24,7 @@ const (
 type owner struct {
 	nodes   *supervisor.Supervisor
 	catalog *catalog.Catalog
+	gate    *gate.Gate
 	latch   Latch
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.
@@ -42,16 +42,27 @@ func (o *owner) Outputs(context.Context) ([]string, error) { return o.catalog.Ou
 
 func (o *owner) CheckOutput(_ context.Context, name string) error { return o.catalog.CheckOutput(name) }
 
-func (o *owner) Call(ctx context.Context, call client.Call) (client.Outcome, error) {
+func (o *owner) Call(ctx context.Context, call client.Call, progress func(gate.Event)) (client.Outcome, error) {
 	params, err := call.Tree()
 	if err != nil {
 		return client.Outcome{}, err
 	}
-	result, err := o.catalog.Call(ctx, call.Action, params, call.Timeout)
-	return client.Outcome{
-		OK: err == nil, Run: strings.ToLower(rand.Text()[:runIDLength]), Result: result, Error: catalog.Classify(err),
-	}, nil
+	run, err := o.gate.Begin(ctx, gate.RunSpec{Action: call.Action, Trigger: "manual", Caller: gate.Owner(), Progress: progress})
+	if err != nil {
+		return client.Outcome{}, err
+	}
+	result, err := run.Call(run.Context(), gate.Request{Step: "call", Action: call.Action, Params: secret.Find(params), Timeout: call.Timeout})
+	if err != nil {
+		run.End(gate.Fail, err.Error())
+	} else {
+		run.End(gate.Pass, "")
+	}
+	return client.Outcome{OK: err == nil, Run: run.ID(), Result: result, Error: catalog.Classify(err)}, nil
 }
+
+func (o *owner) Approvals(context.Context) ([]gate.Approval, error) { return o.gate.Approvals(), nil }
+
+func (o *owner) Decide(_ context.Context, d gate.Decision) error { return o.gate.Decide(d) }
 
 func (o *owner) Publish(ctx context.Context, p client.Publication) error {
 	tree, err := p.Tree()
@@ -133,8 +144,18 @@ func (o *owner) lift() error {
 	return nil
 }
 
-func (o *owner) Stop(context.Context) error {
+// beginStop lets the cancelled runs' finally steps reach the nodes before those stop.
+func (o *owner) beginStop() {
+	select {
+	case <-o.gate.Close():
+	case <-time.After(finallyWait):
+	case <-o.nodes.Ended():
+	}
 	o.nodes.Stop()
+}
+
+func (o *owner) Stop(context.Context) error {
+	o.beginStop()
 	<-o.nodes.Ended()
 	return o.nodes.Unsafe()
 }

@@ -4,20 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
-	"os/signal"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/core/gate"
 )
 
 func callVerb() *cobra.Command {
 	var params string
 	var own ownFlow
-	timeout := duration(30 * time.Second)
+	var timeout duration
 	verb := picksFlow(&cobra.Command{
 		Use:               "call NODE.ACTION [key=value ...]",
 		Short:             "Perform one action, and print its result as JSON",
@@ -29,11 +28,11 @@ func callVerb() *cobra.Command {
 			var outcome client.Outcome
 			_, err := call.Tree()
 			if err == nil {
-				err = own.use(cmd, func(ctx context.Context, c *client.Client) (err error) {
-					ctx, release := signal.NotifyContext(ctx, os.Interrupt)
-					defer release()
-					outcome, err = c.Call(ctx, call)
-					return err
+				err = own.use(cmd, func(ctx context.Context, c *client.Client) error {
+					return attend(ctx, c, false, func(ctx context.Context, progress func(gate.Event)) (err error) {
+						outcome, err = c.Call(ctx, call, progress)
+						return err
+					})
 				})
 			}
 			if outcome.Run == "" {
@@ -49,7 +48,7 @@ func callVerb() *cobra.Command {
 		},
 	})
 	verb.Flags().StringVar(&params, "params", "", "the parameters as a `JSON` object")
-	verb.Flags().Var(&timeout, "timeout", "how long the action may take")
+	verb.Flags().Var(&timeout, "timeout", "how long the action may take (default 30s, and no limit for those of core)")
 	own.addFlags(verb)
 	return verb
 }

@@ -50,7 +50,8 @@ func run() int {
 	}{
 		{"Write and run a flow:", []*cobra.Command{runVerb(), stopVerb(), validateVerb(), graphVerb(), kindsVerb()}},
 		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
-		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb()}},
+		{"Skills and the journal:", []*cobra.Command{runsVerb()}},
+		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, verb := range group.verbs {

@@ -24,12 +24,14 @@ type ownFlow struct {
 	file  string
 	kinds []string
 	sim   bool
+	allow []string
 }
 
 func (o *ownFlow) addFlags(verb *cobra.Command) {
 	verb.Flags().StringVarP(&o.file, "file", "f", "", "start the flow in `FILE` just for this command")
 	verb.Flags().StringSliceVar(&o.kinds, "with", nil, "start one node of each `KIND,...` just for this command")
 	verb.Flags().BoolVar(&o.sim, "sim", false, "with -f or --with: use the simulated board")
+	verb.Flags().StringArrayVar(&o.allow, "allow", nil, "with -f or --with: add a `GLOB` to policy.allow")
 }
 
 // use gives work a client of the verb's own flow, or else of the running one.
@@ -42,6 +44,8 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 		return badInput(errors.New("give only one of -f, --with and --flow"))
 	case !own && o.sim:
 		return badInput(errors.New("--sim needs -f or --with: a running flow keeps the board that it was started on"))
+	case !own && len(o.allow) > 0:
+		return badInput(errors.New("--allow needs -f or --with: a running flow keeps the policy that it was started with"))
 	case !own:
 		flow, err := pickFlow(cmd)
 		if err != nil {
@@ -54,6 +58,13 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 	if err != nil {
 		return err
 	}
+	for _, glob := range o.allow {
+		rule := graph.Rule{Action: glob}
+		if err := rule.Check(); err != nil {
+			return badInput(fmt.Errorf("--allow: %w", err))
+		}
+		flow.Policy.Allow = append(flow.Policy.Allow, rule)
+	}
 	state, err := home.Find()
 	if err != nil {
 		return err
@@ -64,7 +75,7 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 			fmt.Fprintln(os.Stderr, line.Format(time.TimeOnly, 0))
 		}
 	}}
-	err = runFlow(cmd.Context(), config, func(ctx context.Context, _ <-chan struct{}) {
+	err = runFlow(cmd.Context(), config, func(ctx context.Context, _ *core.Core) {
 		workErr = connect(ctx, state.Flow(flow.Name))
 	})
 	switch {

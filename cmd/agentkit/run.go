@@ -43,15 +43,17 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 			board = " on the SIMULATED board in " + state.Sim()
 		}
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), board)
-		config := core.Config{Flow: flow, Home: state, Sim: sim, Show: console(flow, wantsJSON(cmd))}
-		err = runFlow(cmd.Context(), config, func(ctx context.Context, ended <-chan struct{}) {
+		prompts := newPrompter()
+		config := core.Config{Flow: flow, Home: state, Sim: sim, Triggers: true, Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add}
+		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
+			defer prompts.start(ctx, running.API(), nil)()
 			var timeUp <-chan time.Time
 			if stopAfter > 0 {
 				timeUp = time.After(time.Duration(stopAfter))
 			}
 			select {
 			case <-timeUp:
-			case <-ended:
+			case <-running.Ended():
 			case <-ctx.Done():
 			}
 		})
@@ -66,9 +68,9 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 }
 
 // runFlow runs a flow for as long as during does, and returns when nothing of it is left.
-// The context of during ends on a signal. A flow that ends by itself closes ended, and
+// The context of during ends on a signal. A flow that ends by itself
 // still answers during's questions, so that their outcome is never left unknown.
-func runFlow(ctx context.Context, config core.Config, during func(ctx context.Context, ended <-chan struct{})) error {
+func runFlow(ctx context.Context, config core.Config, during func(context.Context, *core.Core)) error {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	insisted, insist := context.WithCancel(context.Background())
@@ -80,7 +82,7 @@ func runFlow(ctx context.Context, config core.Config, during func(ctx context.Co
 		return err
 	}
 	defer context.AfterFunc(insisted, flow.Kill)()
-	during(ctx, flow.Ended())
+	during(ctx, flow)
 	flow.Stop()
 	return flow.Wait()
 }

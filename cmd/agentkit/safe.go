@@ -10,6 +10,7 @@ import (
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
+	"agentkit/internal/secret"
 )
 
 func safeVerb() *cobra.Command {
@@ -35,7 +36,7 @@ func safeVerb() *cobra.Command {
 			simDir = state.Sim()
 		}
 
-		results, text, failures := supervisor.MakeSafe(cmd.Context(), flow, simDir), "", error(nil)
+		results, text, failures := supervisor.MakeSafe(cmd.Context(), flow, simDir, secret.Open(state.Secrets())), "", error(nil)
 		for _, result := range results {
 			if result.Safe {
 				text += result.Node + ": safe\n"

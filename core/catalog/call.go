@@ -9,70 +9,73 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"agentkit/dataflow/supervisor"
-	"agentkit/internal/schema"
-	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
 
 // callKey includes the node, so that no other can answer in its place.
 type callKey struct{ node, id string }
 
-// Call performs an action, at most once, within timeout. params is a JSON-like tree,
-// which may hold [schema.Plain] text.
-func (c *Catalog) Call(ctx context.Context, name string, params any, timeout time.Duration) (json.RawMessage, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, Errorf(Unknown, "no result within %s", timeout))
-	defer cancel()
-	epoch := c.nodes.Epoch()
-	node, action, err := c.find(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	text, err := checkParams(name, action, params)
-	if err != nil {
-		return nil, err
-	}
-	contact, _ := c.nodes.Contact(node)
-	switch {
-	case contact.Halted && action.GetRisk() != pb.Risk_RISK_READ:
-		return nil, Errorf(Denied, "the flow is halted; run `agentkit resume`")
-	case contact.Epoch != epoch && action.GetRisk() != pb.Risk_RISK_READ:
-		return nil, Errorf(Denied, "the flow was halted while the call waited for its node")
-	case contact.State != supervisor.Running:
-		return nil, notRunning(node, contact)
-	case ctx.Err() != nil:
-		return nil, Errorf(Transient, "%s was not sent: %v", name, context.Cause(ctx))
-	}
+// Delivery is one call that the gate has let through.
+type Delivery struct {
+	// Params is checked JSON.
+	Params string
+	// Risk and Target are what was granted.
+	Risk   pb.Risk
+	Target string
+	Grant  string
+	// Epoch is that of [Catalog.Halted] when the call began. A change is refused in a later one.
+	Epoch uint64
+	// Timeout is for the node, in case it never hears that the context ended.
+	Timeout time.Duration
+}
 
-	deadline, _ := ctx.Deadline()
-	result, err := c.send(ctx, node, contact.Gone, &pb.ActionRequest{
-		Id: rand.Text(), Action: action.GetName(), Params: text, Risk: action.GetRisk(),
-		Timeout: durationpb.New(time.Until(deadline)), Beacon: contact.Beacon,
+// Halted reports whether the flow is halted, and counts its halts and resumes.
+func (c *Catalog) Halted() (halted bool, epoch uint64) { return c.nodes.Halted() }
+
+// Deliver performs an action, at most once. A node may answer with an escalation instead.
+func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.RawMessage, *pb.Escalation, error) {
+	if action.serve != nil {
+		result, err := action.serve(ctx, d.Params)
+		return result, nil, err
+	}
+	contact, _ := c.nodes.Contact(action.Node)
+	switch changes := d.Risk != pb.Risk_RISK_READ; {
+	case changes && (contact.Halted || contact.Epoch != d.Epoch):
+		return nil, nil, Errorf(Denied, "the flow was halted while the call waited")
+	case contact.State != supervisor.Running:
+		return nil, nil, notRunning(action.Node, contact)
+	case ctx.Err() != nil:
+		return nil, nil, Errorf(Transient, "it was not sent: %v", context.Cause(ctx))
+	}
+	result, err := c.send(ctx, action.Node, contact.Gone, &pb.ActionRequest{
+		Id: rand.Text(), Action: action.Declared.GetName(), Params: d.Params, Risk: d.Risk, Target: d.Target,
+		Grant: d.Grant, Timeout: durationpb.New(d.Timeout), Beacon: contact.Beacon,
 	})
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case result.GetError() != nil:
-		return nil, fromNode(result.GetError())
+		return nil, nil, fromNode(result.GetError())
+	case result.GetEscalation() != nil:
+		return nil, result.GetEscalation(), nil
 	case !json.Valid([]byte(result.GetResult())):
-		return nil, Errorf(Unknown, "node %q answered with something other than JSON", node)
+		return nil, nil, Errorf(Unknown, "node %q answered with something other than JSON", action.Node)
 	}
-	return json.RawMessage(result.GetResult()), nil
+	return json.RawMessage(result.GetResult()), nil, nil
 }
 
-func checkParams(name string, action *pb.Action, params any) (string, error) {
-	spec, err := schema.Parse(action.GetParamsSchema())
-	if err != nil {
-		return "", Errorf(Fatal, "%s declares parameters that cannot be read: %v", name, err)
+// MakeSafe has an actuator drop its commands. One that is not running has none, and
+// is the supervisor's to make safe.
+func (c *Catalog) MakeSafe(ctx context.Context, node string) error {
+	contact, _ := c.nodes.Contact(node)
+	if contact.State != supervisor.Running {
+		return nil
 	}
-	checked, problems := schema.Check(spec, params)
-	if err := value.Join(problems); err != nil {
-		return "", Errorf(Invalid, "%s: %v", name, err)
+	_, err := c.send(ctx, node, contact.Gone, &pb.ActionRequest{Id: rand.Text(), MakeSafe: true})
+	if ctx.Err() == nil {
+		return nil // it answered, or it ended
 	}
-	text, err := json.Marshal(checked)
-	if err != nil {
-		return "", Errorf(Invalid, "%s: %v", name, err)
-	}
-	return string(text), nil
+	return err
 }
 
 // send posts a request once. From then on, all but the node's own answer is Unknown.

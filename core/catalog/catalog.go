@@ -2,7 +2,6 @@
 package catalog
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -10,7 +9,6 @@ import (
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
-	"agentkit/internal/suggest"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -30,9 +28,14 @@ type Action struct {
 func Describe(name string, action *pb.Action) Action {
 	return Action{
 		Name: name, Description: action.GetSummary(), Repeatable: action.GetRepeatable(),
-		Risk:   strings.ToLower(strings.TrimPrefix(action.GetRisk().String(), "RISK_")),
+		Risk:   RiskName(action.GetRisk()),
 		Params: RawSchema(action.GetParamsSchema()), Result: RawSchema(action.GetResultSchema()),
 	}
+}
+
+// RiskName returns "read", "act" or "critical".
+func RiskName(risk pb.Risk) string {
+	return strings.ToLower(strings.TrimPrefix(risk.String(), "RISK_"))
 }
 
 // RawSchema returns a declared schema for embedding in JSON. A missing one allows anything.
@@ -45,9 +48,11 @@ func RawSchema(text string) json.RawMessage {
 
 // Catalog is built from the nodes' own declarations, and keeps no list of its own.
 type Catalog struct {
-	flow  *graph.Flow
-	nodes *supervisor.Supervisor
-	conn  *bus.Conn
+	flow     *graph.Flow
+	nodes    *supervisor.Supervisor
+	conn     *bus.Conn
+	builtins []Builtin
+	schemas  sync.Map // text to *schema.Schema
 
 	mu      sync.Mutex
 	waiting map[callKey]chan *pb.ActionResult
@@ -59,7 +64,20 @@ func New(flow *graph.Flow, nodes *supervisor.Supervisor, conn *bus.Conn) (*Catal
 	return c, bus.Listen(conn, conn.Result(bus.Any), c.onResult)
 }
 
-// Actions lists every action, in the order of the file.
+// Register adds the actions of the node core. It is called before any call.
+func (c *Catalog) Register(builtins ...Builtin) { c.builtins = append(c.builtins, builtins...) }
+
+// Undeclared lists the programs that have yet to say what they offer.
+func (c *Catalog) Undeclared() (ids []string) {
+	for _, node := range c.flow.Nodes {
+		if contact, _ := c.nodes.Contact(node.ID); contact.Description == nil {
+			ids = append(ids, node.ID)
+		}
+	}
+	return ids
+}
+
+// Actions lists every action: the nodes' in the order of the file, and then the core's.
 func (c *Catalog) Actions() []Action {
 	actions := []Action{}
 	for _, node := range c.flow.Nodes {
@@ -68,28 +86,10 @@ func (c *Catalog) Actions() []Action {
 			actions = append(actions, Describe(node.ID+"."+action.GetName(), action))
 		}
 	}
+	for _, builtin := range c.builtins {
+		actions = append(actions, builtin.Describe())
+	}
 	return actions
-}
-
-// find waits for a node that is starting for the first time, since only then are
-// a program's actions known.
-func (c *Catalog) find(ctx context.Context, name string) (id string, _ *pb.Action, _ error) {
-	id, short, _ := strings.Cut(name, ".")
-	c.nodes.AwaitFirstStart(ctx, id)
-	contact, known := c.nodes.Contact(id)
-	for _, action := range contact.Description.GetActions() {
-		if action.GetName() == short {
-			return id, action, nil
-		}
-	}
-	if known && contact.Description == nil {
-		return "", nil, notRunning(id, contact)
-	}
-	var names []string
-	for _, action := range c.Actions() {
-		names = append(names, action.Name)
-	}
-	return "", nil, Errorf(Invalid, "there is no action %q%s", name, suggest.Hint(name, names))
 }
 
 func notRunning(id string, contact supervisor.Contact) error {

@@ -11,13 +11,15 @@ import (
 // Class is an error class, by the name that users see.
 type Class string
 
-// The classes that the core itself gives. Nodes give others too.
+// The classes. docs/cli.md says what each means.
 const (
-	Invalid   Class = "invalid"
-	Denied    Class = "denied"
-	Transient Class = "transient"
-	Fatal     Class = "fatal"
-	Unknown   Class = "unknown"
+	Invalid    Class = "invalid"
+	Denied     Class = "denied"
+	Transient  Class = "transient"
+	Business   Class = "business"
+	Perception Class = "perception"
+	Fatal      Class = "fatal"
+	Unknown    Class = "unknown"
 )
 
 // Error is a failure with its class.
@@ -42,6 +44,16 @@ func Classify(err error) *Error {
 		return &Error{Class: classified.Class, Message: err.Error()}
 	}
 	return &Error{Class: Fatal, Message: err.Error()}
+}
+
+// ForNode returns err as a node is told it. It keeps nil.
+func ForNode(err error) *pb.ActionError {
+	if err == nil {
+		return nil
+	}
+	e := Classify(err)
+	class := pb.ErrorClass_value["ERROR_CLASS_"+strings.ToUpper(string(e.Class))]
+	return &pb.ActionError{Class: pb.ErrorClass(class), Message: strings.ToValidUTF8(e.Message, "\uFFFD")}
 }
 
 func fromNode(e *pb.ActionError) error {

@@ -49,6 +49,18 @@ func (c *Catalog) CheckOutput(name string) error {
 	return Errorf(Invalid, "there is no output %q%s", name, suggest.Hint(name, outputs))
 }
 
+// Watch calls handle with each message of an output, from when it returns until ctx ends.
+func (c *Catalog) Watch(ctx context.Context, name string, handle func(value.Value)) error {
+	if err := c.CheckOutput(name); err != nil {
+		return err
+	}
+	id, output, _ := strings.Cut(name, "/")
+	if err := c.conn.TapWhile(ctx, id, output, func(e *pb.Envelope) { handle(value.In(e)) }); err != nil {
+		return err
+	}
+	return c.conn.Flush(ctx)
+}
+
 // Publish sends a JSON-like tree on an output, as if its node had.
 func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 	if err := c.CheckOutput(name); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentkit/core/catalog"
+	"agentkit/core/gate"
 	"agentkit/dataflow/supervisor"
 )
 
@@ -19,7 +20,9 @@ type API interface {
 	// CheckOutput says what is wrong with a "node/output", if anything.
 	CheckOutput(ctx context.Context, name string) error
 	// Call's error is for a call that got no run. How a run went is in its Outcome.
-	Call(context.Context, Call) (Outcome, error)
+	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)
+	Approvals(context.Context) ([]gate.Approval, error)
+	Decide(context.Context, gate.Decision) error
 	Publish(context.Context, Publication) error
 	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
 	Halt(context.Context) error
@@ -36,7 +39,8 @@ type Call struct {
 	Params json.RawMessage `json:"params,omitempty"`
 	// Fields add to Params. Each is "key=value" or "key.inner=value", and the
 	// action's schema says what type the value is.
-	Fields  []string      `json:"fields,omitempty"`
+	Fields []string `json:"fields,omitempty"`
+	// Timeout is 0 for the gate's default.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -63,6 +67,8 @@ const (
 	methodOutputs     = "outputs"
 	methodCheckOutput = "check_output"
 	methodCall        = "call"
+	methodApprovals   = "approvals"
+	methodDecide      = "decide"
 	methodPublish     = "publish"
 	methodHalt        = "halt"
 	methodResume      = "resume"
@@ -78,7 +84,9 @@ type question struct {
 }
 
 type answer struct {
-	ID    uint64          `json:"id"`
-	Body  json.RawMessage `json:"body,omitempty"`
-	Error *catalog.Error  `json:"error,omitempty"`
+	ID uint64 `json:"id"`
+	// Progress is set on the messages that come before the answer itself.
+	Progress *gate.Event     `json:"progress,omitempty"`
+	Body     json.RawMessage `json:"body,omitempty"`
+	Error    *catalog.Error  `json:"error,omitempty"`
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"agentkit/core/catalog"
+	"agentkit/core/gate"
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
@@ -22,11 +23,11 @@ import (
 )
 
 const (
-	// answerWait is how long the core has for a question, beyond a call's own timeout.
+	// answerWait is how long the core has for a question that starts no run.
 	answerWait = 15 * time.Second
-	// stopWait is long, since the file says how long nodes may take to finish.
-	stopWait  = time.Hour
-	startPoll = 20 * time.Millisecond
+	// cancelWait is how long a cancelled run may take to clear up and say how it ended.
+	cancelWait = time.Minute
+	startPoll  = 20 * time.Millisecond
 )
 
 var errEnded = errors.New("the flow ended")
@@ -39,7 +40,7 @@ type Client struct {
 
 	mu      sync.Mutex
 	lastID  uint64
-	waiting map[uint64]chan answer
+	waiting map[uint64]asker
 }
 
 // Open connects as the flow's owner. It waits so long for a flow that is starting or held up.
@@ -48,7 +49,7 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{id: rand.Text(), ended: make(chan struct{}), waiting: map[uint64]chan answer{}}
+	c := &Client{id: rand.Text(), ended: make(chan struct{}), waiting: map[uint64]asker{}}
 	c.conn, err = bus.Dial(access, nats.Timeout(patience), nats.ClosedHandler(func(*nats.Conn) { close(c.ended) }),
 		// Closing at once would discard the flow's last messages, which may still wait for their callback.
 		nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) { _ = nc.Barrier(nc.Close) }))
@@ -90,23 +91,43 @@ func (c *Client) Close() { c.conn.Close() }
 // Ended returns a channel that is closed when the flow, or the connection to it, is gone.
 func (c *Client) Ended() <-chan struct{} { return c.ended }
 
+// asker is a question that waits for its answer.
+type asker struct {
+	answered chan answer
+	progress func(gate.Event)
+}
+
 func (c *Client) onAnswer(_ string, a answer) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	select {
-	case c.waiting[a.ID] <- a:
-	default:
+	to := c.waiting[a.ID]
+	c.mu.Unlock()
+	if a.Progress == nil {
+		select {
+		case to.answered <- a:
+		default:
+		}
+	} else if to.progress != nil {
+		to.progress(*a.Progress)
 	}
 }
 
-func ask[R any](ctx context.Context, c *Client, method string, body any, extra time.Duration) (result R, err error) {
+// ask is for a question that is answered at once.
+func ask[R any](ctx context.Context, c *Client, method string, body any) (R, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerWait, errors.New("the flow does not answer"))
+	defer cancel()
+	return exchange[R](ctx, c, method, body, nil)
+}
+
+// exchange waits as long as the answer takes. With progress, the question starts a
+// run, and the end of ctx cancels that run and still waits to hear how it ended.
+func exchange[R any](ctx context.Context, c *Client, method string, body any, progress func(gate.Event)) (result R, err error) {
 	q, answered := question{Method: method, Sent: uptime()}, make(chan answer, 1)
 	if q.Body, err = json.Marshal(body); err != nil {
 		return result, catalog.Errorf(catalog.Invalid, "%v", err)
 	}
 	c.mu.Lock()
 	c.lastID++
-	q.ID, c.waiting[c.lastID] = c.lastID, answered
+	q.ID, c.waiting[c.lastID] = c.lastID, asker{answered: answered, progress: progress}
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()
@@ -122,45 +143,58 @@ func ask[R any](ctx context.Context, c *Client, method string, body any, extra t
 		return result, catalog.Errorf(catalog.Invalid, "%s was not sent: %v", method, err)
 	}
 
-	ctx, cancel := context.WithTimeoutCause(ctx, answerWait+extra, errors.New("the flow does not answer"))
-	defer cancel()
-	var a answer
-	select {
-	case a = <-answered:
-	case <-c.ended:
-		if len(answered) == 0 {
-			return result, catalog.Errorf(catalog.Unknown, "%v before it answered", errEnded)
-		}
-		a = <-answered
-	case <-ctx.Done():
-		_ = c.conn.Post(c.conn.Question(c.id), question{ID: q.ID, Method: methodCancel}) // a courtesy
-		return result, catalog.Errorf(catalog.Unknown, "%v", context.Cause(ctx))
+	a, ok := c.await(ctx, answered)
+	if !ok {
+		_ = c.conn.Post(c.conn.Question(c.id), question{ID: q.ID, Method: methodCancel}) // fails only if the flow is gone
 	}
-	if a.Error != nil {
+	if !ok && progress != nil {
+		lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelWait)
+		defer cancel()
+		a, ok = c.await(lingering, answered)
+	}
+	switch {
+	case !ok:
+		return result, catalog.Errorf(catalog.Unknown, "%v", context.Cause(ctx))
+	case a.Error != nil:
 		return result, a.Error
 	}
 	err = json.Unmarshal(a.Body, &result)
 	return result, err
 }
 
+// await returns false if ctx ends first.
+func (c *Client) await(ctx context.Context, answered chan answer) (answer, bool) {
+	select {
+	case a := <-answered:
+		return a, true
+	case <-ctx.Done():
+		return answer{}, false
+	case <-c.ended:
+	}
+	if len(answered) > 0 {
+		return <-answered, true
+	}
+	return answer{Error: &catalog.Error{Class: catalog.Unknown, Message: errEnded.Error() + " before it answered"}}, true
+}
+
 func tell(ctx context.Context, c *Client, method string, body any) error {
-	_, err := ask[any](ctx, c, method, body, 0)
+	_, err := ask[any](ctx, c, method, body)
 	return err
 }
 
 // Status implements [API].
 func (c *Client) Status(ctx context.Context) (supervisor.Status, error) {
-	return ask[supervisor.Status](ctx, c, methodStatus, nil, 0)
+	return ask[supervisor.Status](ctx, c, methodStatus, nil)
 }
 
 // Actions implements [API].
 func (c *Client) Actions(ctx context.Context) ([]catalog.Action, error) {
-	return ask[[]catalog.Action](ctx, c, methodActions, nil, 0)
+	return ask[[]catalog.Action](ctx, c, methodActions, nil)
 }
 
 // Outputs implements [API].
 func (c *Client) Outputs(ctx context.Context) ([]string, error) {
-	return ask[[]string](ctx, c, methodOutputs, nil, 0)
+	return ask[[]string](ctx, c, methodOutputs, nil)
 }
 
 // CheckOutput implements [API].
@@ -169,8 +203,18 @@ func (c *Client) CheckOutput(ctx context.Context, name string) error {
 }
 
 // Call implements [API].
-func (c *Client) Call(ctx context.Context, call Call) (Outcome, error) {
-	return ask[Outcome](ctx, c, methodCall, call, call.Timeout)
+func (c *Client) Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error) {
+	return exchange[Outcome](ctx, c, methodCall, call, progress)
+}
+
+// Approvals implements [API].
+func (c *Client) Approvals(ctx context.Context) ([]gate.Approval, error) {
+	return ask[[]gate.Approval](ctx, c, methodApprovals, nil)
+}
+
+// Decide implements [API].
+func (c *Client) Decide(ctx context.Context, d gate.Decision) error {
+	return tell(ctx, c, methodDecide, d)
 }
 
 // Publish implements [API].
@@ -186,7 +230,7 @@ func (c *Client) Resume(ctx context.Context) error { return tell(ctx, c, methodR
 
 // Stop implements [API].
 func (c *Client) Stop(ctx context.Context) error {
-	_, err := ask[any](ctx, c, methodStop, nil, stopWait)
+	_, err := exchange[any](ctx, c, methodStop, nil, nil)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentkit/core/catalog"
+	"agentkit/core/gate"
 	"agentkit/dataflow/bus"
 )
 
@@ -59,7 +60,7 @@ func (s *Server) onQuestion(client string, q question) {
 	switch {
 	case q.Method == methodCancel:
 		if cancel := s.open[key]; cancel != nil {
-			cancel(errors.New("the caller gave up"))
+			cancel(errors.New("cancelled by the caller"))
 		}
 	case s.closed && q.Method == methodStop:
 		s.reply(key, nil, nil)
@@ -74,7 +75,7 @@ func (s *Server) onQuestion(client string, q question) {
 		s.open[key] = cancel
 		s.running.Go(func() {
 			defer cancel(nil)
-			body, err := s.dispatch(ctx, q)
+			body, err := s.dispatch(ctx, q, func(event gate.Event) { s.progress(key, event) })
 			s.reply(key, body, err)
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -83,7 +84,7 @@ func (s *Server) onQuestion(client string, q question) {
 	}
 }
 
-func (s *Server) dispatch(ctx context.Context, q question) (any, error) {
+func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Event)) (any, error) {
 	switch q.Method {
 	case methodStatus:
 		return s.api.Status(ctx)
@@ -94,7 +95,11 @@ func (s *Server) dispatch(ctx context.Context, q question) (any, error) {
 	case methodCheckOutput:
 		return with(q, func(name string) (any, error) { return nil, s.api.CheckOutput(ctx, name) })
 	case methodCall:
-		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call) })
+		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call, progress) })
+	case methodApprovals:
+		return s.api.Approvals(ctx)
+	case methodDecide:
+		return with(q, func(d gate.Decision) (any, error) { return nil, s.api.Decide(ctx, d) })
 	case methodPublish:
 		return with(q, func(p Publication) (any, error) { return nil, s.api.Publish(ctx, p) })
 	case methodHalt:
@@ -113,6 +118,14 @@ func with[T any](q question, handle func(T) (any, error)) (any, error) {
 		return nil, catalog.Errorf(catalog.Invalid, "%s: %v", q.Method, err)
 	}
 	return handle(body)
+}
+
+// progress leaves out a step's input and output, which may be large and are in the journal.
+func (s *Server) progress(to questionKey, event gate.Event) {
+	if event.Step != nil {
+		event.Step.Input, event.Step.Output = nil, nil
+	}
+	_ = s.conn.Post(s.conn.Answer(to.client), answer{ID: to.id, Progress: &event}) // the run goes on regardless
 }
 
 func (s *Server) reply(to questionKey, body any, failure error) {

@@ -55,6 +55,13 @@ func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
 // Close drops the connection and its subscriptions.
 func (c *Conn) Close() { c.nats.Close() }
 
+// Flush returns once the server has everything that this connection sent.
+func (c *Conn) Flush(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	return c.nats.FlushWithContext(ctx)
+}
+
 // Sync returns once the server has everything that this connection sent, and
 // the callbacks have seen everything that the server had queued for it.
 // It must not be called from a callback.
@@ -80,10 +87,15 @@ func (c *Conn) Sync(ctx context.Context) error {
 }
 
 func (c *Conn) subscribe(subject string, handle nats.MsgHandler) error {
+	return c.subscribeWhile(context.Background(), subject, handle)
+}
+
+func (c *Conn) subscribeWhile(ctx context.Context, subject string, handle nats.MsgHandler) error {
 	sub, err := c.nats.Subscribe(subject, handle)
 	if err != nil {
 		return fmt.Errorf("subscribe to %s: %w", subject, err)
 	}
+	context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() }) // fails only once the connection is closed
 	return sub.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, pendingBytes)
 }
 

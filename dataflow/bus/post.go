@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"context"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -45,7 +46,7 @@ func (c *Conn) post(subject string, e *pb.Envelope, v value.Value) error {
 // Listen calls handle, in order, with each message of type M posted to subject,
 // and with the node or client that the subject belongs to.
 func Listen[M any](c *Conn, subject string, handle func(party string, m M)) error {
-	return c.watch(subject, MaxPost, func(subject string, e *pb.Envelope) {
+	return c.watch(context.Background(), subject, MaxPost, func(subject string, e *pb.Envelope) {
 		if m, err := value.Unmarshal[M](value.In(e)); err == nil {
 			handle(Party(subject), m)
 		}
@@ -55,16 +56,21 @@ func Listen[M any](c *Conn, subject string, handle func(party string, m M)) erro
 // Tap calls handle with each message of an output, without slowing its sender.
 // A handler that lags loses messages, which shows in their sequence numbers.
 func (c *Conn) Tap(node, output string, handle func(*pb.Envelope)) error {
-	return c.watch(c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) { handle(e) })
+	return c.TapWhile(context.Background(), node, output, handle)
 }
 
-func (c *Conn) watch(subject string, limit int, handle func(subject string, e *pb.Envelope)) error {
+// TapWhile is [Conn.Tap] until ctx ends.
+func (c *Conn) TapWhile(ctx context.Context, node, output string, handle func(*pb.Envelope)) error {
+	return c.watch(ctx, c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) { handle(e) })
+}
+
+func (c *Conn) watch(ctx context.Context, subject string, limit int, handle func(subject string, e *pb.Envelope)) error {
 	type origin struct {
 		subject        string
 		boot, sequence uint64
 	}
 	partial := map[origin]assembler{}
-	return c.subscribe(subject, func(m *nats.Msg) {
+	return c.subscribeWhile(ctx, subject, func(m *nats.Msg) {
 		frame := new(pb.Envelope)
 		if proto.Unmarshal(m.Data, frame) != nil || frame.GetProbe() {
 			return

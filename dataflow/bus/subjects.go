@@ -36,6 +36,12 @@ func (s Subjects) Request(node string) string { return s.of("request", node) }
 // Result carries a node's action results to the core.
 func (s Subjects) Result(node string) string { return s.of("result", node) }
 
+// Errand carries a node's requests to the core, which honours only those with a grant.
+func (s Subjects) Errand(node string) string { return s.of("errand", node) }
+
+// ErrandResult carries the core's answers to those.
+func (s Subjects) ErrandResult(node string) string { return s.of("errand_result", node) }
+
 // Question carries a front end's requests to the core.
 func (s Subjects) Question(client string) string { return s.of("question", client) }
 
@@ -56,8 +62,8 @@ type Rights struct {
 func (s Subjects) NodeRights(setup *pb.Setup) Rights {
 	id := setup.GetId()
 	rights := Rights{
-		Publish:   []string{s.Output(id, Any), s.Report(id), s.Result(id)},
-		Subscribe: []string{s.Feedback(id, Any, Any), s.Control(id), s.Request(id)},
+		Publish:   []string{s.Output(id, Any), s.Report(id), s.Result(id), s.Errand(id)},
+		Subscribe: []string{s.Feedback(id, Any, Any), s.Control(id), s.Request(id), s.ErrandResult(id)},
 	}
 	for _, wire := range setup.GetInputs() {
 		if wire.GetTimer() == nil {

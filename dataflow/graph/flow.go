@@ -40,6 +40,8 @@ type Flow struct {
 	// ExitWhenNodesFinish keeps a timer from holding a node open once its other
 	// inputs have closed.
 	ExitWhenNodesFinish bool
+	Policy              Policy
+	Journal             Retention
 	// Nodes are in the order of the file.
 	Nodes []*Node
 

@@ -78,6 +78,7 @@ func load(path string, kinds Kinds) *loader {
 		l.checkEdges()
 		l.checkClaims()
 		l.checkBackpressure()
+		l.checkPolicy()
 		l.checkPrograms(true)
 	}
 	l.addWarnings(reading)
@@ -250,6 +251,8 @@ func (l *loader) readRoot(spec fileSpec) {
 			l.errorf(root("health_check_interval"), "must be at least %v", minHealthCheckInterval)
 		}
 	}
+	f.Policy = spec.Policy
 	f.ExitWhenNodesFinish, f.strictTypes = spec.ExitWhenNodesFinish, spec.StrictTypes
 	l.checkEnv(root("env"), spec.Env)
+	l.readJournal(spec.Journal)
 }

@@ -17,6 +17,8 @@ type fileSpec struct {
 	HealthCheckInterval *duration         `json:"health_check_interval" doc:"How often the nodes' health is checked."`
 	ExitWhenNodesFinish bool              `json:"exit_when_nodes_finish" doc:"A node finishes when its inputs other than timers have closed."`
 	StrictTypes         bool              `json:"strict_types" doc:"Problems with input_types and output_types are errors, not warnings."`
+	Policy              Policy            `json:"policy" doc:"Which actions are allowed, asked about or denied."`
+	Journal             journalSpec       `json:"journal" doc:"How much of the journal is kept."`
 	Debug               any               `json:"debug" doc:"Has no effect: a flow can always be inspected."`
 }
 

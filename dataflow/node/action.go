@@ -31,8 +31,9 @@ type Service[P, R any] struct {
 
 // action is the part of a Service that does not depend on its types.
 type action struct {
-	declared *pb.Action
-	serve    func(ctx context.Context, params any) (value.Value, error)
+	declared   *pb.Action
+	concurrent bool
+	serve      func(ctx context.Context, params any) (value.Value, error)
 }
 
 // Action declares an action. P is a protobuf message pointer, or a struct with the
@@ -56,6 +57,20 @@ func Action[P, R any](d *Decl, name string, risk Risk, summary string) *Service[
 // performing it once. A Read is repeatable already.
 func (s *Service[P, R]) Repeatable() *Service[P, R] {
 	s.declared.Repeatable = true
+	return s
+}
+
+// Concurrent makes each call run in a goroutine of its own, beside the node's
+// handlers. It suits an action that mostly waits.
+func (s *Service[P, R]) Concurrent() *Service[P, R] {
+	s.concurrent = true
+	return s
+}
+
+// Narrow states the JSON Schema of the parameters, where the config settles it.
+// The core checks calls against it. Call it while declaring.
+func (s *Service[P, R]) Narrow(jsonSchema string) *Service[P, R] {
+	s.declared.ParamsSchema = jsonSchema
 	return s
 }
 

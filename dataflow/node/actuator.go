@@ -91,6 +91,7 @@ type guarded interface {
 	setHalted(bool)
 	setOrphaned(bool)
 	checkWire()
+	release()
 	wireClosed(failed, ending bool)
 	holdsFault() bool
 	ping()

@@ -27,6 +27,8 @@ type call struct {
 type calls struct {
 	mu      sync.Mutex
 	pending []*call
+	// concurrent counts the calls that run beside the loop. It grows only under the runtime's lock.
+	concurrent sync.WaitGroup
 }
 
 func (c *calls) add(next *call) bool {
@@ -39,21 +41,20 @@ func (c *calls) add(next *call) bool {
 	return true
 }
 
-func (c *calls) oldest() *call {
+// next returns the oldest call that waits for the node's loop.
+func (c *calls) next() *call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.pending) == 0 {
-		return nil
+	if i := slices.IndexFunc(c.pending, func(pending *call) bool { return !pending.action.concurrent }); i >= 0 {
+		return c.pending[i]
 	}
-	return c.pending[0]
+	return nil
 }
 
-// removeOldest reports whether any call is left.
-func (c *calls) removeOldest() bool {
+func (c *calls) remove(done *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pending = slices.Delete(c.pending, 0, 1)
-	return len(c.pending) > 0
+	c.pending = slices.DeleteFunc(c.pending, func(pending *call) bool { return pending == done })
 }
 
 func (c *calls) cancel(cause error, which func(*call) bool) {
@@ -74,11 +75,11 @@ func (r *runtime) onRequest(_ string, request *pb.ActionRequest) {
 		r.calls.cancel(errors.New("the caller gave up"), func(c *call) bool { return c.request.GetId() == request.GetId() })
 		return
 	}
-	if err := r.admit(request); err != nil {
+	if request.GetMakeSafe() {
+		r.makeSafe(request)
+	} else if err := r.admit(request); err != nil {
 		r.answer(request, value.Value{}, err)
-		return
 	}
-	r.inbox.Wake()
 }
 
 func (r *runtime) admit(request *pb.ActionRequest) error {
@@ -101,26 +102,42 @@ func (r *runtime) admit(request *pb.ActionRequest) error {
 		}
 	}
 	timed, release := context.WithTimeout(r.ctx, request.GetTimeout().AsDuration())
-	ctx, cancel := context.WithCancelCause(timed)
+	ctx, cancel := context.WithCancelCause(context.WithValue(timed, requestKey{}, request))
 	c := &call{request: request, action: a, ctx: ctx, cancel: func(cause error) { cancel(cause); release() }}
 	if !r.calls.add(c) {
 		c.cancel(nil)
 		return Errorf(Transient, "the node already holds %d calls", maxCalls)
 	}
+	if a.concurrent {
+		r.calls.concurrent.Go(func() { r.complete(c) })
+	} else {
+		r.inbox.Wake()
+	}
 	return nil
 }
 
-// serveCall answers the oldest call, if there is one, and reports whether more wait.
+// serveCall answers the oldest call that waits, if there is one, and reports whether more do.
 func (r *runtime) serveCall() (more bool) {
-	c := r.calls.oldest()
-	if c == nil {
-		return false
+	if c := r.calls.next(); c != nil {
+		r.complete(c)
 	}
+	return r.calls.next() != nil
+}
+
+func (r *runtime) complete(c *call) {
 	result, err := c.perform()
 	c.cancel(nil)
-	more = r.calls.removeOldest()
+	r.calls.remove(c)
 	r.answer(c.request, result, err)
-	return more
+}
+
+// makeSafe passes the queue, since what waits there may be what must not happen.
+func (r *runtime) makeSafe(request *pb.ActionRequest) {
+	if r.decl.actuator != nil {
+		r.calls.cancel(Errorf(Transient, "a failed run made the node safe first"), func(c *call) bool { return c.action.changes() })
+		r.decl.actuator.release()
+	}
+	r.answer(request, value.Value{}, nil)
 }
 
 func (c *call) perform() (value.Value, error) {
@@ -150,7 +167,9 @@ func (r *runtime) answer(request *pb.ActionRequest, result value.Value, err erro
 		err = fmt.Errorf("the result of %d bytes is over the limit of %d", len(text), limit)
 	}
 	answer := &pb.ActionResult{Id: request.GetId(), Result: string(text)}
-	if err != nil {
+	if more, ok := errors.AsType[escalation](err); ok {
+		answer.Result, answer.Escalation = "", more.Escalation
+	} else if err != nil {
 		class := ClassOf(err)
 		if a := r.decl.actions[request.GetAction()]; class == 0 && a.declared.GetRepeatable() {
 			class = Transient

@@ -2,7 +2,9 @@ package node
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
 )
 
 type runtimeKey struct{}
@@ -20,6 +22,26 @@ func ID(ctx context.Context) string { return runtimeOf(ctx).id }
 
 // SimDir returns the folder of the simulated board under --sim, and "" on real hardware.
 func SimDir(ctx context.Context) string { return runtimeOf(ctx).launch.GetSimDir() }
+
+// StateDir returns a private folder for what the node remembers across restarts.
+// The node makes it when it first needs it.
+func StateDir(ctx context.Context) string { return runtimeOf(ctx).launch.GetStateDir() }
+
+// Protected returns the absolute paths that no action may write: the dataflow
+// file, the skills folder and the state folder.
+func Protected(ctx context.Context) []string {
+	return slices.Clone(runtimeOf(ctx).launch.GetProtectedPaths())
+}
+
+// Secret returns a secret that the node's config names as {{secret.NAME}}.
+// The config itself arrives as written.
+func Secret(ctx context.Context, name string) (string, error) {
+	secret, ok := runtimeOf(ctx).launch.GetSecrets()[name]
+	if !ok {
+		return "", fmt.Errorf("secret %q was not given to this node; name it in the node's config as {{secret.%s}}", name, name)
+	}
+	return secret, nil
+}
 
 // Log returns the node's logger. It never blocks, and holds back a message that
 // keeps coming: after a burst of 10, one passes every 5 seconds.

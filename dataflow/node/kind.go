@@ -112,6 +112,10 @@ func (d *Decl) Claim(resource string) {
 	d.description.Claims = append(d.description.Claims, resource)
 }
 
+// Exclusive keeps two runs from interleaving their calls of this node, as they must
+// not on a screen. A run that calls it has it to itself until that run ends.
+func (d *Decl) Exclusive() { d.description.Exclusive = true }
+
 // Runs says that another program does this node's work. Validation then looks for
 // that program, and the node is not restarted unless the file asks for it.
 func (d *Decl) Runs(program string) { d.description.Program = program }

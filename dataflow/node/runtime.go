@@ -26,15 +26,16 @@ var (
 
 // runtime is one run of one node.
 type runtime struct {
-	id     string
-	launch *pb.Launch
-	decl   *Decl
-	log    *slog.Logger
-	clock  *bus.Clock
-	conn   *bus.Conn
-	inbox  *bus.Inbox
-	wired  []*inlet // in the inbox's order
-	calls  calls
+	id      string
+	launch  *pb.Launch
+	decl    *Decl
+	log     *slog.Logger
+	clock   *bus.Clock
+	conn    *bus.Conn
+	inbox   *bus.Inbox
+	wired   []*inlet // in the inbox's order
+	calls   calls
+	errands errands
 
 	// These are set by the Opener.
 	work   []func(context.Context) error
@@ -176,8 +177,12 @@ func (r *runtime) serve() error {
 		stuck = r.decl.actuator.finish()
 	}
 	r.goroutines.Wait()
+	r.mu.Lock()
+	r.stop() // no call is let in from here on
+	r.mu.Unlock()
 	for r.serveCall() { // each is refused, now that the node has ended
 	}
+	r.calls.concurrent.Wait()
 	for _, out := range r.decl.outputs {
 		if out.sender != nil {
 			out.sender.Probe()
@@ -218,7 +223,10 @@ func (r *runtime) connect() (err error) {
 		}
 	}
 	if len(r.decl.actions) > 0 {
-		if err := bus.Listen(r.conn, r.conn.Request(r.id), r.onRequest); err != nil {
+		if err := errors.Join(
+			bus.Listen(r.conn, r.conn.ErrandResult(r.id), r.errands.onResult),
+			bus.Listen(r.conn, r.conn.Request(r.id), r.onRequest),
+		); err != nil {
 			return err
 		}
 	}

@@ -223,6 +223,9 @@ func (s *safeState[T]) setOrphaned(orphaned bool) {
 	})
 }
 
+// release undoes what a failed run did. A fault is not that run's doing, and stands.
+func (s *safeState[T]) release() { s.change(s.forget) }
+
 func (s *safeState[T]) checkWire() {
 	s.change(func() {
 		if s.timedOut() {

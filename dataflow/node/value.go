@@ -5,12 +5,9 @@ import (
 	"agentkit/internal/value"
 )
 
-// untyped marks a type as connecting to ports of every type.
-type untyped = schema.Anything
-
 // Value is a payload of any type. Sending one on passes it along unchanged.
 type Value struct {
-	untyped
+	_ schema.Anything
 	payload value.Value
 }
 
@@ -34,7 +31,7 @@ func (v Value) MarshalJSON() ([]byte, error) { return v.payload.MarshalJSON() }
 func (v *Value) UnmarshalJSON(text []byte) error { return v.payload.UnmarshalJSON(text) }
 
 // Tick is the type of an input that only says when: a timer, or any other message.
-type Tick struct{ untyped }
+type Tick struct{ _ schema.Anything }
 
 // None is the type of an empty config, parameter list or result.
 type None struct{}

@@ -20,6 +20,10 @@ const (
 	coreLogSize, coreLogFiles = 1 << 20, 1
 )
 
+func (s *Supervisor) parseLine(id, stream string, text []byte) logs.Line {
+	return logs.Parse(id, stream, []byte(s.config.Secrets.Mask(string(text))))
+}
+
 // capture deals with one line that a node printed. It may block, which slows only that node.
 func (s *Supervisor) capture(m *member, l *life, line logs.Line) {
 	if line.Fields["final"] == true {
@@ -60,6 +64,7 @@ func send(ctx context.Context, sender *bus.Sender, payload any) {
 
 // record stores and shows a line. The member is nil for the flow's own log.
 func (s *Supervisor) record(m *member, line logs.Line) {
+	line.Message = s.config.Secrets.Mask(line.Message)
 	file := s.notes.file
 	if m != nil {
 		file = m.log

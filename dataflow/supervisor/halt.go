@@ -25,9 +25,17 @@ func (s *Supervisor) Halt() {
 		if !s.halted {
 			s.halted = true
 			s.epoch++
+			s.config.OnHalt()
 			s.announce(nil, logs.Warn, &pb.Event{Type: "halted", Message: "halted: actuators stay safe until `agentkit resume`"})
 		}
 	})
+}
+
+// Halted reports whether the flow is halted, and in which [Supervisor.Epoch].
+func (s *Supervisor) Halted() (bool, uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.halted, s.epoch
 }
 
 // Epoch counts the halts and resumes so far.

@@ -47,7 +47,7 @@ func (s *Supervisor) runOnce(m *member) (exit error) {
 	defer s.guardian.forget(id)
 
 	c, err := startChild(s.family, id, nodeSpec(m.node), launchLine(m.launch), func(stream string, text []byte) {
-		s.capture(m, l, logs.Parse(id, stream, text))
+		s.capture(m, l, s.parseLine(id, stream, text))
 	})
 	if err != nil {
 		s.makeSafe(m)
@@ -156,7 +156,7 @@ func (s *Supervisor) buildOne(ctx context.Context, m *member) error {
 	defer s.guardian.forget(id)
 	spec := process.Spec{Args: process.Shell(m.node.Build), Env: environment(m.node), Dir: m.node.Dir}
 	c, err := startChild(s.family, id, spec, nil, func(_ string, text []byte) {
-		s.record(m, logs.Parse(id, logs.Stderr, text))
+		s.record(m, s.parseLine(id, logs.Stderr, text))
 	})
 	if err != nil {
 		return err

@@ -92,6 +92,10 @@ func (s *Supervisor) newMember(node *graph.Node) (_ *member, err error) {
 		log:     logs.NewFile(s.config.State.Logs(), node.ID, node.MaxLogSize, node.MaxRotatedFiles),
 		started: make(chan struct{}), earlier: map[string]InputStatus{},
 	}
+	if m.launch.Secrets, err = s.config.Secrets.Named(node.Setup.GetConfig()); err != nil {
+		return nil, err
+	}
+	m.launch.StateDir, m.launch.ProtectedPaths = s.config.State.NodeState(node.ID), s.config.Protected
 	m.launch.Bus = s.config.Issue("node:"+node.ID, conn.NodeRights(node.Setup))
 	m.launch.Receivers, m.launch.FinishDespiteTimers = flow.Receivers(node.ID), flow.ExitWhenNodesFinish
 	if m.stdoutAs, err = s.capturedOutput(m, node.SendStdoutAs); err != nil {

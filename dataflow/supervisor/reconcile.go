@@ -35,12 +35,14 @@ func (s *Supervisor) reconcile() {
 		open(s.feeds.started)
 	}
 	s.feeds.setGone(s.gone(s.feeds.receivers))
-	if !slices.ContainsFunc(s.members, (*member).live) {
+	if !s.isHeld() && !slices.ContainsFunc(s.members, (*member).live) {
 		s.end()
 	}
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
+
+func (s *Supervisor) isHeld() bool { return s.held && s.stopping.Err() == nil }
 
 // listening reports whether a sender need wait no longer for these receivers.
 func (s *Supervisor) listening(receivers []*pb.Receiver) bool {
@@ -123,7 +125,7 @@ func (s *Supervisor) closeInput(m *member, wire *pb.Wire, failed bool) {
 // onlyListeners reports whether all that is left waits, directly or not, on the
 // core's events and logs. Those alone do not keep a flow running.
 func (s *Supervisor) onlyListeners() bool {
-	if len(s.feeds.receivers) == 0 {
+	if len(s.feeds.receivers) == 0 || s.isHeld() {
 		return false
 	}
 	listeners := map[string]bool{graph.Core: true}

@@ -16,6 +16,7 @@ func (s *Supervisor) onReport(id string, report *pb.Report) {
 	if m == nil || report.GetBeacon().GetBoot() == 0 {
 		return
 	}
+	report.Error = s.config.Secrets.Mask(report.GetError())
 	if report.GetPhase() == pb.Phase_PHASE_DECLARED && !m.node.Dynamic && m.node.Declared == nil {
 		// The guardian must know of an actuator before it is let near its hardware.
 		s.guardian.amend(ward{Name: id, Safe: s.safeStep(m, report.GetDescription())})

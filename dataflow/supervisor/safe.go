@@ -12,6 +12,7 @@ import (
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/internal/process"
+	"agentkit/internal/secret"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -29,9 +30,9 @@ type safeStep struct {
 	Launch []byte       `json:"launch"`
 }
 
-func newSafeStep(node *graph.Node, simDir string) *safeStep {
+func newSafeStep(node *graph.Node, simDir string, secrets map[string]string) *safeStep {
 	launch := newLaunch(node, simDir)
-	launch.SafeOnly = true
+	launch.SafeOnly, launch.Secrets = true, secrets
 	return &safeStep{Name: node.ID, Spec: nodeSpec(node), Launch: launchLine(launch)}
 }
 
@@ -40,7 +41,7 @@ func (s *Supervisor) safeStep(m *member, description *pb.Description) *safeStep 
 	if !description.GetActuator() {
 		return nil
 	}
-	return newSafeStep(m.node, s.config.SimDir)
+	return newSafeStep(m.node, s.config.SimDir, m.launch.GetSecrets())
 }
 
 // makeSafe runs the safe step of a member that has no process, if it may be driving.
@@ -122,11 +123,12 @@ type SafeResult struct {
 
 // MakeSafe drives the actuators of a flow that is not running to their safe values.
 // Only a program can say whether it is an actuator, so each is asked.
-func MakeSafe(ctx context.Context, flow *graph.Flow, simDir string) []SafeResult {
+func MakeSafe(ctx context.Context, flow *graph.Flow, simDir string, secrets *secret.Store) []SafeResult {
 	var steps []*safeStep
 	for _, node := range flow.Nodes {
 		if node.Declared.GetActuator() || node.Kind == "" && !node.Dynamic {
-			steps = append(steps, newSafeStep(node, simDir))
+			named, _ := secrets.Named(node.Setup.GetConfig()) // a node that needs one that is missing says so
+			steps = append(steps, newSafeStep(node, simDir, named))
 		}
 	}
 	family, results := process.NewFamily(), make([]SafeResult, len(steps))
@@ -135,7 +137,7 @@ func MakeSafe(ctx context.Context, flow *graph.Flow, simDir string) []SafeResult
 		running.Go(func() {
 			results[i] = SafeResult{Node: step.Name, Safe: true}
 			if err := step.run(ctx, family); err != nil {
-				results[i] = SafeResult{Node: step.Name, Error: err.Error()}
+				results[i] = SafeResult{Node: step.Name, Error: secrets.Mask(err.Error())}
 			}
 		})
 	}

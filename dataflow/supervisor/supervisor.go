@@ -16,6 +16,7 @@ import (
 	"agentkit/dataflow/logs"
 	"agentkit/internal/home"
 	"agentkit/internal/process"
+	"agentkit/internal/secret"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -32,6 +33,12 @@ type Config struct {
 	// Halted says whether a halt is saved. It is asked after the build, which may be
 	// long, and after this process has been frozen.
 	Halted func() bool
+	// OnHalt is called when the flow becomes halted. It must not call the supervisor.
+	OnHalt func()
+	// Secrets fills in what nodes' configs name, and masks it in all that they say.
+	Secrets *secret.Store
+	// Protected is passed on to every node.
+	Protected []string
 	// Show is given every log line, from many goroutines. While it blocks, the
 	// node that printed the line is held up, but no supervision is.
 	Show func(logs.Line)
@@ -56,13 +63,14 @@ type Supervisor struct {
 	halted  bool
 	epoch   uint64
 	hurried bool
+	held    bool
 	// changed is closed, and replaced, when there is news for await.
 	changed chan struct{}
 }
 
-// Start runs the flow's build commands and starts its nodes. The context covers
-// only that; the nodes then run until they finish or [Supervisor.Stop] is called.
-func Start(ctx context.Context, config Config) (_ *Supervisor, err error) {
+// Prepare runs the flow's build commands, and makes all ready for [Supervisor.Launch].
+// If that is not called, [Supervisor.Discard] must be.
+func Prepare(ctx context.Context, config Config) (_ *Supervisor, err error) {
 	s := &Supervisor{
 		config: config, family: process.NewFamily(), byID: map[string]*member{},
 		changed: make(chan struct{}),
@@ -101,7 +109,12 @@ func Start(ctx context.Context, config Config) (_ *Supervisor, err error) {
 		return nil, fmt.Errorf("reach the bus: %w", err)
 	}
 
-	if config.Halted() {
+	return s, nil
+}
+
+// Launch starts the nodes, which run until they finish or [Supervisor.Stop] is called.
+func (s *Supervisor) Launch() {
+	if s.config.Halted() {
 		s.Halt()
 	}
 	for _, m := range s.members {
@@ -114,8 +127,19 @@ func Start(ctx context.Context, config Config) (_ *Supervisor, err error) {
 	s.goroutines.Go(s.watch)
 	s.goroutines.Go(s.feeds.run)
 	s.update(func() {})
-	return s, nil
 }
+
+// Discard undoes Prepare.
+func (s *Supervisor) Discard() { s.release() }
+
+// Hold keeps the flow running with no node left, until it is stopped or the hold is lifted.
+func (s *Supervisor) Hold(held bool) { s.update(func() { s.held = held }) }
+
+// Note adds a line to the flow's own log. It never blocks.
+func (s *Supervisor) Note(level, message string) { s.notes.add(nil, level, message) }
+
+// Emit sends an event on core/events. It never blocks.
+func (s *Supervisor) Emit(event *pb.Event) { s.feeds.event(event) }
 
 // Stop ends the flow in order: actuators go safe at once, sources stop, and the
 // other nodes follow as their inputs close. It does not wait.

@@ -35,6 +35,12 @@ func (f Flow) GuardLock() string { return filepath.Join(f.dir, "guard") }
 // Logs is the folder of the nodes' logs.
 func (f Flow) Logs() string { return filepath.Join(f.dir, "logs") }
 
+// NodeState is the folder of what one node remembers.
+func (f Flow) NodeState(id string) string { return filepath.Join(f.dir, "nodes", escape(id)) }
+
+// Schedules is the file that says when each scheduled skill was last due.
+func (f Flow) Schedules() string { return filepath.Join(f.dir, "due.json") }
+
 // DynamicLaunch is the file that a dynamic node joins by.
 func (f Flow) DynamicLaunch(id string) string {
 	return filepath.Join(f.dir, "dynamic", escape(id)+".json")

@@ -1,6 +1,8 @@
 // Package home lays out AgentKit's state folder.
 //
 //	sim/                  the simulated board
+//	journal.db            what every flow has done, with artifacts/
+//	secrets               NAME=value lines
 //	halt.json             a halt given while no flow ran
 //	flows/NAME/lock       held while the flow runs
 //	flows/NAME/guard      held until its guardian has cleared up
@@ -8,6 +10,8 @@
 //	flows/NAME/dynamic/   the launch messages of its dynamic nodes
 //	flows/NAME/halt.json  its halt latch
 //	flows/NAME/logs/      its nodes' logs
+//	flows/NAME/nodes/     what its nodes remember
+//	flows/NAME/due.json   when its scheduled skills were last due
 package home
 
 import (
@@ -63,6 +67,9 @@ func (h Home) Sim() string { return filepath.Join(string(h), "sim") }
 
 // Latch is the file of a halt that waits for the next flow to start.
 func (h Home) Latch() string { return filepath.Join(string(h), "halt.json") }
+
+// Secrets is the file that holds the secrets that are not in the environment.
+func (h Home) Secrets() string { return filepath.Join(string(h), "secrets") }
 
 // Flow returns the folder of the flow with this name.
 func (h Home) Flow(name string) Flow {

@@ -75,17 +75,19 @@ func forType(t reflect.Type, outer []reflect.Type) *Schema {
 	}
 }
 
-// Anything gives the struct that embeds it the empty schema.
+// Anything gives the empty schema to a struct that has it as its first field. Unlike
+// a marker method, it adds nothing to that struct's API.
 type Anything struct{}
-
-func (Anything) anything() {}
 
 // forSpecial returns nil unless t's JSON view differs from that of its kind.
 func forSpecial(t reflect.Type) *Schema {
+	if t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[Anything]() {
+		return &Schema{}
+	}
 	switch v := reflect.New(t).Interface().(type) {
 	case interface{ JSONSchema() *Schema }:
 		return v.JSONSchema()
-	case interface{ anything() }, interface{ IsUntyped() }, *json.RawMessage:
+	case interface{ IsUntyped() }, *json.RawMessage:
 		return &Schema{}
 	case interface{ IsDuration() }, *time.Duration:
 		return &Schema{Type: "string", Format: formatDuration}
@@ -181,6 +183,9 @@ func fieldKey(field reflect.StructField) (name string, embedded reflect.Type) {
 }
 
 func applyTags(s *Schema, field reflect.StructField) error {
+	if format := field.Tag.Get("format"); format != "" {
+		s.Format = format
+	}
 	if doc := field.Tag.Get("doc"); doc != "" {
 		s.Description = doc
 	}

@@ -3,6 +3,7 @@ package version
 
 import (
 	"fmt"
+	"runtime/debug"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -12,6 +13,21 @@ const Release = "0.1.0"
 
 // protocol changes only when older nodes can no longer be served.
 const protocol = 1
+
+// Build names the release and, where the binary knows it, the commit.
+func Build() string {
+	build := Release
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				build += fmt.Sprintf("+%.12s", setting.Value)
+			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+				build += ".dirty"
+			}
+		}
+	}
+	return build
+}
 
 // Current is this build's half of the handshake.
 func Current() *pb.Version {

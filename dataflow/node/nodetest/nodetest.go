@@ -7,6 +7,7 @@ package nodetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -41,6 +42,13 @@ type Setup struct {
 	InputTimeout time.Duration
 	// Outputs is for a kind that takes its outputs from the file.
 	Outputs []string
+	// Secrets, StateDir and Protected are what the node's functions of those names
+	// give. StateDir defaults to a new folder.
+	Secrets   map[string]string
+	StateDir  string
+	Protected []string
+	// Calls answers the node's own calls of [node.Call], with params as JSON.
+	Calls func(action string, params []byte) (any, error)
 }
 
 // Node is a running node. Its methods fail the test if the node does not respond,
@@ -93,12 +101,16 @@ func Try(t testing.TB, kind *node.Kind, setup Setup) (*Node, error) {
 	n.must(err)
 	t.Cleanup(n.conn.Close)
 
-	launch := &pb.Launch{Version: version.Current(), Setup: n.wire(kind, setup), SimDir: n.SimDir}
+	launch := &pb.Launch{
+		Version: version.Current(), Setup: n.wire(kind, setup), SimDir: n.SimDir,
+		Secrets: setup.Secrets, StateDir: cmp.Or(setup.StateDir, t.TempDir()), ProtectedPaths: setup.Protected,
+	}
 	launch.Bus = server.Issue(n.id, broker.Subjects.NodeRights(launch.GetSetup()))
 	n.description = kind.Describe(launch.GetSetup())
 	launch.Receivers = n.listen()
 	n.must(bus.Listen(n.conn, n.conn.Report(n.id), n.onReport))
 	n.must(bus.Listen(n.conn, n.conn.Result(n.id), n.onResult))
+	n.must(n.runErrands(setup.Calls))
 	n.must(n.conn.Sync(t.Context()))
 
 	ctx, kill := context.WithCancel(context.Background())

@@ -58,11 +58,11 @@ func Next[T any](n *Node, output string) T {
 }
 
 // Call performs an action, with params that marshal to a JSON object, or nil.
-// [node.ClassOf] gives the class of its error.
+// [node.ClassOf] gives the class of its error. Whatever the node asks for is approved.
 func Call[R any](n *Node, action string, params any) (R, error) {
 	n.t.Helper()
 	request := &pb.ActionRequest{
-		Id: rand.Text(), Action: action, Params: "{}", Risk: pb.Risk_RISK_CRITICAL, Timeout: durationpb.New(patience),
+		Id: rand.Text(), Grant: rand.Text(), Action: action, Params: "{}", Risk: pb.Risk_RISK_CRITICAL, Timeout: durationpb.New(patience),
 	}
 	if params != nil {
 		payload, err := value.Of(params)
@@ -78,6 +78,14 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 
 	var result R
 	answer := n.awaitResult(action)
+	if more := answer.GetEscalation(); more != nil {
+		request.Id, request.Target = rand.Text(), more.GetTarget()
+		n.must(n.conn.Post(n.conn.Request(n.id), request))
+		answer = n.awaitResult(action)
+	}
+	if more := answer.GetEscalation(); more != nil {
+		return result, node.Errorf(node.Perception, "the target changed to %s after it was approved", more.GetTarget())
+	}
 	if failure := answer.GetError(); failure != nil {
 		return result, node.Errorf(node.Class(failure.GetClass()), "%s", failure.GetMessage())
 	}

@@ -163,7 +163,13 @@ type ActionRequest struct {
 	// The risk that the caller was granted.
 	Risk Risk `protobuf:"varint,6,opt,name=risk,proto3,enum=agentkit.v1.Risk" json:"risk,omitempty"`
 	// Withdraws the earlier request with this id, and asks nothing new.
-	Cancel        bool `protobuf:"varint,7,opt,name=cancel,proto3" json:"cancel,omitempty"`
+	Cancel bool `protobuf:"varint,7,opt,name=cancel,proto3" json:"cancel,omitempty"`
+	// Lets the node run errands for as long as it serves this request.
+	Grant string `protobuf:"bytes,8,opt,name=grant,proto3" json:"grant,omitempty"`
+	// The target that was approved, when this request follows an Escalation.
+	Target string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
+	// In place of an action: drop every command and hold, and drive the safe value.
+	MakeSafe      bool `protobuf:"varint,10,opt,name=make_safe,json=makeSafe,proto3" json:"make_safe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,6 +253,27 @@ func (x *ActionRequest) GetCancel() bool {
 	return false
 }
 
+func (x *ActionRequest) GetGrant() string {
+	if x != nil {
+		return x.Grant
+	}
+	return ""
+}
+
+func (x *ActionRequest) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *ActionRequest) GetMakeSafe() bool {
+	if x != nil {
+		return x.MakeSafe
+	}
+	return false
+}
+
 // ActionResult answers an ActionRequest.
 type ActionResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -254,6 +281,7 @@ type ActionResult struct {
 	// A JSON value; empty when error is set.
 	Result        string       `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
 	Error         *ActionError `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	Escalation    *Escalation  `protobuf:"bytes,4,opt,name=escalation,proto3" json:"escalation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -305,6 +333,13 @@ func (x *ActionResult) GetResult() string {
 func (x *ActionResult) GetError() *ActionError {
 	if x != nil {
 		return x.Error
+	}
+	return nil
+}
+
+func (x *ActionResult) GetEscalation() *Escalation {
+	if x != nil {
+		return x.Escalation
 	}
 	return nil
 }
@@ -362,11 +397,424 @@ func (x *ActionError) GetMessage() string {
 	return ""
 }
 
+// Escalation says that an action was not performed, because its target puts more
+// at stake than the request was granted.
+type Escalation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Risk  Risk                   `protobuf:"varint,1,opt,name=risk,proto3,enum=agentkit.v1.Risk" json:"risk,omitempty"`
+	// What would be acted on, in words that the owner can approve.
+	Target        string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Escalation) Reset() {
+	*x = Escalation{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Escalation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Escalation) ProtoMessage() {}
+
+func (x *Escalation) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Escalation.ProtoReflect.Descriptor instead.
+func (*Escalation) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Escalation) GetRisk() Risk {
+	if x != nil {
+		return x.Risk
+	}
+	return Risk_RISK_UNSPECIFIED
+}
+
+func (x *Escalation) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+// Artifact stands for a file that the core has stored.
+type Artifact struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In lower-case hexadecimal.
+	Sha256        string `protobuf:"bytes,1,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	Mime          string `protobuf:"bytes,2,opt,name=mime,proto3" json:"mime,omitempty"`
+	Size          int64  `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Artifact) Reset() {
+	*x = Artifact{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Artifact) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Artifact) ProtoMessage() {}
+
+func (x *Artifact) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
+func (*Artifact) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Artifact) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *Artifact) GetMime() string {
+	if x != nil {
+		return x.Mime
+	}
+	return ""
+}
+
+func (x *Artifact) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+// Errand is what a node asks of the core while it serves an ActionRequest.
+type Errand struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The grant of that request.
+	Grant string `protobuf:"bytes,2,opt,name=grant,proto3" json:"grant,omitempty"`
+	// Types that are valid to be assigned to Task:
+	//
+	//	*Errand_Call
+	//	*Errand_Store
+	//	*Errand_Load
+	Task          isErrand_Task `protobuf_oneof:"task"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Errand) Reset() {
+	*x = Errand{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Errand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Errand) ProtoMessage() {}
+
+func (x *Errand) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Errand.ProtoReflect.Descriptor instead.
+func (*Errand) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Errand) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Errand) GetGrant() string {
+	if x != nil {
+		return x.Grant
+	}
+	return ""
+}
+
+func (x *Errand) GetTask() isErrand_Task {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+func (x *Errand) GetCall() *ErrandCall {
+	if x != nil {
+		if x, ok := x.Task.(*Errand_Call); ok {
+			return x.Call
+		}
+	}
+	return nil
+}
+
+func (x *Errand) GetStore() *ErrandStore {
+	if x != nil {
+		if x, ok := x.Task.(*Errand_Store); ok {
+			return x.Store
+		}
+	}
+	return nil
+}
+
+func (x *Errand) GetLoad() *Artifact {
+	if x != nil {
+		if x, ok := x.Task.(*Errand_Load); ok {
+			return x.Load
+		}
+	}
+	return nil
+}
+
+type isErrand_Task interface {
+	isErrand_Task()
+}
+
+type Errand_Call struct {
+	Call *ErrandCall `protobuf:"bytes,3,opt,name=call,proto3,oneof"`
+}
+
+type Errand_Store struct {
+	Store *ErrandStore `protobuf:"bytes,4,opt,name=store,proto3,oneof"`
+}
+
+type Errand_Load struct {
+	// Asks for an artifact's content.
+	Load *Artifact `protobuf:"bytes,5,opt,name=load,proto3,oneof"`
+}
+
+func (*Errand_Call) isErrand_Task() {}
+
+func (*Errand_Store) isErrand_Task() {}
+
+func (*Errand_Load) isErrand_Task() {}
+
+// ErrandCall passes the gate with the rights, run and cancellation of the grant.
+type ErrandCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "node.action"
+	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	// A JSON object.
+	Params        string `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ErrandCall) Reset() {
+	*x = ErrandCall{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ErrandCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ErrandCall) ProtoMessage() {}
+
+func (x *ErrandCall) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ErrandCall.ProtoReflect.Descriptor instead.
+func (*ErrandCall) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ErrandCall) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *ErrandCall) GetParams() string {
+	if x != nil {
+		return x.Params
+	}
+	return ""
+}
+
+// ErrandStore makes an artifact.
+type ErrandStore struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mime          string                 `protobuf:"bytes,1,opt,name=mime,proto3" json:"mime,omitempty"`
+	Content       []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ErrandStore) Reset() {
+	*x = ErrandStore{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ErrandStore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ErrandStore) ProtoMessage() {}
+
+func (x *ErrandStore) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ErrandStore.ProtoReflect.Descriptor instead.
+func (*ErrandStore) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ErrandStore) GetMime() string {
+	if x != nil {
+		return x.Mime
+	}
+	return ""
+}
+
+func (x *ErrandStore) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// ErrandResult answers an Errand.
+type ErrandResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Error *ActionError           `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	// The JSON result of a call, or the content of an artifact that was loaded.
+	Content []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	// The artifact that was stored.
+	Artifact      *Artifact `protobuf:"bytes,4,opt,name=artifact,proto3" json:"artifact,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ErrandResult) Reset() {
+	*x = ErrandResult{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ErrandResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ErrandResult) ProtoMessage() {}
+
+func (x *ErrandResult) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ErrandResult.ProtoReflect.Descriptor instead.
+func (*ErrandResult) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ErrandResult) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ErrandResult) GetError() *ActionError {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *ErrandResult) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *ErrandResult) GetArtifact() *Artifact {
+	if x != nil {
+		return x.Artifact
+	}
+	return nil
+}
+
 var File_agentkit_v1_action_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xf0\x01\n" +
+	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xbb\x02\n" +
 	"\rActionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
@@ -374,14 +822,48 @@ const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\atimeout\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12+\n" +
 	"\x06beacon\x18\x05 \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\x12%\n" +
 	"\x04risk\x18\x06 \x01(\x0e2\x11.agentkit.v1.RiskR\x04risk\x12\x16\n" +
-	"\x06cancel\x18\a \x01(\bR\x06cancel\"f\n" +
+	"\x06cancel\x18\a \x01(\bR\x06cancel\x12\x14\n" +
+	"\x05grant\x18\b \x01(\tR\x05grant\x12\x16\n" +
+	"\x06target\x18\t \x01(\tR\x06target\x12\x1b\n" +
+	"\tmake_safe\x18\n" +
+	" \x01(\bR\bmakeSafe\"\x9f\x01\n" +
 	"\fActionResult\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\tR\x06result\x12.\n" +
-	"\x05error\x18\x03 \x01(\v2\x18.agentkit.v1.ActionErrorR\x05error\"V\n" +
+	"\x05error\x18\x03 \x01(\v2\x18.agentkit.v1.ActionErrorR\x05error\x127\n" +
+	"\n" +
+	"escalation\x18\x04 \x01(\v2\x17.agentkit.v1.EscalationR\n" +
+	"escalation\"V\n" +
 	"\vActionError\x12-\n" +
 	"\x05class\x18\x01 \x01(\x0e2\x17.agentkit.v1.ErrorClassR\x05class\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage*L\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"K\n" +
+	"\n" +
+	"Escalation\x12%\n" +
+	"\x04risk\x18\x01 \x01(\x0e2\x11.agentkit.v1.RiskR\x04risk\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\tR\x06target\"J\n" +
+	"\bArtifact\x12\x16\n" +
+	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
+	"\x04mime\x18\x02 \x01(\tR\x04mime\x12\x12\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size\"\xc4\x01\n" +
+	"\x06Errand\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05grant\x18\x02 \x01(\tR\x05grant\x12-\n" +
+	"\x04call\x18\x03 \x01(\v2\x17.agentkit.v1.ErrandCallH\x00R\x04call\x120\n" +
+	"\x05store\x18\x04 \x01(\v2\x18.agentkit.v1.ErrandStoreH\x00R\x05store\x12+\n" +
+	"\x04load\x18\x05 \x01(\v2\x15.agentkit.v1.ArtifactH\x00R\x04loadB\x06\n" +
+	"\x04task\"<\n" +
+	"\n" +
+	"ErrandCall\x12\x16\n" +
+	"\x06action\x18\x01 \x01(\tR\x06action\x12\x16\n" +
+	"\x06params\x18\x02 \x01(\tR\x06params\";\n" +
+	"\vErrandStore\x12\x12\n" +
+	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\x9b\x01\n" +
+	"\fErrandResult\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
+	"\x05error\x18\x02 \x01(\v2\x18.agentkit.v1.ActionErrorR\x05error\x12\x18\n" +
+	"\acontent\x18\x03 \x01(\fR\acontent\x121\n" +
+	"\bartifact\x18\x04 \x01(\v2\x15.agentkit.v1.ArtifactR\bartifact*L\n" +
 	"\x04Risk\x12\x14\n" +
 	"\x10RISK_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tRISK_READ\x10\x01\x12\f\n" +
@@ -411,27 +893,40 @@ func file_agentkit_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_agentkit_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_agentkit_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_agentkit_v1_action_proto_goTypes = []any{
 	(Risk)(0),                   // 0: agentkit.v1.Risk
 	(ErrorClass)(0),             // 1: agentkit.v1.ErrorClass
 	(*ActionRequest)(nil),       // 2: agentkit.v1.ActionRequest
 	(*ActionResult)(nil),        // 3: agentkit.v1.ActionResult
 	(*ActionError)(nil),         // 4: agentkit.v1.ActionError
-	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
-	(*Beacon)(nil),              // 6: agentkit.v1.Beacon
+	(*Escalation)(nil),          // 5: agentkit.v1.Escalation
+	(*Artifact)(nil),            // 6: agentkit.v1.Artifact
+	(*Errand)(nil),              // 7: agentkit.v1.Errand
+	(*ErrandCall)(nil),          // 8: agentkit.v1.ErrandCall
+	(*ErrandStore)(nil),         // 9: agentkit.v1.ErrandStore
+	(*ErrandResult)(nil),        // 10: agentkit.v1.ErrandResult
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*Beacon)(nil),              // 12: agentkit.v1.Beacon
 }
 var file_agentkit_v1_action_proto_depIdxs = []int32{
-	5, // 0: agentkit.v1.ActionRequest.timeout:type_name -> google.protobuf.Duration
-	6, // 1: agentkit.v1.ActionRequest.beacon:type_name -> agentkit.v1.Beacon
-	0, // 2: agentkit.v1.ActionRequest.risk:type_name -> agentkit.v1.Risk
-	4, // 3: agentkit.v1.ActionResult.error:type_name -> agentkit.v1.ActionError
-	1, // 4: agentkit.v1.ActionError.class:type_name -> agentkit.v1.ErrorClass
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	11, // 0: agentkit.v1.ActionRequest.timeout:type_name -> google.protobuf.Duration
+	12, // 1: agentkit.v1.ActionRequest.beacon:type_name -> agentkit.v1.Beacon
+	0,  // 2: agentkit.v1.ActionRequest.risk:type_name -> agentkit.v1.Risk
+	4,  // 3: agentkit.v1.ActionResult.error:type_name -> agentkit.v1.ActionError
+	5,  // 4: agentkit.v1.ActionResult.escalation:type_name -> agentkit.v1.Escalation
+	1,  // 5: agentkit.v1.ActionError.class:type_name -> agentkit.v1.ErrorClass
+	0,  // 6: agentkit.v1.Escalation.risk:type_name -> agentkit.v1.Risk
+	8,  // 7: agentkit.v1.Errand.call:type_name -> agentkit.v1.ErrandCall
+	9,  // 8: agentkit.v1.Errand.store:type_name -> agentkit.v1.ErrandStore
+	6,  // 9: agentkit.v1.Errand.load:type_name -> agentkit.v1.Artifact
+	4,  // 10: agentkit.v1.ErrandResult.error:type_name -> agentkit.v1.ActionError
+	6,  // 11: agentkit.v1.ErrandResult.artifact:type_name -> agentkit.v1.Artifact
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_action_proto_init() }
@@ -440,13 +935,18 @@ func file_agentkit_v1_action_proto_init() {
 		return
 	}
 	file_agentkit_v1_envelope_proto_init()
+	file_agentkit_v1_action_proto_msgTypes[5].OneofWrappers = []any{
+		(*Errand_Call)(nil),
+		(*Errand_Store)(nil),
+		(*Errand_Load)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_action_proto_rawDesc), len(file_agentkit_v1_action_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   3,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -223,7 +223,9 @@ type Description struct {
 	// The node takes whatever inputs the file wires, under any name.
 	AnyInputs bool `protobuf:"varint,12,opt,name=any_inputs,json=anyInputs,proto3" json:"any_inputs,omitempty"`
 	// The node takes its outputs' names from the file.
-	AnyOutputs    bool `protobuf:"varint,13,opt,name=any_outputs,json=anyOutputs,proto3" json:"any_outputs,omitempty"`
+	AnyOutputs bool `protobuf:"varint,13,opt,name=any_outputs,json=anyOutputs,proto3" json:"any_outputs,omitempty"`
+	// Two runs must not interleave their calls of this node.
+	Exclusive     bool `protobuf:"varint,14,opt,name=exclusive,proto3" json:"exclusive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -345,6 +347,13 @@ func (x *Description) GetAnyInputs() bool {
 func (x *Description) GetAnyOutputs() bool {
 	if x != nil {
 		return x.AnyOutputs
+	}
+	return false
+}
+
+func (x *Description) GetExclusive() bool {
+	if x != nil {
+		return x.Exclusive
 	}
 	return false
 }
@@ -572,7 +581,7 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"queue_size\x18\x05 \x01(\rR\tqueueSize\x12\"\n" +
 	"\fbackpressure\x18\x06 \x01(\bR\fbackpressure\x123\n" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x16\n" +
-	"\x06schema\x18\b \x01(\tR\x06schema\"\xd0\x03\n" +
+	"\x06schema\x18\b \x01(\tR\x06schema\"\xee\x03\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12#\n" +
@@ -589,7 +598,8 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"\n" +
 	"any_inputs\x18\f \x01(\bR\tanyInputs\x12\x1f\n" +
 	"\vany_outputs\x18\r \x01(\bR\n" +
-	"anyOutputs\"L\n" +
+	"anyOutputs\x12\x1c\n" +
+	"\texclusive\x18\x0e \x01(\bR\texclusive\"L\n" +
 	"\x04Port\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +

@@ -25,12 +25,18 @@ const (
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One of node_failed, node_restarted, node_finished, input_timed_out,
-	// input_recovered, halted and resumed. Later releases may add more.
+	// input_recovered, halted, resumed, approval_waiting and run_ended. Later releases may add more.
 	Type  string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	Node  string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Input string `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
 	// A sentence for people.
-	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	// These three are set for run_ended, and the first two for approval_waiting.
+	Run     string `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	Skill   string `protobuf:"bytes,6,opt,name=skill,proto3" json:"skill,omitempty"`
+	Verdict string `protobuf:"bytes,7,opt,name=verdict,proto3" json:"verdict,omitempty"`
+	// What `agentkit approve` takes, for approval_waiting.
+	Approval      string `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -89,6 +95,34 @@ func (x *Event) GetInput() string {
 func (x *Event) GetMessage() string {
 	if x != nil {
 		return x.Message
+	}
+	return ""
+}
+
+func (x *Event) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *Event) GetSkill() string {
+	if x != nil {
+		return x.Skill
+	}
+	return ""
+}
+
+func (x *Event) GetVerdict() string {
+	if x != nil {
+		return x.Verdict
+	}
+	return ""
+}
+
+func (x *Event) GetApproval() string {
+	if x != nil {
+		return x.Approval
 	}
 	return ""
 }
@@ -159,12 +193,16 @@ var File_agentkit_v1_events_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x18agentkit/v1/events.proto\x12\vagentkit.v1\"_\n" +
+	"\x18agentkit/v1/events.proto\x12\vagentkit.v1\"\xbd\x01\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +
 	"\x05input\x18\x03 \x01(\tR\x05input\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"M\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\x12\x10\n" +
+	"\x03run\x18\x05 \x01(\tR\x03run\x12\x14\n" +
+	"\x05skill\x18\x06 \x01(\tR\x05skill\x12\x18\n" +
+	"\averdict\x18\a \x01(\tR\averdict\x12\x1a\n" +
+	"\bapproval\x18\b \x01(\tR\bapproval\"M\n" +
 	"\aLogLine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
 	"\x05level\x18\x02 \x01(\tR\x05level\x12\x18\n" +

@@ -150,8 +150,14 @@ type Launch struct {
 	FinishDespiteTimers bool `protobuf:"varint,7,opt,name=finish_despite_timers,json=finishDespiteTimers,proto3" json:"finish_despite_timers,omitempty"`
 	// Outputs that the supervisor sends for the node: its printed lines and logs.
 	CapturedOutputs []string `protobuf:"bytes,8,rep,name=captured_outputs,json=capturedOutputs,proto3" json:"captured_outputs,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// A folder for what the node remembers across restarts. It may not exist yet.
+	StateDir string `protobuf:"bytes,9,opt,name=state_dir,json=stateDir,proto3" json:"state_dir,omitempty"`
+	// Files and folders that no action may write.
+	ProtectedPaths []string `protobuf:"bytes,10,rep,name=protected_paths,json=protectedPaths,proto3" json:"protected_paths,omitempty"`
+	// The secrets that the node's config names.
+	Secrets       map[string]string `protobuf:"bytes,11,rep,name=secrets,proto3" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -236,6 +242,27 @@ func (x *Launch) GetFinishDespiteTimers() bool {
 func (x *Launch) GetCapturedOutputs() []string {
 	if x != nil {
 		return x.CapturedOutputs
+	}
+	return nil
+}
+
+func (x *Launch) GetStateDir() string {
+	if x != nil {
+		return x.StateDir
+	}
+	return ""
+}
+
+func (x *Launch) GetProtectedPaths() []string {
+	if x != nil {
+		return x.ProtectedPaths
+	}
+	return nil
+}
+
+func (x *Launch) GetSecrets() map[string]string {
+	if x != nil {
+		return x.Secrets
 	}
 	return nil
 }
@@ -741,7 +768,7 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x1dagentkit/v1/supervision.proto\x12\vagentkit.v1\x1a\x1dagentkit/v1/description.proto\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"?\n" +
 	"\aVersion\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x18\n" +
-	"\arelease\x18\x02 \x01(\tR\arelease\"\xd6\x02\n" +
+	"\arelease\x18\x02 \x01(\tR\arelease\"\x94\x04\n" +
 	"\x06Launch\x12.\n" +
 	"\aversion\x18\x01 \x01(\v2\x14.agentkit.v1.VersionR\aversion\x12(\n" +
 	"\x05setup\x18\x02 \x01(\v2\x12.agentkit.v1.SetupR\x05setup\x12(\n" +
@@ -750,7 +777,14 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\asim_dir\x18\x05 \x01(\tR\x06simDir\x12\x1b\n" +
 	"\tsafe_only\x18\x06 \x01(\bR\bsafeOnly\x122\n" +
 	"\x15finish_despite_timers\x18\a \x01(\bR\x13finishDespiteTimers\x12)\n" +
-	"\x10captured_outputs\x18\b \x03(\tR\x0fcapturedOutputs\"e\n" +
+	"\x10captured_outputs\x18\b \x03(\tR\x0fcapturedOutputs\x12\x1b\n" +
+	"\tstate_dir\x18\t \x01(\tR\bstateDir\x12'\n" +
+	"\x0fprotected_paths\x18\n" +
+	" \x03(\tR\x0eprotectedPaths\x12:\n" +
+	"\asecrets\x18\v \x03(\v2 .agentkit.v1.Launch.SecretsEntryR\asecrets\x1a:\n" +
+	"\fSecretsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"e\n" +
 	"\tBusAccess\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12\x12\n" +
@@ -808,7 +842,7 @@ func file_agentkit_v1_supervision_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_supervision_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_agentkit_v1_supervision_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_agentkit_v1_supervision_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_agentkit_v1_supervision_proto_goTypes = []any{
 	(Phase)(0),                  // 0: agentkit.v1.Phase
 	(*Version)(nil),             // 1: agentkit.v1.Version
@@ -819,28 +853,30 @@ var file_agentkit_v1_supervision_proto_goTypes = []any{
 	(*ClosedInput)(nil),         // 6: agentkit.v1.ClosedInput
 	(*Report)(nil),              // 7: agentkit.v1.Report
 	(*InputReport)(nil),         // 8: agentkit.v1.InputReport
-	(*Setup)(nil),               // 9: agentkit.v1.Setup
-	(*Beacon)(nil),              // 10: agentkit.v1.Beacon
-	(*Description)(nil),         // 11: agentkit.v1.Description
-	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	nil,                         // 9: agentkit.v1.Launch.SecretsEntry
+	(*Setup)(nil),               // 10: agentkit.v1.Setup
+	(*Beacon)(nil),              // 11: agentkit.v1.Beacon
+	(*Description)(nil),         // 12: agentkit.v1.Description
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
 }
 var file_agentkit_v1_supervision_proto_depIdxs = []int32{
 	1,  // 0: agentkit.v1.Launch.version:type_name -> agentkit.v1.Version
-	9,  // 1: agentkit.v1.Launch.setup:type_name -> agentkit.v1.Setup
+	10, // 1: agentkit.v1.Launch.setup:type_name -> agentkit.v1.Setup
 	3,  // 2: agentkit.v1.Launch.bus:type_name -> agentkit.v1.BusAccess
 	4,  // 3: agentkit.v1.Launch.receivers:type_name -> agentkit.v1.Receiver
-	6,  // 4: agentkit.v1.Control.closed:type_name -> agentkit.v1.ClosedInput
-	0,  // 5: agentkit.v1.Report.phase:type_name -> agentkit.v1.Phase
-	10, // 6: agentkit.v1.Report.beacon:type_name -> agentkit.v1.Beacon
-	1,  // 7: agentkit.v1.Report.version:type_name -> agentkit.v1.Version
-	11, // 8: agentkit.v1.Report.description:type_name -> agentkit.v1.Description
-	8,  // 9: agentkit.v1.Report.inputs:type_name -> agentkit.v1.InputReport
-	12, // 10: agentkit.v1.Report.busy:type_name -> google.protobuf.Duration
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	9,  // 4: agentkit.v1.Launch.secrets:type_name -> agentkit.v1.Launch.SecretsEntry
+	6,  // 5: agentkit.v1.Control.closed:type_name -> agentkit.v1.ClosedInput
+	0,  // 6: agentkit.v1.Report.phase:type_name -> agentkit.v1.Phase
+	11, // 7: agentkit.v1.Report.beacon:type_name -> agentkit.v1.Beacon
+	1,  // 8: agentkit.v1.Report.version:type_name -> agentkit.v1.Version
+	12, // 9: agentkit.v1.Report.description:type_name -> agentkit.v1.Description
+	8,  // 10: agentkit.v1.Report.inputs:type_name -> agentkit.v1.InputReport
+	13, // 11: agentkit.v1.Report.busy:type_name -> google.protobuf.Duration
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_supervision_proto_init() }
@@ -856,7 +892,7 @@ func file_agentkit_v1_supervision_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_supervision_proto_rawDesc), len(file_agentkit_v1_supervision_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+	"unicode"
+
+	"agentkit/core/client"
+	"agentkit/core/gate"
+	"agentkit/core/journal"
+	"agentkit/internal/terminal"
+)
+
+// attend sees a run through from a terminal: it shows approvals and, if asked, steps,
+// and cancels the run's context on Esc or a signal.
+func attend(ctx context.Context, c *client.Client, showSteps bool, run func(context.Context, func(gate.Event)) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer release()
+	context.AfterFunc(ctx, release) // a second Ctrl-C does not wait for the run to end
+
+	var onEscape func()
+	if showSteps {
+		onEscape = func() { cancel(errors.New("cancelled")) }
+	}
+	prompts := newPrompter()
+	defer prompts.start(ctx, c, onEscape)()
+	return run(ctx, func(event gate.Event) {
+		switch a := event.Waiting; {
+		case a != nil && terminal.Attended():
+			prompts.add(*a)
+		case a != nil:
+			fmt.Fprintf(os.Stderr, "%s\nwaiting %s for `agentkit approve %s` or `agentkit deny %[3]s`\n", a, gate.ApprovalLifetime, a.ID)
+		case event.Step != nil && showSteps:
+			fmt.Fprintln(os.Stderr, stepLine(event.Step))
+		}
+	})
+}
+
+func stepLine(step *journal.Step) string {
+	line := strings.TrimSpace(step.ID + "  " + step.Action)
+	if step.Attempts > 1 {
+		line += fmt.Sprintf(", attempt %d", step.Attempts)
+	}
+	switch {
+	case step.Error != nil:
+		line += fmt.Sprintf(": %s: %s", step.Error.Class, step.Error.Message)
+	case step.Outcome == "ok" && step.Duration >= time.Millisecond:
+		line += fmt.Sprintf(" (%s)", step.Duration.Round(time.Millisecond))
+	}
+	return fmt.Sprintf("%-8s %s", step.Outcome, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, line))
+}

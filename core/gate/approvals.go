@@ -1,0 +1,220 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"agentkit/core/catalog"
+	"agentkit/internal/suggest"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// ApprovalLifetime is how long the owner has to answer.
+	ApprovalLifetime = 120 * time.Second
+	maxWaiting       = 64
+	approvalIDLength = 6
+	// maxSummary is where parameters are cut in a line for people. The JSON form has them whole.
+	maxSummary = 1000
+)
+
+// Approval is a call, or a question, that waits for the owner.
+type Approval struct {
+	ID     string          `json:"id"`
+	Run    string          `json:"run"`
+	Skill  string          `json:"skill,omitempty"`
+	Step   string          `json:"step_id,omitempty"`
+	Caller string          `json:"caller"`
+	Action string          `json:"action"`
+	Risk   string          `json:"risk"`
+	Params json.RawMessage `json:"params,omitempty"`
+	// Target is what the node found that it would act on.
+	Target string `json:"target,omitempty"`
+	// Question and Choices are set for core.ask.
+	Question string    `json:"question,omitempty"`
+	Choices  []string  `json:"choices,omitempty"`
+	Expires  time.Time `json:"expires"`
+}
+
+// String says what is asked, on one line that cannot work a terminal.
+func (a Approval) String() string {
+	who := a.Caller
+	if a.Skill != "" {
+		who = "skill " + a.Skill
+	}
+	text := fmt.Sprintf("%s wants %s (%s)", who, a.Action, a.Risk)
+	if a.Target != "" {
+		text += " on " + strconv.Quote(a.Target)
+	}
+	if params := string(a.Params); len(params) > maxSummary {
+		text += fmt.Sprintf(" with %s… (cut; `agentkit approvals --json` has it whole)", params[:maxSummary])
+	} else if len(params) > len("{}") {
+		text += " with " + params
+	}
+	if a.Question != "" {
+		text = fmt.Sprintf("%s asks: %s", who, a.Question)
+	}
+	if len(a.Choices) > 0 {
+		text += " (" + strings.Join(a.Choices, ", ") + ")"
+	}
+	return printable(text)
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// Decision is the owner's answer to an [Approval].
+type Decision struct {
+	ID      string `json:"id"`
+	Approve bool   `json:"approve"`
+	// RestOfRun extends the approval of an act to every later call of it in the run.
+	RestOfRun bool   `json:"rest_of_run,omitempty"`
+	Answer    string `json:"answer,omitempty"`
+	// By says who decided, and where, for the journal.
+	By string `json:"by"`
+}
+
+type pending struct {
+	Approval
+	decided chan Decision
+}
+
+type approvals struct {
+	mu      sync.Mutex
+	waiting []*pending
+}
+
+func (a *approvals) add(p *pending) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.waiting) >= maxWaiting {
+		return false
+	}
+	a.waiting = append(a.waiting, p)
+	return true
+}
+
+func (a *approvals) remove(p *pending) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.waiting = slices.DeleteFunc(a.waiting, func(other *pending) bool { return other == p })
+}
+
+// Approvals lists what waits for the owner, oldest first.
+func (g *Gate) Approvals() []Approval {
+	g.approvals.mu.Lock()
+	defer g.approvals.mu.Unlock()
+	list := []Approval{}
+	for _, p := range g.approvals.waiting {
+		list = append(list, p.Approval)
+	}
+	return list
+}
+
+// Decide settles one approval. Only the owner's front ends may call it.
+func (g *Gate) Decide(d Decision) error {
+	a := &g.approvals
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	i := slices.IndexFunc(a.waiting, func(p *pending) bool { return p.ID == d.ID })
+	if i < 0 {
+		return catalog.Errorf(catalog.Invalid, "no approval %q is waiting; it may have expired, so see `agentkit approvals`", d.ID)
+	}
+	p := a.waiting[i]
+	if err := p.check(d); err != nil {
+		return err
+	}
+	p.decided <- d
+	a.waiting = slices.Delete(a.waiting, i, i+1)
+	return nil
+}
+
+func (p *pending) check(d Decision) error {
+	switch {
+	case !d.Approve:
+	case d.RestOfRun && p.Risk != "act":
+		return catalog.Errorf(catalog.Invalid, "only an act can be approved for the rest of a run, and this is %s", p.Risk)
+	case p.Question == "" && d.Answer != "":
+		return catalog.Errorf(catalog.Invalid, "approval %s is no question, and takes no answer", p.ID)
+	case len(p.Choices) > 0 && !slices.Contains(p.Choices, d.Answer):
+		return catalog.Errorf(catalog.Invalid, "%q is not one of the choices%s", d.Answer, suggest.Hint(d.Answer, p.Choices))
+	}
+	return nil
+}
+
+// ask returns nil only if the owner approved in time.
+func (r *run) ask(ctx context.Context, a Approval) (Decision, error) {
+	g := r.gate
+	a.ID, a.Run, a.Skill, a.Caller = newID(approvalIDLength), r.ID(), r.spec.Skill, r.spec.Caller.Name
+	a.Expires = time.Now().Add(ApprovalLifetime)
+	p := &pending{Approval: a, decided: make(chan Decision, 1)}
+	if ctx.Err() != nil {
+		return Decision{}, notBegun(ctx)
+	}
+	if !g.approvals.add(p) {
+		return Decision{}, catalog.Errorf(catalog.Denied, "%s needs approval, and %d others are waiting already", a.Action, maxWaiting)
+	}
+	defer r.tell(Event{Settled: &a})
+	defer g.approvals.remove(p)
+	defer r.waits.begin()()
+
+	message := fmt.Sprintf("%s; `agentkit approve %s` or `agentkit deny %[2]s`", a, a.ID)
+	g.Emit(&pb.Event{Type: "approval_waiting", Run: a.Run, Skill: a.Skill, Approval: a.ID, Message: message})
+	g.Log("info", message)
+	g.Alert(a)
+	r.tell(Event{Waiting: &a})
+
+	expiry := time.NewTimer(ApprovalLifetime)
+	defer expiry.Stop()
+	select {
+	case d := <-p.decided:
+		if !d.Approve {
+			return d, catalog.Errorf(catalog.Denied, "%s was denied by %s", a.Action, d.By)
+		}
+		return d, nil
+	case <-expiry.C:
+		return Decision{}, catalog.Errorf(catalog.Denied, "%s was not approved within %s", a.Action, ApprovalLifetime)
+	case <-ctx.Done():
+		return Decision{}, notBegun(ctx)
+	}
+}
+
+type askParams struct {
+	Question string   `json:"question" required:"true" doc:"What to ask"`
+	Choices  []string `json:"choices" doc:"The answers allowed (default: any text)"`
+}
+
+type askResult struct {
+	Answer string `json:"answer"`
+	By     string `json:"by" doc:"Who answered"`
+}
+
+// Ask returns the action core.ask.
+func Ask() catalog.Builtin {
+	return catalog.NewBuiltin("ask", pb.Risk_RISK_READ, "Asks the owner a question, and fails if there is no answer.",
+		func(ctx context.Context, p askParams) (askResult, error) {
+			within := scopeOf(ctx)
+			mask := within.run.gate.Secrets.Mask
+			if strings.TrimSpace(p.Question) == "" {
+				return askResult{}, catalog.Errorf(catalog.Invalid, "the question is empty")
+			}
+			for i, choice := range p.Choices {
+				p.Choices[i] = mask(choice)
+			}
+			d, err := within.run.ask(ctx, Approval{Step: within.step, Action: "core.ask", Risk: "read", Question: mask(p.Question), Choices: p.Choices})
+			return askResult{Answer: d.Answer, By: d.By}, err
+		})
+}

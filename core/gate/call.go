@@ -1,0 +1,174 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"agentkit/core/catalog"
+	"agentkit/core/journal"
+	"agentkit/dataflow/graph"
+	"agentkit/internal/secret"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// DefaultTimeout bounds a node's action. The core's own have no default.
+	DefaultTimeout = 30 * time.Second
+	// maxEscalations bounds how often a node may come back with another target.
+	maxEscalations = 3
+)
+
+// Request is one attempt at an action.
+type Request struct {
+	Step, Action string
+	// Params is a JSON-like tree, which may hold schema.Plain and secret.Text.
+	Params any
+	// Timeout does not count the wait for an approval.
+	Timeout time.Duration
+	Attempt int
+	// Confirm asks the owner, whatever the policy allows.
+	Confirm bool
+	// ReadOnly refuses an action that changes anything.
+	ReadOnly bool
+}
+
+// call is a Request on its way through the gate.
+type call struct {
+	Request
+	run    *run
+	step   *journal.Step
+	action catalog.Found
+	// delivery grows as the call is checked and granted.
+	delivery   catalog.Delivery
+	hasSecrets bool
+	// sent is set when a change has left the gate.
+	sent bool
+}
+
+func (r *run) Call(ctx context.Context, request Request) (json.RawMessage, error) {
+	c := &call{Request: request, run: r, step: r.newStep(request.Step, request.Action)}
+	c.step.Attempts = max(1, request.Attempt)
+	output, err := c.perform(ctx)
+	if c.step.Input == nil {
+		c.step.Input = r.gate.encode(request.Params)
+	}
+	err = r.settle(c.step, output, err)
+	if c.sent {
+		c.noteEffect(err)
+	}
+	r.report(c.step)
+	return c.step.Output, err
+}
+
+func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
+	within := scopeOf(ctx)
+	if within.depth >= maxDepth {
+		return nil, catalog.Errorf(catalog.Fatal, "calls are nested more than %d deep", maxDepth)
+	}
+	_, c.delivery.Epoch = c.run.gate.Actions.Halted()
+	timeout := cmp.Or(c.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, scopeKey{}, scope{run: c.run, step: c.Step, depth: within.depth + 1}))
+	defer cancel(nil)
+	stop := c.run.waits.after(timeout, func() { cancel(catalog.Errorf(catalog.Business, "no result within %s", timeout)) })
+	defer stop()
+	if err := c.check(ctx); err != nil {
+		return nil, err
+	}
+	if c.action.Node == graph.Core && c.Timeout == 0 {
+		stop()
+	}
+	c.delivery.Timeout = timeout
+
+	for range maxEscalations + 1 {
+		if err := c.decide(ctx); err != nil {
+			return nil, err
+		}
+		output, more, err := c.deliver(ctx)
+		if more == nil {
+			return output, err
+		}
+		c.sent = false
+		c.delivery.Risk, c.delivery.Target = min(max(c.delivery.Risk, more.GetRisk()), pb.Risk_RISK_CRITICAL), more.GetTarget()
+	}
+	return nil, catalog.Errorf(catalog.Perception, "the target of %s keeps changing; last it was %s", c.Action, c.delivery.Target)
+}
+
+func (c *call) check(ctx context.Context) (err error) {
+	if c.action, err = c.run.gate.Actions.Find(ctx, c.Action); err != nil {
+		return err
+	}
+	// A risk that this build does not know is taken for the highest.
+	if c.delivery.Risk = c.action.Declared.GetRisk(); c.delivery.Risk != pb.Risk_RISK_READ && c.delivery.Risk != pb.Risk_RISK_ACT {
+		c.delivery.Risk = pb.Risk_RISK_CRITICAL
+	}
+	shown, hasSecrets := secret.Show(c.Params)
+	params, err := c.action.Check(shown)
+	if err != nil {
+		return err
+	}
+	c.step.Input, c.delivery.Params, c.hasSecrets = c.run.gate.Secrets.MaskJSON(params), string(params), hasSecrets
+	return nil
+}
+
+func (c *call) changes() bool { return c.delivery.Risk != pb.Risk_RISK_READ }
+
+// deliver records the call and then, and only then, performs it.
+func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, error) {
+	r, g, delivery := c.run, c.run.gate, c.delivery
+	if c.action.Exclusive {
+		if err := g.locks.acquire(ctx, r.family, []string{c.action.Node}); err != nil {
+			return nil, nil, err
+		}
+	}
+	if c.hasSecrets {
+		filled, err := g.Secrets.Fill(c.Params)
+		if err != nil {
+			return nil, nil, catalog.Errorf(catalog.Invalid, "%v", err)
+		}
+		params, err := c.action.Check(filled)
+		if err != nil {
+			return nil, nil, err
+		}
+		delivery.Params = string(params)
+	}
+	if ctx.Err() != nil {
+		return nil, nil, notBegun(ctx)
+	}
+
+	c.step.Outcome = "running"
+	err := r.put(c.step, c.changes())
+	if err != nil || c.changes() {
+		g.noteJournal(err)
+	}
+	if err != nil && c.changes() {
+		return nil, nil, catalog.Errorf(catalog.Denied, "%s was not carried out, since it could not be recorded: %v", c.Action, err)
+	}
+	r.tell(Event{Step: new(*c.step)})
+
+	delivery.Grant = rand.Text()
+	defer g.grant(ctx, delivery.Grant, c)()
+	c.sent = c.changes()
+	return g.Actions.Deliver(ctx, c.action, delivery)
+}
+
+// notBegun is the error of a call whose context ended before anything was done.
+func notBegun(ctx context.Context) error {
+	return catalog.Errorf(catalog.Denied, "not carried out: %v", context.Cause(ctx))
+}
+
+// noteEffect keeps track of what a change may have done, for the end of the run.
+func (c *call) noteEffect(err error) {
+	r, unknown := c.run, err != nil && catalog.Classify(err).Class == catalog.Unknown
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.action.Actuator && (err == nil || unknown) {
+		r.changed[c.action.Node] = true
+	}
+	if unknown && !c.action.Declared.GetRepeatable() {
+		r.uncertain[c.Action] = fmt.Sprintf("check whether %s was carried out: %v", c.Action, err)
+	}
+}

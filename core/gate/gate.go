@@ -1,0 +1,112 @@
+// Package gate is the one way to an action. Every call is checked, decided,
+// recorded, performed at most once, and its result recorded, in that order.
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"sync"
+
+	"agentkit/core/catalog"
+	"agentkit/core/journal"
+	"agentkit/dataflow/graph"
+	"agentkit/internal/secret"
+	"agentkit/internal/version"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Actions is what the gate stands in front of: a [catalog.Catalog].
+type Actions interface {
+	Find(ctx context.Context, name string) (catalog.Found, error)
+	Deliver(context.Context, catalog.Found, catalog.Delivery) (json.RawMessage, *pb.Escalation, error)
+	MakeSafe(ctx context.Context, node string) error
+	Halted() (halted bool, epoch uint64)
+}
+
+// Config is what a Gate works with. Its functions must not block.
+type Config struct {
+	Flow    string
+	Policy  graph.Policy
+	Actions Actions
+	Journal *journal.Journal
+	Secrets *secret.Store
+	// Emit sends on core/events, and Log adds to the flow's log.
+	Emit func(*pb.Event)
+	Log  func(level, message string)
+	// Alert draws the owner's attention to an approval.
+	Alert func(Approval)
+}
+
+// Gate guards one flow's actions.
+type Gate struct {
+	Config
+	build     string
+	approvals approvals
+	locks     locks
+	grants    sync.Map // grant to *grant
+	running   sync.WaitGroup
+
+	mu     sync.Mutex
+	runs   map[*run]bool
+	closed bool
+	// unrecorded is set while the journal fails, so that this is logged once.
+	unrecorded bool
+}
+
+// New returns a gate with no run in progress.
+func New(config Config) *Gate {
+	return &Gate{Config: config, build: version.Build(), runs: map[*run]bool{}}
+}
+
+// Caller is who a run acts for. It stays the same through whatever that run starts.
+type Caller struct {
+	Name string
+	// Trusted callers, the owner and the owner's skills, may act without asking.
+	Trusted bool
+}
+
+// Owner is whoever can read the state folder.
+func Owner() Caller { return Caller{Name: "owner", Trusted: true} }
+
+// Halt cancels the runs in progress. A lone read goes on.
+func (g *Gate) Halt() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for r := range g.runs {
+		if !r.loneRead.Load() {
+			r.cancel(errHalted)
+		}
+	}
+}
+
+// Close cancels the runs in progress and refuses new ones. The channel is closed when all have ended.
+func (g *Gate) Close() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+	for r := range g.runs {
+		r.cancel(errStopping)
+	}
+	ended := make(chan struct{})
+	go func() {
+		g.running.Wait()
+		close(ended)
+	}()
+	return ended
+}
+
+// noteJournal logs the first of a series of failures to record, and their end.
+func (g *Gate) noteJournal(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err != nil && !g.unrecorded {
+		g.Log("error", "changes are refused and reads go unrecorded: "+err.Error())
+	} else if err == nil && g.unrecorded {
+		g.Log("info", "the journal can be written again")
+	}
+	g.unrecorded = err != nil
+}
+
+func newID(length int) string { return strings.ToLower(rand.Text()[:length]) }

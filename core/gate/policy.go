@@ -1,0 +1,79 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"agentkit/core/catalog"
+	"agentkit/dataflow/graph"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// ruling is the policy's word on one call.
+type ruling int
+
+const (
+	allowed ruling = iota
+	asked
+	denied
+)
+
+func judge(policy graph.Policy, call graph.Rule, risk pb.Risk, trusted bool) ruling {
+	in := func(rules []graph.Rule) bool {
+		return slices.ContainsFunc(rules, func(rule graph.Rule) bool { return rule.Matches(call) })
+	}
+	switch {
+	case in(policy.Deny):
+		return denied
+	case in(policy.Ask):
+		return asked
+	case risk == pb.Risk_RISK_READ,
+		risk == pb.Risk_RISK_ACT && (trusted || in(policy.Allow)),
+		risk == pb.Risk_RISK_CRITICAL && in(policy.AllowCritical):
+		return allowed
+	}
+	return asked
+}
+
+// decide returns nil if the call may go ahead, having asked the owner if need be.
+func (c *call) decide(ctx context.Context) error {
+	r, risk := c.run, c.delivery.Risk
+	c.step.Risk = catalog.RiskName(risk)
+	r.loneRead.Store(r.spec.Action == c.Action && !c.changes() && c.action.Node != graph.Core)
+	halted, _ := r.gate.Actions.Halted()
+	r.mu.Lock()
+	doubt, approver := r.uncertain[c.Action], r.approved[c.Action]
+	r.mu.Unlock()
+
+	word := judge(r.gate.Policy, graph.Rule{Action: c.Action, Skill: r.spec.Skill, Step: c.Step, Caller: r.spec.Caller.Name}, risk, r.spec.Caller.Trusted)
+	switch {
+	case word == denied:
+		return catalog.Errorf(catalog.Denied, "policy.deny forbids %s", c.Action)
+	case c.ReadOnly && c.changes():
+		return catalog.Errorf(catalog.Denied, "%s changes something, and only a read may stand here", c.Action)
+	case halted && c.changes():
+		return errHalted
+	case doubt != "":
+		return catalog.Errorf(catalog.Denied, "%s is not repeated: %s", c.Action, doubt)
+	case c.Confirm:
+	case word == allowed:
+		return nil
+	case approver != "" && risk == pb.Risk_RISK_ACT:
+		c.step.ApprovedBy = approver
+		return nil
+	}
+
+	decision, err := r.ask(ctx, Approval{
+		Step: c.Step, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, Target: r.gate.Secrets.Mask(c.delivery.Target),
+	})
+	if err != nil {
+		return err
+	}
+	c.step.ApprovedBy = decision.By
+	if decision.RestOfRun {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.approved[c.Action] = decision.By + ", for the rest of the run"
+	}
+	return nil
+}
