@@ -1,0 +1,166 @@
+package skill
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"agentkit/core/catalog"
+	"agentkit/core/gate"
+	"agentkit/core/trigger"
+	"agentkit/internal/schema"
+	"agentkit/internal/value"
+)
+
+// ErrBusy is in the error of a run that did not begin because its skill is running.
+var ErrBusy = errors.New("already running")
+
+// Host is what an engine needs of the core.
+type Host struct {
+	// Begin starts a run in the gate.
+	Begin func(context.Context, gate.RunSpec) (gate.Runner, error)
+	// Actions lists the catalogue.
+	Actions func() []catalog.Action
+	// Find returns the skill that core.skill names.
+	Find func(id string) (*Skill, error)
+	// Watch passes on the messages of a source, from when it returns until ctx
+	// ends. handle does not block.
+	Watch func(ctx context.Context, source string, handle func(value.Value)) error
+}
+
+// Engine runs skills, each at most once at a time. It is safe for concurrent use.
+type Engine struct {
+	host Host
+
+	mu      sync.Mutex
+	running map[string]bool
+}
+
+// NewEngine returns an engine. One with an empty host can only list its [Engine.Builtins].
+func NewEngine(host Host) *Engine { return &Engine{host: host, running: map[string]bool{}} }
+
+// Start says why a skill runs, and with what.
+type Start struct {
+	Trigger string
+	Caller  gate.Caller
+	// Inputs may hold [schema.Plain] text. Nothing in them is expanded as a template.
+	Inputs map[string]any
+	// Event is the variable event of a skill with an event trigger.
+	Event    any
+	Progress func(gate.Event)
+}
+
+// Result is how a run went.
+type Result struct {
+	Run     string         `json:"run"`
+	Verdict gate.Verdict   `json:"verdict"`
+	Reason  string         `json:"reason"`
+	Steps   []StepResult   `json:"steps"`
+	State   map[string]any `json:"state"`
+}
+
+// StepResult is how one step went. A block comes after its steps, and a fallback
+// after the call that failed.
+type StepResult struct {
+	StepID string `json:"step_id"`
+	// Action is "" for a block.
+	Action string `json:"action"`
+	// OK is false only if the step failed.
+	OK bool `json:"ok"`
+	// Status is ok, skipped or failed.
+	Status   string          `json:"status"`
+	Attempts int             `json:"attempts"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	// Omitted marks a result that is left to the journal, since the list is too large.
+	Omitted bool           `json:"omitted,omitempty"`
+	Error   *catalog.Error `json:"error,omitempty"`
+}
+
+// Run runs a skill to its verdict. It returns an error only if no run began: the
+// inputs are wrong, the skill is running already ([ErrBusy]), or the gate refused.
+func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error) {
+	inputs, err := s.checkInputs(start.Inputs)
+	if err != nil {
+		return Result{}, catalog.Errorf(catalog.Invalid, "skill %q: %v", s.ID, err)
+	}
+	values := map[string]any{}
+	for _, name := range schema.Fields(s.inputs) {
+		values[name] = inputs[name]
+	}
+	if s.Trigger.Type == trigger.Event {
+		if values[eventName], err = plain(start.Event); err != nil {
+			return Result{}, catalog.Errorf(catalog.Invalid, "skill %q: event: %v", s.ID, err)
+		}
+	}
+	if !e.claim(s.ID) {
+		return Result{}, busyError{&catalog.Error{Class: catalog.Transient, Message: fmt.Sprintf("skill %q is %v", s.ID, ErrBusy)}}
+	}
+	defer e.release(s.ID)
+	runner, err := e.host.Begin(ctx, gate.RunSpec{
+		Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: inputs, Uses: e.uses(s), Progress: start.Progress,
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	r := &run{host: e.host, skill: s, gate: runner, state: newState(s.reserved, values), inboxes: map[*call]*inbox{}, steps: []StepResult{}}
+	verdict, reason := runner.End(r.execute())
+	return Result{Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values}, nil
+}
+
+func (s *Skill) checkInputs(given map[string]any) (map[string]any, error) {
+	checked, problems := schema.Check(s.inputs, given)
+	for i, p := range problems {
+		problems[i] = schema.Problem{Message: "input " + p.Error()}
+	}
+	if err := value.Join(problems); err != nil {
+		return nil, err
+	}
+	checked, err := plain(checked)
+	inputs, _ := checked.(map[string]any)
+	return inputs, err
+}
+
+// uses includes the actions of the skills that s runs. If a child took its own
+// exclusive nodes later, two runs could each wait for what the other holds.
+func (e *Engine) uses(s *Skill) []string {
+	var actions []string
+	seen := map[string]bool{s.ID: true}
+	for queue := []*Skill{s}; len(queue) > 0; queue = queue[1:] {
+		actions = append(actions, queue[0].actions...)
+		for _, id := range queue[0].children {
+			if seen[id] || e.host.Find == nil {
+				continue
+			}
+			seen[id] = true
+			if child, err := e.host.Find(id); err == nil {
+				queue = append(queue, child)
+			}
+		}
+	}
+	slices.Sort(actions)
+	return slices.Compact(actions)
+}
+
+func (e *Engine) claim(id string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	free := !e.running[id]
+	e.running[id] = true
+	return free
+}
+
+func (e *Engine) release(id string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.running, id)
+}
+
+// busyError is both [ErrBusy] and an error with a class.
+type busyError struct{ classed *catalog.Error }
+
+func (e busyError) Error() string { return e.classed.Error() }
+
+func (e busyError) Unwrap() []error { return []error{ErrBusy, e.classed} }
