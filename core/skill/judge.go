@@ -122,10 +122,10 @@ func count(data any) int {
 }
 
 // prove tests a condition that is evidence, and so must not hold merely because a
-// field is missing, as `status != 500` would.
+// field is missing, as `status != 500` would. That there is no error is evidence, though.
 func (c *condition) prove(vars map[string]any) (bool, error) {
 	for _, name := range c.Uses() {
-		if _, set := vars[name]; !set {
+		if _, set := vars[name]; !set && name != errorName {
 			return false, fmt.Errorf("%s: no step gave a value to %s", c.text, name)
 		}
 	}

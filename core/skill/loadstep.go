@@ -173,6 +173,9 @@ func (l *loader) readBlock(at place, keys map[string]any, spec stepSpec, depth i
 	} else if spec.As != "" {
 		l.names.types[spec.As] = nil
 	}
+	if keys["until"] != nil {
+		l.carryOver(keys["steps"])
+	}
 	b.steps = l.readSteps(at.in("steps"), keys["steps"], depth+1)
 	if keys["until"] != nil {
 		b.until = l.condition(at.in("until"), spec.Until)
@@ -186,6 +189,16 @@ func (l *loader) readBlock(at place, keys map[string]any, spec stepSpec, depth i
 		b.collect = l.compile(at.in("results"), spec.Results, expr.Compile)
 	}
 	return b, objectOf(map[string]*schema.Schema{resultsName: {Type: "array"}})
+}
+
+// carryOver lets a round read the results of the round before, as paging must.
+func (l *loader) carryOver(steps any) {
+	entries, _ := steps.([]any)
+	for _, entry := range entries {
+		if id, _ := textOf(descend(entry, place{"step_id"})); id != "" {
+			l.names.types[id] = nil
+		}
+	}
 }
 
 // readForEach brings the item's variable into scope, until leave is called.
