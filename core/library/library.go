@@ -1,0 +1,144 @@
+// Package library keeps the skills of a flow's skills folder loaded, and starts
+// them when their triggers fire.
+package library
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"agentkit/core/catalog"
+	"agentkit/core/skill"
+	"agentkit/internal/suggest"
+	"agentkit/internal/value"
+)
+
+// Config is what a [Library] needs. Of its functions, only Run may call the library.
+type Config struct {
+	// Dir is the skills folder. It may not exist, or appear later.
+	Dir string
+	// StateFile remembers when the skills that catch up last ran.
+	StateFile string
+	// Triggers arms triggers and watches the folder. Without it the library only
+	// lists and finds, and needs nothing below Known but Log.
+	Triggers bool
+	// Known says what a skill is checked against.
+	Known func() skill.Known
+	// Run runs a skill to its end.
+	Run func(context.Context, *skill.Skill, skill.Start) (skill.Result, error)
+	// Watch is subscribed when it returns, and until ctx ends. handle does not block.
+	Watch func(ctx context.Context, source string, handle func(value.Value)) error
+	// Log takes a level of package logs. It must not block.
+	Log func(level, message string)
+	// Armed is told, at the start and on each change, whether any schedule or event
+	// trigger is armed or has a run in progress.
+	Armed func(bool)
+}
+
+// Library is the skills of one folder. It is safe for concurrent use.
+type Library struct {
+	mu     sync.Mutex
+	folder folder
+	// triggers is nil if they are off, and after Close.
+	triggers     *triggers
+	stopWatching func()
+}
+
+// Entry describes one skill file.
+type Entry struct {
+	// ID is a guess if the file has never loaded.
+	ID          string `json:"skill_id"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	File        string `json:"file"`
+	// Trigger describes the trigger for people. It is empty if the file has never loaded.
+	Trigger string `json:"trigger"`
+	// Next is when an armed schedule is next due.
+	Next *time.Time `json:"next,omitempty"`
+	// Error says why the file as it stands is not in use.
+	Error string `json:"error,omitempty"`
+}
+
+// Open loads the skills. When it returns, event triggers listen.
+func Open(config Config) *Library {
+	l := &Library{folder: folder{dir: config.Dir, known: config.Known, log: config.Log}}
+	if !config.Triggers {
+		l.reload()
+		return l
+	}
+	l.triggers = newTriggers(config)
+	l.stopWatching = watch(config.Dir, config.Log, l.reload)
+	return l
+}
+
+func (l *Library) reload() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refresh()
+}
+
+// refresh brings the skills and their triggers up to date. The caller holds mu.
+func (l *Library) refresh() {
+	l.folder.scan()
+	if l.triggers != nil {
+		l.triggers.set(l.folder.skills())
+	}
+}
+
+// Find returns the last good version of a skill, after a look at the folder. Its
+// error has the class [catalog.Invalid].
+func (l *Library) Find(id string) (*skill.Skill, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refresh()
+	skills := l.folder.skills()
+	if found := skills[id]; found != nil {
+		return found, nil
+	}
+	for _, f := range l.folder.files {
+		if f.good == nil && f.id == id {
+			return nil, catalog.Errorf(catalog.Invalid, "%s", f.problem)
+		}
+	}
+	switch {
+	case l.folder.problem != "":
+		return nil, catalog.Errorf(catalog.Invalid, "no skill %q: %s", id, l.folder.problem)
+	case len(skills) == 0:
+		return nil, catalog.Errorf(catalog.Invalid, "no skill %q: there are none in %s", id, l.folder.dir)
+	}
+	return nil, catalog.Errorf(catalog.Invalid, "no skill %q%s", id, suggest.Hint(id, slices.Sorted(maps.Keys(skills))))
+}
+
+// List describes every skill file, in the order of their names, after a look at the folder.
+func (l *Library) List() []Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refresh()
+	entries := make([]Entry, 0, len(l.folder.files))
+	for _, f := range l.folder.files {
+		entry := Entry{ID: f.id, File: f.path, Error: f.problem}
+		if s := f.good; s != nil {
+			entry.ID, entry.Name, entry.Description, entry.Trigger = s.ID, s.Name, s.Description, s.Trigger.String()
+		}
+		if l.triggers != nil && f.good != nil && f.inUse {
+			l.triggers.describe(&entry)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// Close disarms the triggers, cancels the runs that they started and waits for them.
+// Find and List go on working.
+func (l *Library) Close() {
+	l.mu.Lock()
+	armed := l.triggers
+	l.triggers = nil
+	l.mu.Unlock() // A run that is ending may still call Find.
+	if armed != nil {
+		l.stopWatching()
+		armed.close()
+	}
+}
