@@ -147,7 +147,9 @@ func TestRecordsWaitForADiskThatRefusesThem(t *testing.T) {
 	check(t, os.WriteFile(dir, nil, 0o600)) // a file where the folder should be
 	j := open(t, dir)
 	run := Run{ID: "r1", Start: noon, Verdict: Fail}
-	wantError(t, j.BeginRun(run), "journal")
+	for range maxBacklog {
+		wantError(t, j.BeginRun(run), "journal")
+	}
 	wantError(t, j.PutStep(Step{Run: "r1", N: 1, Outcome: OK}, false), "journal")
 	wantError(t, j.PutStep(Step{Run: "r1", N: 2, Outcome: Running}, true), "journal")
 	for i := range 2 * maxBacklog {

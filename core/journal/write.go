@@ -14,11 +14,14 @@ const (
 	noResultText = "no result was recorded, so it may or may not have been carried out"
 )
 
-// BeginRun records that a run has started.
+// BeginRun records that a run has started. After a failure it may be called again.
 func (j *Journal) BeginRun(run Run) error {
 	begin, shelveErr := j.beginning(run)
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.begun[run.ID] {
+		return cmp.Or(j.commit(nil, false), shelveErr)
+	}
 	lost, err := j.commitOrKeep(begin, false)
 	if !lost {
 		j.begun[run.ID] = true
