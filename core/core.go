@@ -61,7 +61,7 @@ type Core struct {
 func Start(ctx context.Context, config Config) (*Core, error) {
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
 	c.owner = &owner{latch: Latch{Home: config.Home, Flow: &c.state}}
-	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.startGate, c.serveOwner} {
+	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.startGate, c.startSkills, c.serveOwner} {
 		if err := start(ctx); err != nil {
 			c.release()
 			if c.owner.nodes != nil {

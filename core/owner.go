@@ -10,6 +10,8 @@ import (
 	"agentkit/core/catalog"
 	"agentkit/core/client"
 	"agentkit/core/gate"
+	"agentkit/core/library"
+	"agentkit/core/skill"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/secret"
 )
@@ -25,6 +27,8 @@ type owner struct {
 	nodes   *supervisor.Supervisor
 	catalog *catalog.Catalog
 	gate    *gate.Gate
+	engine  *skill.Engine
+	library *library.Library
 	latch   Latch
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.

@@ -17,9 +17,6 @@ func actionsVerb() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(actions) == 0 {
-			return report(cmd, actions, "no node of this flow has actions")
-		}
 		return report(cmd, actions, table("", actionRows(actions)))
 	})
 }

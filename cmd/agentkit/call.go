@@ -24,7 +24,8 @@ func callVerb() *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeFromFlow(listCallWords),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			call := client.Call{Action: args[0], Fields: args[1:], Params: json.RawMessage(params), Timeout: time.Duration(timeout)}
+			call := client.Call{Action: args[0], Timeout: time.Duration(timeout)}
+			call.Fields, call.Params = args[1:], json.RawMessage(params)
 			var outcome client.Outcome
 			_, err := call.Tree()
 			if err == nil {

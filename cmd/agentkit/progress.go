@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode"
 
 	"agentkit/core/client"
 	"agentkit/core/gate"
@@ -55,10 +54,5 @@ func stepLine(step *journal.Step) string {
 	case step.Outcome == "ok" && step.Duration >= time.Millisecond:
 		line += fmt.Sprintf(" (%s)", step.Duration.Round(time.Millisecond))
 	}
-	return fmt.Sprintf("%-8s %s", step.Outcome, strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, line))
+	return fmt.Sprintf("%-8s %s", step.Outcome, inertLine(line))
 }

@@ -67,30 +67,21 @@ func New(flow *graph.Flow, nodes *supervisor.Supervisor, conn *bus.Conn) (*Catal
 // Register adds the actions of the node core. It is called before any call.
 func (c *Catalog) Register(builtins ...Builtin) { c.builtins = append(c.builtins, builtins...) }
 
-// Undeclared lists the programs that have yet to say what they offer.
-func (c *Catalog) Undeclared() (ids []string) {
-	for _, node := range c.flow.Nodes {
-		if contact, _ := c.nodes.Contact(node.ID); contact.Description == nil {
-			ids = append(ids, node.ID)
-		}
-	}
-	return ids
+func (c *Catalog) listing() listing {
+	return listing{flow: c.flow, builtins: c.builtins, describe: func(node *graph.Node) *pb.Description {
+		contact, _ := c.nodes.Contact(node.ID)
+		return contact.Description
+	}}
 }
 
 // Actions lists every action: the nodes' in the order of the file, and then the core's.
-func (c *Catalog) Actions() []Action {
-	actions := []Action{}
-	for _, node := range c.flow.Nodes {
-		contact, _ := c.nodes.Contact(node.ID)
-		for _, action := range contact.Description.GetActions() {
-			actions = append(actions, Describe(node.ID+"."+action.GetName(), action))
-		}
-	}
-	for _, builtin := range c.builtins {
-		actions = append(actions, builtin.Describe())
-	}
-	return actions
-}
+func (c *Catalog) Actions() []Action { return c.listing().actions() }
+
+// Undeclared lists the programs that have yet to say what they offer.
+func (c *Catalog) Undeclared() []string { return c.listing().undeclared() }
+
+// Outputs lists every "node/output" that is known so far.
+func (c *Catalog) Outputs() []string { return c.listing().outputs() }
 
 func notRunning(id string, contact supervisor.Contact) error {
 	switch contact.State {

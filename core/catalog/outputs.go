@@ -5,32 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/schema"
 	"agentkit/internal/suggest"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
-
-// Outputs lists every "node/output" that is known so far.
-func (c *Catalog) Outputs() []string {
-	var outputs []string
-	for _, node := range c.flow.Nodes {
-		contact, _ := c.nodes.Contact(node.ID)
-		names := append([]string{node.SendStdoutAs, node.SendLogsAs}, node.Setup.GetOutputs()...)
-		for _, port := range contact.Description.GetOutputs() {
-			names = append(names, port.GetName())
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			if name != "" {
-				outputs = append(outputs, node.ID+"/"+name)
-			}
-		}
-	}
-	return append(outputs, graph.Core+"/"+graph.Events)
-}
 
 // CheckOutput says what is wrong with the name of an output, if anything.
 func (c *Catalog) CheckOutput(name string) error {

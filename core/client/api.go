@@ -9,6 +9,8 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
+	"agentkit/core/library"
+	"agentkit/core/skill"
 	"agentkit/dataflow/supervisor"
 )
 
@@ -21,6 +23,11 @@ type API interface {
 	CheckOutput(ctx context.Context, name string) error
 	// Call's error is for a call that got no run. How a run went is in its Outcome.
 	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)
+	// RunSkill returns a [skill.Result] as JSON. Its error is for a skill that got no run.
+	RunSkill(ctx context.Context, request SkillRun, progress func(gate.Event)) (json.RawMessage, error)
+	Skills(context.Context) ([]library.Entry, error)
+	// Offered returns what a skill can use.
+	Offered(context.Context) (skill.Known, error)
 	Approvals(context.Context) ([]gate.Approval, error)
 	Decide(context.Context, gate.Decision) error
 	Publish(context.Context, Publication) error
@@ -35,13 +42,25 @@ type API interface {
 type Call struct {
 	// Action is "node.action".
 	Action string `json:"action"`
-	// Params is a JSON object, or empty.
-	Params json.RawMessage `json:"params,omitempty"`
-	// Fields add to Params. Each is "key=value" or "key.inner=value", and the
-	// action's schema says what type the value is.
-	Fields []string `json:"fields,omitempty"`
+	Arguments
 	// Timeout is 0 for the gate's default.
 	Timeout time.Duration `json:"timeout"`
+}
+
+// Arguments are a call's parameters or a skill's inputs, as a command line gives them.
+type Arguments struct {
+	// Params is a JSON object, or empty.
+	Params json.RawMessage `json:"params,omitempty"`
+	// Fields add to Params. Each is "key=value" or "key.inner=value", and a
+	// schema says what type the value is.
+	Fields []string `json:"fields,omitempty"`
+}
+
+// SkillRun asks for one run of the skill in File or, if that is empty, with this ID.
+type SkillRun struct {
+	ID   string `json:"id,omitempty"`
+	File string `json:"file,omitempty"`
+	Arguments
 }
 
 // Outcome is how a call went, as `agentkit call` prints it.
@@ -67,6 +86,9 @@ const (
 	methodOutputs     = "outputs"
 	methodCheckOutput = "check_output"
 	methodCall        = "call"
+	methodRunSkill    = "run_skill"
+	methodSkills      = "skills"
+	methodOffered     = "offered"
 	methodApprovals   = "approvals"
 	methodDecide      = "decide"
 	methodPublish     = "publish"

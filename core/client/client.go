@@ -16,6 +16,8 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
+	"agentkit/core/library"
+	"agentkit/core/skill"
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
@@ -205,6 +207,21 @@ func (c *Client) CheckOutput(ctx context.Context, name string) error {
 // Call implements [API].
 func (c *Client) Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error) {
 	return exchange[Outcome](ctx, c, methodCall, call, progress)
+}
+
+// RunSkill implements [API].
+func (c *Client) RunSkill(ctx context.Context, request SkillRun, progress func(gate.Event)) (json.RawMessage, error) {
+	return exchange[json.RawMessage](ctx, c, methodRunSkill, request, progress)
+}
+
+// Skills implements [API].
+func (c *Client) Skills(ctx context.Context) ([]library.Entry, error) {
+	return ask[[]library.Entry](ctx, c, methodSkills, nil)
+}
+
+// Offered implements [API].
+func (c *Client) Offered(ctx context.Context) (skill.Known, error) {
+	return ask[skill.Known](ctx, c, methodOffered, nil)
 }
 
 // Approvals implements [API].

@@ -10,8 +10,8 @@ import (
 	"agentkit/internal/value"
 )
 
-// Tree returns the call's parameters, with its fields as [schema.Plain] text.
-func (c Call) Tree() (map[string]any, error) {
+// Tree returns the arguments, with the fields as [schema.Plain] text.
+func (c Arguments) Tree() (map[string]any, error) {
 	params := map[string]any{}
 	if len(c.Params) > 0 {
 		tree, err := value.FromJSON(c.Params).View()

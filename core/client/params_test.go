@@ -36,7 +36,7 @@ var calls = []struct {
 
 func TestCallTree(t *testing.T) {
 	for _, c := range calls {
-		got, err := Call{Params: json.RawMessage(c.params), Fields: strings.Fields(c.fields)}.Tree()
+		got, err := Arguments{Params: json.RawMessage(c.params), Fields: strings.Fields(c.fields)}.Tree()
 		if !reflect.DeepEqual(got, c.want) || err != nil && (c.problem == "" || !strings.Contains(err.Error(), c.problem)) {
 			t.Errorf("%s %s: got %v, %v", c.params, c.fields, got, err)
 		}
@@ -46,8 +46,8 @@ func TestCallTree(t *testing.T) {
 func TestOrderOfFieldsDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		fields := rapid.SliceOfN(rapid.StringMatching(`[abc](\.[abc]){0,2}=[a.=]{0,3}`), 0, 4).Draw(t, "fields")
-		tree := checkCall(t, Call{Fields: fields})
-		other := checkCall(t, Call{Fields: rapid.Permutation(fields).Draw(t, "shuffled")})
+		tree := checkCall(t, Arguments{Fields: fields})
+		other := checkCall(t, Arguments{Fields: rapid.Permutation(fields).Draw(t, "shuffled")})
 		if !reflect.DeepEqual(tree, other) {
 			t.Fatalf("got %v, then %v", tree, other)
 		}
@@ -59,7 +59,7 @@ func FuzzCallTree(f *testing.F) {
 		f.Add(c.params, c.fields)
 	}
 	f.Fuzz(func(t *testing.T, params, fields string) {
-		checkCall(t, Call{Params: json.RawMessage(params), Fields: strings.Fields(fields)})
+		checkCall(t, Arguments{Params: json.RawMessage(params), Fields: strings.Fields(fields)})
 	})
 }
 

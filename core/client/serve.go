@@ -96,6 +96,12 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 		return with(q, func(name string) (any, error) { return nil, s.api.CheckOutput(ctx, name) })
 	case methodCall:
 		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call, progress) })
+	case methodRunSkill:
+		return with(q, func(request SkillRun) (any, error) { return s.api.RunSkill(ctx, request, progress) })
+	case methodSkills:
+		return s.api.Skills(ctx)
+	case methodOffered:
+		return s.api.Offered(ctx)
 	case methodApprovals:
 		return s.api.Approvals(ctx)
 	case methodDecide:

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/core"
+	"agentkit/core/client"
+	"agentkit/core/library"
+	"agentkit/core/skill"
+	"agentkit/internal/home"
+)
+
+func skillListVerb() *cobra.Command {
+	var file string
+	verb := picksFlow(&cobra.Command{
+		Use:   "list",
+		Short: "List the skills of the running flow, or else of dataflow.yml",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			entries, err := skillEntries(cmd, file)
+			if err != nil {
+				return err
+			}
+			if len(entries) == 0 {
+				return report(cmd, []library.Entry{}, "there are no skills; they go in skills/ beside the dataflow file")
+			}
+			rows := [][]string{{"SKILL", "TRIGGER", "NEXT", "ABOUT"}}
+			for _, entry := range entries {
+				next, about := "-", cmp.Or(entry.Description, entry.Name)
+				if entry.Next != nil {
+					next = entry.Next.Local().Format(time.DateTime)
+				}
+				if entry.Error != "" {
+					about = "BROKEN: " + entry.Error
+				}
+				rows = append(rows, []string{cmp.Or(entry.ID, "?"), inertLine(cmp.Or(entry.Trigger, "-")), next, inertLine(about)})
+			}
+			return report(cmd, entries, table("", rows))
+		},
+	})
+	verb.Flags().StringVarP(&file, "file", "f", "", "list the skills of the flow in `FILE`")
+	return verb
+}
+
+func skillEntries(cmd *cobra.Command, file string) (entries []library.Entry, err error) {
+	if file == "" {
+		running, err := pickFlow(cmd)
+		if err == nil {
+			err = withClient(cmd.Context(), running, connectWait, func(c *client.Client) (err error) {
+				entries, err = c.Skills(cmd.Context())
+				return err
+			})
+		}
+		if !errors.Is(err, home.ErrNotRunning) || flowName(cmd) != "" {
+			return entries, err
+		}
+	}
+	flow, err := loadFlow(cmp.Or(file, defaultFile))
+	if err != nil {
+		return nil, err
+	}
+	known := core.Offered(flow)
+	skills := library.Open(library.Config{
+		Dir: core.SkillsDir(flow.File), Known: func() skill.Known { return known }, Log: func(string, string) {}, Armed: func(bool) {},
+	})
+	defer skills.Close()
+	return skills.List(), nil
+}

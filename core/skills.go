@@ -1,0 +1,80 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+
+	"agentkit/core/catalog"
+	"agentkit/core/client"
+	"agentkit/core/gate"
+	"agentkit/core/library"
+	"agentkit/core/skill"
+	"agentkit/dataflow/graph"
+	"agentkit/internal/value"
+)
+
+// startSkills loads the skills and arms their triggers, before any node can speak.
+func (c *Core) startSkills(context.Context) error {
+	o := c.owner
+	o.engine = skill.NewEngine(skill.Host{
+		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch,
+		Find: func(id string) (*skill.Skill, error) { return o.library.Find(id) },
+	})
+	o.catalog.Register(o.engine.Builtins()...)
+	// A schedule may be due at once, and its run must find the library.
+	opened := make(chan struct{})
+	defer close(opened)
+	o.library = library.Open(library.Config{
+		Dir: SkillsDir(c.config.Flow.File), StateFile: c.state.Schedules(), Triggers: c.config.Triggers,
+		Known: o.known, Watch: o.catalog.Watch, Log: o.nodes.Note, Armed: o.nodes.Hold,
+		Run: func(ctx context.Context, s *skill.Skill, start skill.Start) (skill.Result, error) {
+			<-opened
+			return o.engine.Run(ctx, s, start)
+		},
+	})
+	c.undo = append(c.undo, o.library.Close)
+	return nil
+}
+
+// Offered returns what a flow that is not running would offer to its skills.
+func Offered(flow *graph.Flow) skill.Known {
+	var known skill.Known
+	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask()))
+	return known
+}
+
+func (o *owner) known() skill.Known {
+	return skill.Known{Actions: o.catalog.Actions(), Unchecked: o.catalog.Undeclared(), Outputs: o.catalog.Outputs()}
+}
+
+func (o *owner) Offered(context.Context) (skill.Known, error) { return o.known(), nil }
+
+func (o *owner) Skills(context.Context) ([]library.Entry, error) { return o.library.List(), nil }
+
+func (o *owner) RunSkill(ctx context.Context, request client.SkillRun, progress func(gate.Event)) (json.RawMessage, error) {
+	inputs, err := request.Tree()
+	if err != nil {
+		return nil, err
+	}
+	s, err := o.findSkill(request)
+	if err != nil {
+		return nil, err
+	}
+	result, err := o.engine.Run(ctx, s, skill.Start{Trigger: "manual", Caller: gate.Owner(), Inputs: inputs, Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := value.Of(result)
+	return o.gate.Secrets.MaskJSON(encoded.Data), err
+}
+
+func (o *owner) findSkill(request client.SkillRun) (*skill.Skill, error) {
+	if request.File == "" {
+		return o.library.Find(request.ID)
+	}
+	s, problems := skill.Load(request.File, o.known())
+	if problems.Failed() {
+		return nil, catalog.Errorf(catalog.Invalid, "%v", problems)
+	}
+	return s, nil
+}
