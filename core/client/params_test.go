@@ -64,7 +64,7 @@ func FuzzCallTree(f *testing.F) {
 }
 
 // checkCall requires that a call is either invalid, or has each field where it was put.
-func checkCall(t interface{ Fatalf(string, ...any) }, call Call) object {
+func checkCall(t interface{ Fatalf(string, ...any) }, call Arguments) object {
 	tree, err := call.Tree()
 	if err != nil {
 		if class := catalog.Classify(err).Class; class != catalog.Invalid {
