@@ -47,10 +47,15 @@ linters:
           list-mode: lax
           allow: [agentkit/internal, agentkit/proto, agentkit/devices]
           deny: [{pkg: agentkit, desc: drivers know nothing of the bus}]
+        bridges:
+          files: ["**/bridges/**", "!$test"]
+          list-mode: lax
+          allow: [agentkit/internal, agentkit/proto, agentkit/bridges]
+          deny: [{pkg: agentkit, desc: bridges know nothing of the bus}]
         nodes:
           files: ["**/nodes/**", "!$test"]
           list-mode: lax
-          allow: [agentkit/internal, agentkit/proto, agentkit/nodes, agentkit/dataflow/node, agentkit/devices]
+          allow: [agentkit/internal, agentkit/proto, agentkit/nodes, agentkit/dataflow/node, agentkit/devices, agentkit/bridges]
           deny: [{pkg: agentkit, desc: a built-in kind uses the SDK like any other node}]
         core:
           files: ["**/core/**", "!$test"]

@@ -4,15 +4,23 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/command"
 	"agentkit/nodes/exec"
+	"agentkit/nodes/feed"
+	"agentkit/nodes/file"
+	"agentkit/nodes/http"
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
+	"agentkit/nodes/notify"
 	"agentkit/nodes/rule"
 	"agentkit/nodes/temperature"
 )
 
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
-	return []*node.Kind{exec.Kind, led.Kind, log.Kind, mapper.Kind, rule.Kind, temperature.Kind}
+	return []*node.Kind{
+		command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind, notify.Kind,
+		rule.Kind, temperature.Kind,
+	}
 }
