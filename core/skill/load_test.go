@@ -1,12 +1,18 @@
 package skill
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
 
 	"agentkit/internal/schema"
 )
@@ -178,6 +184,47 @@ func TestLoadLimits(t *testing.T) {
 			t.Errorf("got %.200s, want %s", problems.Error(), want)
 		}
 	}
+}
+
+// A skill with values of the wrong shape is refused, or else runs without a panic.
+func TestLoadDamagedSkills(t *testing.T) {
+	whole := strings.Replace(sample, "success_criteria:\n", `  - step_id: each
+    for_each: [1, 2]
+    as: n
+    results: n
+    steps:
+      - step_id: poll
+        until: true
+        max: 2
+        expect_error: false
+        steps: [{step_id: w, action: core.wait, params: {source: uart/line, since: read, until: true, fail_on: false, timeout: 1ms}, on_error: continue}]
+finally: [{step_id: a, action: core.assert, params: {that: true, message: m}}, {step_id: c, action: core.skill, params: {skill: x, inputs: {a: 1}}}]
+success_criteria:
+  - {type: data_extracted, condition: {field: celsius, min_count: 1}}
+  - {type: action, action: led.get, condition: state}
+`, 1)
+	mustLoad(t, whole)
+	values := regexp.MustCompile(`: (\{[^{}\n]*\}|\[[^\[\]\n]*\]|[\w./]+)`).FindAllStringSubmatchIndex(whole, -1)
+	damage := []string{"null", `""`, "[]", "{}", "[null]", "{a: [1]}", "-1", "true", ".inf", "read", `"{{read}}"`, `"{{"`, `"{{secret.A}}"`}
+	rapid.Check(t, func(rt *rapid.T) {
+		at := rapid.SampledFrom(values).Draw(rt, "value")
+		text := whole[:at[2]] + rapid.SampledFrom(damage).Draw(rt, "damage") + whole[at[3]:]
+		s, problems := loadText(t, text)
+		if (s == nil) != problems.Failed() {
+			rt.Fatalf("%s\nthe skill is %v, with problems %v", text, s, problems)
+		}
+		if s == nil {
+			return
+		}
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			result, _ := newWorld(answers{"sensor.read": {`{"celsius":40}`}}).Run(ctx, s, Start{})
+			if strings.Contains(result.Reason, "internal error") {
+				t.Errorf("%s\n%s", text, result.Reason)
+			}
+		})
+	})
 }
 
 func FuzzLoad(f *testing.F) {

@@ -165,12 +165,13 @@ func (l *loader) readFallback(entry place, keys map[string]any, s *step) []*sche
 
 func (l *loader) readBlock(at place, keys map[string]any, spec stepSpec, depth int) (*block, *schema.Schema) {
 	b := &block{max: spec.Max}
-	if keys["for_each"] != nil {
+	switch {
+	case keys["for_each"] != nil:
 		l.refuse(at, keys, "a block has either for_each, or until with max", "until", "max")
 		defer l.readForEach(at, keys["for_each"], cmp.Or(spec.As, "item"), b)()
-	} else if !l.misspelt(at, keys, "for_each") {
+	case !l.misspelt(at, keys, "for_each"):
 		l.refuse(at, keys, "this names the item of a for_each, and the block has none", "as")
-	} else if spec.As != "" {
+	case spec.As != "":
 		l.names.types[spec.As] = nil
 	}
 	if keys["until"] != nil {

@@ -104,9 +104,10 @@ func (r *run) expected(s *step, got answer) answer {
 	case s.expect == "":
 	case f == nil:
 		err := &catalog.Error{Class: catalog.Business, Message: "expect_error: the step should have failed, but it succeeded"}
-		r.gate.Note(s.id, s.action(), nil, err)
+		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect)}, err)
 		got.failure = &failure{step: s.id, err: err, assertion: true}
 	case s.expects(f):
+		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect)}, nil)
 		got.result, got.failure = json.RawMessage(jsonText(map[string]any{errorName: f.fields()})), nil
 	}
 	return got
