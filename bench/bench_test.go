@@ -49,7 +49,9 @@ func TestEveryPartMeasures(t *testing.T) {
 		t.Skip("builds agentkit and runs flows, on Linux")
 	}
 	const brief = 200 * time.Millisecond
-	l, err := newLab(t.Context(), t.TempDir(), effort{rounds: 1, turn: brief / 10, load: brief, idle: brief, sizes: []int{2, 3, 6}, starts: 1})
+	l, err := newLab(t.Context(), t.TempDir(), effort{
+		rounds: 1, turn: brief / 10, load: brief, idle: brief, sizes: []int{2, 3, 6}, starts: 1, steps: 3, stored: 2000,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

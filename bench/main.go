@@ -1,7 +1,7 @@
 // Command bench measures AgentKit against its performance goals, and prints the
 // Markdown table of docs/performance.md. It needs Linux, and runs from anywhere in the module.
 //
-//	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale]
+//	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale,step,listing]
 //
 // It exits 1 if it could not measure. A missed goal is only marked in the table.
 package main
@@ -30,11 +30,19 @@ type effort struct {
 	// sizes are the node counts of the scaling test, each started so many times.
 	sizes  []int
 	starts int
+	// steps is how many make one turn of the step test, and stored how many the large journal holds.
+	steps, stored int
 }
 
 var (
-	full  = effort{rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second, sizes: []int{20, 50, 100, 200}, starts: 5}
-	quick = effort{rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second, sizes: full.sizes, starts: 1}
+	full = effort{
+		rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second,
+		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000,
+	}
+	quick = effort{
+		rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second,
+		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored,
+	}
 )
 
 // part is one measurement, which yields some rows of the table.
@@ -49,11 +57,13 @@ var parts = []part{
 	{"memory", measureMemory},
 	{"idle", measureIdle},
 	{"scale", measureScale},
+	{"step", measureStep},
+	{"listing", measureListing},
 }
 
 func main() {
 	playRole()
-	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle and scale (default all)")
+	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step and listing (default all)")
 	short := flag.Bool("quick", false, "measure briefly, for rough figures")
 	profiles := flag.String("profile", "", "write CPU profiles of the senders and receivers to this `folder`")
 	flag.Parse()

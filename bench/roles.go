@@ -35,6 +35,9 @@ var roles = map[string]func() error{
 	"sdk-receiver":  func() error { node.Main(sdkReceiver); return nil },
 	"bare-sender":   bareSender,
 	"bare-receiver": bareReceiver,
+
+	"sdk-worker":     func() error { node.Main(sdkWorker); return nil },
+	"bare-responder": bareResponder,
 }
 
 // playRole does not return if this process is one end of a pair.
@@ -89,6 +92,25 @@ var sdkReceiver = node.Define("receiver", "Counts and times messages.", func(d *
 	}
 })
 
+type setting struct {
+	Level int `json:"level" doc:"Any number"`
+}
+
+var sdkWorker = node.Define("worker", "Serves actions that take no time.", func(d *node.Decl, _ node.None) node.Opener {
+	look := node.Action[setting, setting](d, "look", node.Read, "Returns its parameters.")
+	change := node.Action[setting, setting](d, "change", node.Act, "Returns its parameters, as a change.")
+	return func(ctx context.Context) (io.Closer, error) {
+		echo := func(_ context.Context, s setting) (setting, error) { return s, nil }
+		look.Serve(echo)
+		change.Serve(echo)
+		node.Go(ctx, func(context.Context) error {
+			awaitDismissal()
+			return node.ErrDone
+		})
+		return nil, nil
+	}
+})
+
 func awaitDismissal() {
 	_, _ = io.Copy(io.Discard, os.Stdin) // an error ends the input as well
 	pprof.StopCPUProfile()
@@ -100,7 +122,11 @@ func dialBare() (conn *nats.Conn, data, acks string, err error) {
 	if err != nil {
 		return nil, "", "", err
 	}
-	text, err := os.ReadFile(flow.DynamicLaunch(os.Getenv(nodeVar)))
+	return dialBareAs(flow, os.Getenv(nodeVar))
+}
+
+func dialBareAs(flow home.Flow, id string) (conn *nats.Conn, data, acks string, err error) {
+	text, err := os.ReadFile(flow.DynamicLaunch(id))
 	if err != nil {
 		return nil, "", "", err
 	}
@@ -135,17 +161,28 @@ func bareSender() error {
 }
 
 func bareReceiver() error {
+	m, received := meter{outcomes: os.Stdout}, 0
+	return listenBare(func(message []byte) (ack []byte) {
+		_ = m.receive(message) // a failure shows as a turn that does not end
+		if received++; received%bareBatch == 0 {
+			return []byte{}
+		}
+		return nil
+	})
+}
+
+func bareResponder() error { return listenBare(func(request []byte) []byte { return request }) }
+
+// listenBare handles messages until it is dismissed, and sends back each answer that is not nil.
+func listenBare(handle func(message []byte) (answer []byte)) error {
 	conn, data, acks, err := dialBare()
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	m, received := meter{outcomes: os.Stdout}, 0
-	// A failure in the callback shows as a turn that does not end.
 	_, err = conn.Subscribe(data, func(message *nats.Msg) {
-		_ = m.receive(message.Data)
-		if received++; received%bareBatch == 0 {
-			_ = conn.Publish(acks, nil)
+		if answer := handle(message.Data); answer != nil {
+			_ = conn.Publish(acks, answer) // a failure shows as a turn that does not end
 		}
 	})
 	if err == nil {
