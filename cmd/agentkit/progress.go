@@ -51,7 +51,7 @@ func stepLine(step *journal.Step) string {
 	switch {
 	case step.Error != nil:
 		line += fmt.Sprintf(": %s: %s", step.Error.Class, step.Error.Message)
-	case step.Outcome == "ok" && step.Duration >= time.Millisecond:
+	case step.Outcome == journal.OK && step.Duration >= time.Millisecond:
 		line += fmt.Sprintf(" (%s)", step.Duration.Round(time.Millisecond))
 	}
 	return fmt.Sprintf("%-8s %s", step.Outcome, inertLine(line))

@@ -139,7 +139,7 @@ func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, er
 		return nil, nil, notBegun(ctx)
 	}
 
-	c.step.Outcome = "running"
+	c.step.Outcome = journal.Running
 	err := r.put(c.step, c.changes())
 	if err != nil || c.changes() {
 		g.noteJournal(err)

@@ -102,7 +102,7 @@ func (g *Gate) noteJournal(err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err != nil && !g.unrecorded {
-		g.Log("error", "changes are refused and reads go unrecorded: "+err.Error())
+		g.Log("error", "changes are refused, and reads may go unrecorded: "+err.Error())
 	} else if err == nil && g.unrecorded {
 		g.Log("info", "the journal can be written again")
 	}

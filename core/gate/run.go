@@ -41,10 +41,10 @@ type Verdict string
 
 // The verdicts.
 const (
-	Pass         Verdict = "pass"
-	Fail         Verdict = "fail"
-	Inconclusive Verdict = "inconclusive"
-	ManualReview Verdict = "manual_review"
+	Pass         Verdict = journal.Pass
+	Fail         Verdict = journal.Fail
+	Inconclusive Verdict = journal.Inconclusive
+	ManualReview Verdict = journal.ManualReview
 )
 
 // RunSpec describes a run: a skill or, with Action, a single call.
@@ -197,7 +197,7 @@ func (r *run) Note(id, action string, input any, err error) {
 	step := r.newStep(id, action)
 	step.Input = r.gate.encode(input)
 	if errors.Is(err, ErrSkipped) {
-		step.Outcome = "skipped"
+		step.Outcome = journal.Skipped
 	} else {
 		_ = r.settle(step, nil, err)
 	}
@@ -210,15 +210,15 @@ func (r *run) newStep(id, action string) *journal.Step {
 
 // settle gives a step its outcome, with every secret masked, and returns its error.
 func (r *run) settle(step *journal.Step, output json.RawMessage, err error) error {
-	step.Outcome, step.Duration, step.Output = "ok", time.Since(step.Start), r.gate.Secrets.MaskJSON(output)
+	step.Outcome, step.Duration, step.Output = journal.OK, time.Since(step.Start), r.gate.Secrets.MaskJSON(output)
 	if err == nil {
 		return nil
 	}
 	failure := catalog.Classify(err)
 	failure.Message = r.gate.Secrets.Mask(failure.Message)
-	step.Outcome, step.Error = "failed", &journal.Error{Class: string(failure.Class), Message: failure.Message}
+	step.Outcome, step.Error = journal.Failed, &journal.Error{Class: string(failure.Class), Message: failure.Message}
 	if failure.Class == catalog.Unknown {
-		step.Outcome = "unknown"
+		step.Outcome = journal.Unknown
 	}
 	return failure
 }
@@ -232,7 +232,8 @@ func (r *run) report(step *journal.Step) {
 }
 
 func (r *run) put(step *journal.Step, durable bool) error {
-	if err := r.ensureRecorded(); err != nil {
+	// The journal keeps what it can of the rest until it has room again.
+	if err := r.ensureRecorded(); err != nil && durable {
 		return err
 	}
 	return r.gate.Journal.PutStep(*step, durable)

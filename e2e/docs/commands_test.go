@@ -102,7 +102,9 @@ func TestPages(t *testing.T) {
 				if err := os.WriteFile(file, []byte(block), 0o600); err != nil {
 					t.Fatal(err)
 				}
-				if out := newTerminal(t, bin).run("agentkit run --sim --stop-after 1.2s '" + file + "'"); strings.Contains(out, "error:") {
+				if strings.HasPrefix(block, "schema_version:") {
+					newTerminal(t, bin).run("agentkit skill check -f dataflow.yml '" + file + "'")
+				} else if out := newTerminal(t, bin).run("agentkit run --sim --stop-after 1.2s '" + file + "'"); strings.Contains(out, "error:") {
 					t.Errorf("%s\ngives:\n%s", block, out)
 				}
 			}

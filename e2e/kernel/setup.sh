@@ -41,27 +41,8 @@ require_bookworm() {
 	fi
 }
 
-# install_missing COMMAND:PACKAGE... installs the packages whose commands are absent.
 install_missing() {
-	local pair packages=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-	for pair in "$@"; do
-		command -v "${pair%:*}" >/dev/null || packages+=("${pair#*:}")
-	done
-	((${#packages[@]} > 0)) || return 0
-
-	require_bookworm
-	say "installing ${packages[*]} with apt"
-	if ((EUID != 0)); then
-		# sudo may ask for a password only when someone is there to type it.
-		if ! command -v sudo >/dev/null || ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; then
-			give_up "that needs root: run 'apt-get install ${packages[*]}' as root, then try again"
-		fi
-		apt=(sudo "${apt[@]}")
-	fi
-	# One unrelated source that is down fails the update, but not the install.
-	"${apt[@]}" update || true
-	"${apt[@]}" install -y --no-install-recommends "${packages[@]}" >/dev/null ||
-		give_up "apt could not install ${packages[*]}"
+	"$here/../install.sh" "$@" || give_up "a package that it needs is missing"
 }
 
 # private_apt TOOL ARGS... runs apt-get or apt-cache on the host's sources but

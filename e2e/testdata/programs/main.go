@@ -11,6 +11,8 @@ import (
 
 func main() {
 	switch os.Args[1] {
+	case "agent":
+		node.Main(agent)
 	case "counter":
 		node.Main(counter)
 	case "valve":
