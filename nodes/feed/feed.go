@@ -29,7 +29,7 @@ type config struct {
 }
 
 type item struct {
-	ID        string `json:"id" required:"true" doc:"Tells the item from the others of its feed"`
+	ID        string `json:"id" required:"true" doc:"Tells the item from any other"`
 	Feed      string `json:"feed" required:"true" doc:"The feed's address, as it stands in urls"`
 	Title     string `json:"title"`
 	Link      string `json:"link"`

@@ -28,7 +28,7 @@ func publish(t *testing.T, count int32) (string, *atomic.Int32) {
 		}
 		items := ""
 		for i := counter.Load(); i > 0; i-- {
-			items += fmt.Sprintf("<item><title>%d</title></item>", i)
+			items += fmt.Sprintf("<item><title>%d</title><guid>%[1]d</guid></item>", i)
 		}
 		_, _ = fmt.Fprintf(w, `<rss version="2.0"><channel>%s</channel></rss>`, items)
 	}))
@@ -70,6 +70,14 @@ func TestOnlyNewItemsAcrossRestarts(t *testing.T) {
 	n = nodetest.Start(t, Kind, s)
 	wantTitles(t, n, "fetch", nil, "34")
 	wantTitles(t, n, "fetch", nil, "")
+}
+
+func TestTwoFeedsMayCountAlike(t *testing.T) {
+	server, _ := publish(t, 1)
+	got := wantTitles(t, nodetest.Start(t, Kind, setup(t, server+news, server+news+"&other")), "fetch", nil, "11")
+	if got.Items[0].ID == got.Items[1].ID {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestItemsStayNewUntilMarked(t *testing.T) {

@@ -88,6 +88,9 @@ func (r *reader) download(ctx context.Context, i int) (items []item, err error) 
 	entries, err := feed.Parse(response.Body, response.Charset(), &base)
 	for _, e := range entries[max(0, len(entries)-maxEntries):] {
 		it := item{ID: e.ID, Feed: r.feeds[i], Title: e.Title, Link: e.Link, Summary: e.Summary}
+		if !strings.Contains(e.ID, ":") { // not a URI, so another feed may use it too
+			it.ID = "feed:" + digest(it.Feed)[:8] + ":" + e.ID
+		}
 		if !e.Published.IsZero() {
 			it.Published = e.Published.Format(time.RFC3339)
 		}
