@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Cell is one value of a row.
@@ -53,7 +55,7 @@ func quote(text string) string {
 
 // identity is what stays of a key when a file is saved again.
 func identity(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = norm.NFC.String(strings.Join(strings.Fields(text), " "))
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
 		return strings.ToLower(text)
 	}

@@ -24,6 +24,8 @@ var saved = map[string]string{
 	"id,n\r'=a,1\r":                          "b,-2.5\r",
 	"id;n\r\n'=a;1\r\n":                      "b;-2,5\r\n",
 	"id;n\r\n'=a;1.5\r\n":                    "b;-2.5\r\n",
+	"id\tn\n'=a\t1,200\n":                    "b\t-2.5\n",
+	"id\tn\n'=a\t1,2\n":                      "b\t-2,5\n",
 	"sep=;\nid;n\n'=a;1\n":                   "b;-2,5\n",
 	"N , note, \"ID\"\n1,x, '=a\n":           "-2.5,,b\n",
 	"Report\n\nid,n\n,\n'=a,1\n":             "b,-2.5\n",

@@ -147,7 +147,9 @@ func (t *table) check(columns []string) error {
 func (t *table) decimalComma() bool {
 	for _, row := range t.rows {
 		for _, text := range row {
-			if t.delimiter != "," && strings.Contains(text, ",") && isNumber(strings.Replace(text, ",", ".", 1)) {
+			whole, decimals, _ := strings.Cut(text, ",")
+			// Three digits after a comma may as well be thousands.
+			if t.delimiter != "," && decimals != "" && len(decimals) != 3 && isNumber(whole+"."+decimals) {
 				return true
 			}
 		}

@@ -145,11 +145,12 @@ type guard struct{ *Client }
 
 func (g guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	allowed, named := match(g.Allow, r.URL)
-	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+	switch {
+	case r.URL.Scheme != "http" && r.URL.Scheme != "https":
 		return nil, failure(Forbidden, "a redirect leads to a %s address; only http and https are followed", r.URL.Scheme)
-	} else if !allowed && r.Response != nil {
+	case !allowed && r.Response != nil:
 		return nil, failure(Forbidden, "a redirect leads to %s, which is not an allowed host", r.URL.Host)
-	} else if !allowed {
+	case !allowed:
 		return nil, failure(Forbidden, "%s is not an allowed host", r.URL.Host)
 	}
 	var proxy *url.URL

@@ -103,7 +103,7 @@ func TestAppendRows(t *testing.T) {
 	dir := t.TempDir()
 	n := nodetest.Start(t, file.Kind, nodetest.Setup{Config: object{"folder": dir}})
 	params := object{"path": "log.csv", "key": "id", "columns": []string{"id", "c", "note"}, "rows": []object{
-		{"id": "=1", "c": -3.5, "note": "a \"b\",\nc"}, {"id": 9007199254740993, "note": []int{1, 2}, "other": 1}, {"id": "=1"},
+		{"id": "=1", "c": -3.5, "note": "a \"b\",\nc"}, {"id": int64(9007199254740993), "note": []int{1, 2}, "other": 1}, {"id": "=1"},
 	}}
 	for _, want := range [][2]int{{2, 1}, {0, 3}} {
 		got, err := nodetest.Call[map[string]int](n, "append_rows", params)

@@ -44,7 +44,7 @@ func TestValuesStayText(t *testing.T) {
 	})
 	got, err := nodetest.Call[answer](n, "request", object{
 		"method": "put", "url": server.URL + "/a b?own=x y", "headers": object{"X-Note": odd},
-		"query": object{"q": odd, "n": []any{9007199254740993, true}, "none": nil}, "json": object{"id": 9007199254740993},
+		"query": object{"q": odd, "n": []any{int64(9007199254740993), true}, "none": nil}, "json": object{"id": int64(9007199254740993)},
 	})
 	want := fmt.Sprint([]any{
 		"PUT", object{"own": []any{"x y"}, "q": []any{odd}, "n": []any{"9007199254740993", "true"}},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func compile(c webhookConfig) (w *webhook, err error) {
 		}
 	}
 	body := scalar.Text(c.Body)
-	if c.Body == nil && c.Method == "GET" {
+	if c.Body == nil && c.Method == http.MethodGet {
 		return w, nil
 	} else if c.Body == nil {
 		body = "{{text}}"
