@@ -87,6 +87,31 @@ func TestHeadersStayWithTheirServer(t *testing.T) {
 	}
 }
 
+// No other test may use a proxy: a process reads these variables only once.
+func TestAProxyIsUsedOnlyWhenAsked(t *testing.T) {
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("HTTP_PROXY", "http://proxy.test:3128")
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write([]byte(r.RequestURI)) }, "a.test")
+	for proxy, want := range map[bool]string{false: "/x", true: "http://a.test/x"} {
+		c.Proxy = proxy
+		if r, err := c.Do(t.Context(), Request{URL: "http://a.test/x"}); err != nil || r.Text() != want {
+			t.Errorf("with proxy %v: got %+v, %v", proxy, r, err)
+		}
+	}
+}
+
+func TestNothingIsSentToAnUntrustedServer(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	c := Client{Allow: []Host{{name: "127.0.0.1"}}, MaxSize: 1, Timeout: time.Minute}
+	_, err := c.Do(t.Context(), Request{Method: http.MethodPost, URL: server.URL})
+	if e, _ := errors.AsType[*Error](err); e == nil || e.Cause != Untrusted || e.Sent {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestHostsThatAreRefused(t *testing.T) {
 	for _, text := range []string{"", "*", "https://a.test", "a.test/x", "a.test:", "a.test:99999", "a.*.test", "*a.test", "a b", "bücher.test"} {
 		if h, err := ParseHost(text); err == nil {
