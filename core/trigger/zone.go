@@ -9,9 +9,6 @@ import (
 	"time"
 	_ "time/tzdata" // Small boards often have no zoneinfo folder.
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-
 	"agentkit/internal/suggest"
 )
 
@@ -32,11 +29,14 @@ func loadZone(name string) (*time.Location, error) {
 // nearestZone tries the name as a city in each area, and then as a misspelling of a
 // zone that the machine has. The embedded zones cannot be listed.
 func nearestZone(name string) (string, bool) {
-	city := cases.Title(language.Und).String(strings.ReplaceAll(path.Base(name), "_", " "))
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(path.Base(name), "_", " ")))
+	for i, word := range words {
+		words[i] = strings.ToUpper(word[:1]) + word[1:]
+	}
 	guesses := []string{strings.ToUpper(name)}
 	var known []string
 	for _, area := range []string{"Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific"} {
-		guesses = append(guesses, area+"/"+strings.ReplaceAll(city, " ", "_"))
+		guesses = append(guesses, area+"/"+strings.Join(words, "_"))
 		names, _ := fs.Glob(os.DirFS("/usr/share/zoneinfo"), area+"/*") // Only a bad pattern fails.
 		known = append(known, names...)
 	}
