@@ -95,7 +95,16 @@ const (
 	methodHalt        = "halt"
 	methodResume      = "resume"
 	methodStop        = "stop"
+	methodStillHere   = "still_here"
 	methodCancel      = "cancel"
+)
+
+const (
+	// stillHereInterval is how often a client that waits for a run shows that it lives.
+	stillHereInterval = time.Second
+	// abandonedAfter is the silence after which its run is cancelled. Whoever killed
+	// the command meant the run to end, and no one is left to watch it.
+	abandonedAfter = 5 * time.Second
 )
 
 type question struct {

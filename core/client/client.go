@@ -145,14 +145,14 @@ func exchange[R any](ctx context.Context, c *Client, method string, body any, pr
 		return result, catalog.Errorf(catalog.Invalid, "%s was not sent: %v", method, err)
 	}
 
-	a, ok := c.await(ctx, answered)
+	a, ok := c.await(ctx, q.ID, answered)
 	if !ok {
 		_ = c.conn.Post(c.conn.Question(c.id), question{ID: q.ID, Method: methodCancel}) // fails only if the flow is gone
 	}
 	if !ok && progress != nil {
 		lingering, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelWait)
 		defer cancel()
-		a, ok = c.await(lingering, answered)
+		a, ok = c.await(lingering, q.ID, answered)
 	}
 	switch {
 	case !ok:
@@ -165,13 +165,20 @@ func exchange[R any](ctx context.Context, c *Client, method string, body any, pr
 }
 
 // await returns false if ctx ends first.
-func (c *Client) await(ctx context.Context, answered chan answer) (answer, bool) {
-	select {
-	case a := <-answered:
-		return a, true
-	case <-ctx.Done():
-		return answer{}, false
-	case <-c.ended:
+func (c *Client) await(ctx context.Context, id uint64, answered chan answer) (answer, bool) {
+	ticker := time.NewTicker(stillHereInterval)
+	defer ticker.Stop()
+	for ended := false; !ended; {
+		select {
+		case a := <-answered:
+			return a, true
+		case <-ctx.Done():
+			return answer{}, false
+		case <-ticker.C:
+			_ = c.conn.Post(c.conn.Question(c.id), question{ID: id, Method: methodStillHere}) // fails only if the flow is gone
+		case <-c.ended:
+			ended = true
+		}
 	}
 	if len(answered) > 0 {
 		return <-answered, true

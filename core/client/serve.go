@@ -25,6 +25,11 @@ type questionKey struct {
 	id     uint64
 }
 
+type openQuestion struct {
+	cancel    context.CancelCauseFunc
+	abandoned *time.Timer
+}
+
 // Server answers clients until it is closed.
 type Server struct {
 	api     API
@@ -32,13 +37,13 @@ type Server struct {
 	running sync.WaitGroup
 
 	mu     sync.Mutex
-	open   map[questionKey]context.CancelCauseFunc
+	open   map[questionKey]openQuestion
 	closed bool
 }
 
 // Serve answers each question in a goroutine of its own.
 func Serve(conn *bus.Conn, api API) (*Server, error) {
-	s := &Server{api: api, conn: conn, open: map[questionKey]context.CancelCauseFunc{}}
+	s := &Server{api: api, conn: conn, open: map[questionKey]openQuestion{}}
 	return s, bus.Listen(conn, conn.Question(bus.Any), s.onQuestion)
 }
 
@@ -46,8 +51,8 @@ func Serve(conn *bus.Conn, api API) (*Server, error) {
 func (s *Server) Close() {
 	s.mu.Lock()
 	s.closed = true
-	for _, cancel := range s.open {
-		cancel(errEnded)
+	for _, open := range s.open {
+		open.cancel(errEnded)
 	}
 	s.mu.Unlock()
 	s.running.Wait()
@@ -59,8 +64,12 @@ func (s *Server) onQuestion(client string, q question) {
 	defer s.mu.Unlock()
 	switch {
 	case q.Method == methodCancel:
-		if cancel := s.open[key]; cancel != nil {
-			cancel(errors.New("cancelled by the caller"))
+		if open, ok := s.open[key]; ok {
+			open.cancel(errors.New("cancelled by the caller"))
+		}
+	case q.Method == methodStillHere:
+		if open, ok := s.open[key]; ok {
+			open.abandoned.Reset(abandonedAfter)
 		}
 	case s.closed && q.Method == methodStop:
 		s.reply(key, nil, nil)
@@ -72,13 +81,15 @@ func (s *Server) onQuestion(client string, q question) {
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow is already working on %d requests", maxOpen))
 	default:
 		ctx, cancel := context.WithCancelCause(context.Background())
-		s.open[key] = cancel
+		abandoned := time.AfterFunc(abandonedAfter, func() { cancel(errors.New("the caller is gone")) })
+		s.open[key] = openQuestion{cancel: cancel, abandoned: abandoned}
 		s.running.Go(func() {
 			defer cancel(nil)
 			body, err := s.dispatch(ctx, q, func(event gate.Event) { s.progress(key, event) })
 			s.reply(key, body, err)
 			s.mu.Lock()
 			defer s.mu.Unlock()
+			abandoned.Stop()
 			delete(s.open, key)
 		})
 	}

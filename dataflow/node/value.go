@@ -7,7 +7,7 @@ import (
 
 // Value is a payload of any type. Sending one on passes it along unchanged.
 type Value struct {
-	_ schema.Anything
+	_       schema.Anything
 	payload value.Value
 }
 
