@@ -35,15 +35,19 @@ func measureStep(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, fsync, read, change, call := micros[0], micros[1], micros[2], micros[3], micros[4]
-	beyondFsync := make([]float64, len(change))
-	for i := range change {
-		beyondFsync[i] = change[i] - fsync[i]
+	request, fsync, both, read, change, call := micros[0], micros[1], micros[2], micros[3], micros[4], micros[5]
+	beyondFsync := func(costs []float64) float64 {
+		rest := make([]float64, len(costs))
+		for i := range costs {
+			rest[i] = costs[i] - fsync[i]
+		}
+		return medianRatio(rest, request)
 	}
-	readRatio, changeRatio := medianRatio(read, request), medianRatio(beyondFsync, request)
+	readRatio, changeRatio := medianRatio(read, request), beyondFsync(change)
 	return []row{
 		{what: "Request and reply, bare nats.go", figure: fmt.Sprintf("%.0f µs", median(request))},
 		{what: "Write and fsync of 4 KiB, bare", figure: fmt.Sprintf("%.0f µs", median(fsync))},
+		{what: "Those two in turn, bare", figure: fmt.Sprintf("%.0f µs; %.2f × bare request + fsync", median(both), beyondFsync(both))},
 		{
 			what: "Journalled step, a read", figure: fmt.Sprintf("%.0f µs; %.2f × bare request", median(read), readRatio),
 			goal: fmt.Sprintf("≤ %g × bare request", stepGoal), met: readRatio <= stepGoal,
@@ -92,8 +96,14 @@ func (l *lab) raceSteps(ctx context.Context) (_ [][]float64, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.takeTurns(l.bareRequests(conn, data, inbox), l.fsyncs(f),
-		l.skillSteps(ctx, f, "worker.look"), l.skillSteps(ctx, f, "worker.change"), l.singleCalls(ctx, f))
+	file, err := os.Create(filepath.Join(string(f.home), "fsync"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	request, fsync := bareRequest(conn, data, inbox), bareFsync(file)
+	return l.takeTurns(l.repeat(request), l.repeat(fsync), l.repeat(func() error { return errors.Join(fsync(), request()) }),
+		l.skillSteps(ctx, f, "worker.look"), l.skillSteps(ctx, f, "worker.change"), l.repeat(singleCall(ctx, f)))
 }
 
 // takeTurns discards a first round, and starts each round with another contender.
@@ -114,42 +124,35 @@ func (l *lab) takeTurns(contenders ...contender) ([][]float64, error) {
 	return micros, nil
 }
 
-func (l *lab) repeat(once func() error) (time.Duration, error) {
-	began := time.Now()
-	for range l.steps {
-		if err := once(); err != nil {
-			return 0, err
-		}
-	}
-	return time.Since(began), nil
-}
-
-func (l *lab) bareRequests(conn *nats.Conn, subject string, inbox *nats.Subscription) contender {
-	message := make([]byte, messageSize)
+func (l *lab) repeat(once func() error) contender {
 	return func() (time.Duration, error) {
-		return l.repeat(func() error {
-			if err := conn.Publish(subject, message); err != nil {
-				return err
+		began := time.Now()
+		for range l.steps {
+			if err := once(); err != nil {
+				return 0, err
 			}
-			_, err := inbox.NextMsg(patience)
-			return err
-		})
+		}
+		return time.Since(began), nil
 	}
 }
 
-// fsyncs overwrites one block beside the journal, which is the cheapest write that can be synced.
-func (l *lab) fsyncs(f *flow) contender {
-	block := make([]byte, 4<<10)
-	return func() (time.Duration, error) {
-		file, err := os.OpenFile(filepath.Join(string(f.home), "fsync"), os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
-			return 0, err
+func bareRequest(conn *nats.Conn, subject string, inbox *nats.Subscription) func() error {
+	message := make([]byte, messageSize)
+	return func() error {
+		if err := conn.Publish(subject, message); err != nil {
+			return err
 		}
-		took, err := l.repeat(func() error {
-			_, err := file.WriteAt(block, 0)
-			return errors.Join(err, file.Sync())
-		})
-		return took, errors.Join(err, file.Close())
+		_, err := inbox.NextMsg(patience)
+		return err
+	}
+}
+
+// bareFsync overwrites one block, which is the cheapest write that can be synced.
+func bareFsync(file *os.File) func() error {
+	block := make([]byte, 4<<10)
+	return func() error {
+		_, err := file.WriteAt(block, 0)
+		return errors.Join(err, file.Sync())
 	}
 }
 
@@ -180,17 +183,14 @@ func (l *lab) skillSteps(ctx context.Context, f *flow, action string) contender 
 	}
 }
 
-func (l *lab) singleCalls(ctx context.Context, f *flow) contender {
-	call := client.Call{Action: "worker.look", Timeout: patience}
-	call.Params = json.RawMessage(`{"level":1}`)
-	return func() (time.Duration, error) {
-		return l.repeat(func() error {
-			outcome, err := f.client.Call(ctx, call, nil)
-			if err == nil && !outcome.OK {
-				return outcome.Error
-			}
-			return err
-		})
+func singleCall(ctx context.Context, f *flow) func() error {
+	call := client.Call{Action: "worker.look", Arguments: client.Arguments{Params: json.RawMessage(`{"level":1}`)}}
+	return func() error {
+		outcome, err := f.client.Call(ctx, call, nil)
+		if err == nil && !outcome.OK {
+			return outcome.Error
+		}
+		return err
 	}
 }
 

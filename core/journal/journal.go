@@ -18,7 +18,7 @@ const (
 	// maxBacklog bounds the records that wait in memory for a disk that refuses them.
 	maxBacklog = 256
 	// deferral is how long a record that is in no hurry waits for another to share its commit.
-	deferral = 100 * time.Millisecond
+	deferral = 10 * time.Millisecond
 )
 
 // Journal is safe for concurrent use.
@@ -135,20 +135,13 @@ func (j *Journal) commit(r record, durable bool) error {
 	return err
 }
 
-// write commits r, so that it outlives the process. If the disk refuses, r waits in the backlog.
-func (j *Journal) write(r record) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	_, err := j.commitOrKeep(r, false)
-	return err
-}
-
-// commitOrKeep is write for a caller that holds mu. Only an owed record may overfill the backlog.
+// commitOrKeep commits r, so that it outlives the process. If the disk refuses, r waits in the
+// backlog, which only a record that is owed may overfill. The caller holds mu.
 func (j *Journal) commitOrKeep(r record, owed bool) (lost bool, err error) {
 	if err = j.commit(r, false); err == nil {
 		return false, nil
 	}
-	if errors.Is(err, ErrNoRun) || len(j.backlog) >= maxBacklog && !owed {
+	if len(j.backlog) >= maxBacklog && !owed {
 		return true, err
 	}
 	j.backlog = append(j.backlog, r)

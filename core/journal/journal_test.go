@@ -150,13 +150,15 @@ func TestRecordsWaitForADiskThatRefusesThem(t *testing.T) {
 	for range maxBacklog {
 		wantError(t, j.BeginRun(run), "journal")
 	}
-	wantError(t, j.PutStep(Step{Run: "r1", N: 1, Outcome: OK}, false), "journal")
+	check(t, j.PutStep(Step{Run: "r1", N: 1, Outcome: OK}, false))
 	wantError(t, j.PutStep(Step{Run: "r1", N: 2, Outcome: Running}, true), "journal")
 	for i := range 2 * maxBacklog {
 		wantError(t, j.BeginRun(Run{ID: fmt.Sprint("flood", i)}), "journal")
 	}
 	wantError(t, j.EndRun(run), "journal")
+	j.mu.Lock()
 	equal(t, len(j.backlog), maxBacklog+1)
+	j.mu.Unlock()
 
 	check(t, os.Remove(dir))
 	equal(t, get(t, j, "r1").Verdict, Fail)

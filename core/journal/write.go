@@ -96,8 +96,8 @@ func dayOf(t time.Time) string { return t.Local().Format(time.DateOnly) }
 // PutStep records a step of a run that has begun, in place of any with the same Run and N.
 //
 // If durable, it and every record before it are on the disk when PutStep returns nil, at the
-// cost of one sync. Otherwise nothing is synced but a new artifact, and a step that is still
-// running may wait a moment for its result.
+// cost of one sync. Otherwise nothing is synced but a new artifact, and the step shares the next
+// commit, which comes within 10 ms; if the disk refuses it, a later write says so.
 func (j *Journal) PutStep(s Step, durable bool) error {
 	held := slices.Clone(s.Artifacts)
 	input, inputErr := j.shelve(s.Input, &held)
@@ -129,10 +129,8 @@ func (j *Journal) PutStep(s Step, durable bool) error {
 		return shelveErr
 	case durable:
 		return j.writeDurably(put)
-	case s.Outcome == Running:
-		return cmp.Or(j.writeSoon(put), shelveErr)
 	}
-	return cmp.Or(j.write(put), shelveErr)
+	return cmp.Or(j.writeSoon(put), shelveErr)
 }
 
 // Recover fails the runs that a flow left open, with each step in flight as unknown, and
@@ -147,14 +145,17 @@ func (j *Journal) Recover(flow string) (int, error) {
 	if len(open) == 0 {
 		return 0, err
 	}
-	return len(open), j.write(func(db *database) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_, err = j.commitOrKeep(func(db *database) error {
 		for _, id := range open {
 			if err := db.end(Run{ID: id, Verdict: Fail, Reason: crashReason}); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}, true)
+	return len(open), err
 }
 
 // LastStart returns when a trigger last started a skill, or the zero time. Retention does not affect it.
