@@ -85,7 +85,9 @@ func (s *Server) onQuestion(client string, q question) {
 		s.open[key] = openQuestion{cancel: cancel, abandoned: abandoned}
 		s.running.Go(func() {
 			defer cancel(nil)
-			body, err := s.dispatch(ctx, q, func(event gate.Event) { s.progress(key, event) })
+			news := &relay{send: func(event gate.Event) { s.progress(key, event) }}
+			body, err := s.dispatch(ctx, q, news.add)
+			news.flush()
 			s.reply(key, body, err)
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -42,14 +42,19 @@ func (r *run) call(ctx context.Context, c *call, request gate.Request) answer {
 	if paramSchema == nil {
 		paramSchema = parseSchema(r.describe(c.action).Params)
 	}
-	vars := r.state.vars()
+	// Copying the state is most of a plain step's cost, and grows with the run.
+	var vars map[string]any
+	ofCore := strings.HasPrefix(c.action, graph.Core+".")
+	if ofCore || holdsTemplate(c.params) {
+		vars = r.state.vars()
+	}
 	params, err := render(place{"params"}, c.params, paramSchema, vars)
 	if err != nil {
 		return answer{attempts: request.Attempt - 1, failure: r.mistake(request.Step, c.action, err)}
 	}
 	request.Action, request.Params, request.Timeout = c.action, params, c.timeout
 	callCtx := ctx
-	if strings.HasPrefix(c.action, graph.Core+".") {
+	if ofCore {
 		callCtx = context.WithValue(ctx, scopeKey{}, &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c]})
 	}
 	result, err := r.gate.Call(callCtx, request)

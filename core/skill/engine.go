@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -95,12 +96,13 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 			return Result{}, catalog.Errorf(catalog.Invalid, "skill %q: event: %v", s.ID, err)
 		}
 	}
+	recorded := maps.Clone(values) // the event too, since it is why the run happened
 	if !e.claim(s.ID) {
 		return Result{}, busyError{&catalog.Error{Class: catalog.Transient, Message: fmt.Sprintf("skill %q is %v", s.ID, ErrBusy)}}
 	}
 	defer e.release(s.ID)
 	runner, err := e.host.Begin(ctx, gate.RunSpec{
-		Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: inputs, Uses: e.uses(s), Progress: start.Progress,
+		Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: recorded, Uses: e.uses(s), Progress: start.Progress,
 	})
 	if err != nil {
 		return Result{}, err
