@@ -29,18 +29,15 @@ type Retention struct {
 // gives their space back, with that of artifacts that no run holds. It works in small batches
 // beside the flow's steps. Daily figures are kept.
 func (j *Journal) Prune(ctx context.Context, flow string, keep Retention) error {
-	var cutoff int64
+	p := pruning{flow: flow, maxSize: keep.MaxSize}
 	err := j.ifExists(func(db *database) (err error) {
-		cutoff, err = db.cutoff(flow, time.Now(), keep.MaxAge)
+		p.cutoff, err = db.cutoff(flow, time.Now(), keep.MaxAge)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	for _, batch := range []func(*database) (bool, error){
-		func(db *database) (bool, error) { return db.dropOldest(flow, cutoff, keep.MaxSize) },
-		(*database).shrink,
-	} {
+	for _, batch := range []func(*database) (bool, error){p.dropOldest, (*database).shrink} {
 		if err := j.repeat(ctx, batch); err != nil {
 			return err
 		}
@@ -102,33 +99,47 @@ func (db *database) size() (int64, error) {
 // aged is a closed run, as retention sees it.
 type aged struct {
 	seq, started int64
-	// weight is roughly what removing the run frees, and errs on the high side.
+	// weight is roughly what one batch frees by removing the run.
 	weight int64
 	spared bool
 }
 
+// pruning is the state of one [Journal.Prune].
+type pruning struct {
+	flow            string
+	cutoff, maxSize int64
+	// begun is a run with more steps than one batch could delete. It goes whole, even if the journal now fits.
+	begun int64
+}
+
 // dropOldest deletes one batch, and reports whether it found anything to delete.
-func (db *database) dropOldest(flow string, cutoff, maxSize int64) (dropped bool, err error) {
+func (p *pruning) dropOldest(db *database) (dropped bool, err error) {
+	if p.begun != 0 {
+		return true, db.transact(func() error {
+			_, err := p.drop(db, p.begun, batchSteps)
+			return err
+		})
+	}
 	var excess int64
-	if maxSize > 0 {
+	if p.maxSize > 0 {
 		size, err := db.size()
 		if err != nil {
 			return false, err
 		}
-		excess = size - maxSize
+		excess = size - p.maxSize
 	}
 	err = db.transact(func() error {
-		oldest, err := db.oldest(flow, cutoff, excess > 0)
+		oldest, err := db.oldest(p.flow, p.cutoff, excess > 0)
 		if err != nil {
 			return err
 		}
 		budget := int64(batchSteps)
 		for _, run := range oldest {
-			if run.started >= cutoff && (excess <= 0 || run.spared) {
+			if run.started >= p.cutoff && (excess <= 0 || run.spared) {
 				continue
 			}
 			dropped, excess = true, excess-run.weight
-			if budget, err = db.drop(run.seq, budget); err != nil || budget == 0 {
+			if budget, err = p.drop(db, run.seq, budget); err != nil || budget == 0 {
 				return err
 			}
 		}
@@ -151,17 +162,19 @@ func (db *database) oldest(flow string, cutoff int64, tooBig bool) ([]aged, erro
 		return run, err
 	}, `SELECT seq, started,
 			1024 + octet_length(inputs) + (SELECT coalesce(sum(size), 0) FROM holds WHERE run = seq)
-				+ (SELECT coalesce(sum(256 + octet_length(input) + octet_length(output)), 0) FROM steps WHERE run = seq),
+				+ (SELECT coalesce(sum(256 + octet_length(input) + octet_length(output)), 0) FROM steps WHERE run = seq AND n <= ?5),
 			seq IN (SELECT seq FROM runs WHERE flow = ?1 ORDER BY seq DESC LIMIT ?2)
-		FROM runs WHERE flow = ?1 AND verdict <> '' AND started <= ?3 ORDER BY seq LIMIT ?4`, flow, spared, latest, batchRuns)
+		FROM runs WHERE flow = ?1 AND verdict <> '' AND started <= ?3 ORDER BY seq LIMIT ?4`, flow, spared, latest, batchRuns, batchSteps)
 }
 
 // drop deletes up to budget steps of a run, and the run itself once it has none. It returns the budget left.
-func (db *database) drop(seq, budget int64) (int64, error) {
+func (p *pruning) drop(db *database, seq, budget int64) (int64, error) {
+	p.begun = seq
 	steps, err := db.change("DELETE FROM steps WHERE rowid IN (SELECT rowid FROM steps WHERE run = ? LIMIT ?)", seq, budget)
 	if err != nil || steps == budget {
 		return 0, err
 	}
+	p.begun = 0
 	if err := db.exec("DELETE FROM holds WHERE run = ?", seq); err != nil {
 		return 0, err
 	}

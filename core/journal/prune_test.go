@@ -120,6 +120,21 @@ func TestPruneBySizeGivesSpaceBack(t *testing.T) {
 	equal(t, len(strings.Fields(ids(t, view(t, j), Filter{}))), spared)
 }
 
+func TestALongRunIsPrunedWhole(t *testing.T) {
+	j := open(t, t.TempDir())
+	play(t, j, ago("long", 0), slices.Repeat([]Step{{Output: quoted("o", 500), Outcome: OK}}, 3*batchSteps)...)
+	for i := range spared {
+		play(t, j, ago(fmt.Sprint(i), 0))
+	}
+	var size int64
+	check(t, j.read(func(db *database) (err error) {
+		size, err = db.size()
+		return err
+	}))
+	check(t, j.Prune(t.Context(), "home", Retention{MaxSize: size - 1}))
+	equal(t, ids(t, view(t, j), Filter{}), "9 8 7 6 5 4 3 2 1 0")
+}
+
 func TestOnlyArtifactsThatNobodyNeedsAreSwept(t *testing.T) {
 	j := open(t, t.TempDir())
 	store := func(text string) Artifact {
