@@ -162,14 +162,3 @@ func renderText(t *template.Template, want *schema.Schema, vars map[string]any) 
 	}
 	return jsonText(filled), nil
 }
-
-func holdsTemplate(tree any) bool {
-	switch tree := tree.(type) {
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(tree)), holdsTemplate)
-	case []any:
-		return slices.ContainsFunc(tree, holdsTemplate)
-	}
-	_, ok := tree.(*template.Template)
-	return ok
-}
