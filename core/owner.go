@@ -61,7 +61,7 @@ func (o *owner) Call(ctx context.Context, call client.Call, progress func(gate.E
 	} else {
 		run.End(gate.Pass, "")
 	}
-	return client.Outcome{OK: err == nil, Run: run.ID(), Result: result, Error: catalog.Classify(err)}, nil
+	return client.Outcome{OK: err == nil, Run: run.ID(), Result: o.gate.Secrets.MaskJSON(result), Error: catalog.Classify(err)}, nil
 }
 
 func (o *owner) Approvals(context.Context) ([]gate.Approval, error) { return o.gate.Approvals(), nil }

@@ -61,17 +61,20 @@ func (r *run) Call(ctx context.Context, request Request) (json.RawMessage, error
 		c.noteEffect(err)
 	}
 	r.report(c.step)
-	return c.step.Output, err
+	return output, err
 }
 
 func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
-	within := scopeOf(ctx)
-	if within.depth >= maxDepth {
+	here := &scope{run: c.run, step: c.Step, outer: scopeOf(ctx)}
+	if here.outer != nil {
+		here.depth = here.outer.depth + 1
+	}
+	if here.depth >= maxDepth {
 		return nil, catalog.Errorf(catalog.Fatal, "calls are nested more than %d deep", maxDepth)
 	}
 	_, c.delivery.Epoch = c.run.gate.Actions.Halted()
 	timeout := cmp.Or(c.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, scopeKey{}, scope{run: c.run, step: c.Step, depth: within.depth + 1}))
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, scopeKey{}, here))
 	defer cancel(nil)
 	stop := c.run.waits.after(timeout, func() { cancel(catalog.Errorf(catalog.Business, "no result within %s", timeout)) })
 	defer stop()
@@ -115,6 +118,9 @@ func (c *call) check(ctx context.Context) (err error) {
 }
 
 func (c *call) changes() bool { return c.delivery.Risk != pb.Risk_RISK_READ }
+
+// identity tells a repeat from another use of the action, such as the "off" that follows an "on".
+func (c *call) identity() string { return c.Action + " " + c.delivery.Params }
 
 // deliver records the call and then, and only then, performs it.
 func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, error) {
@@ -169,6 +175,6 @@ func (c *call) noteEffect(err error) {
 		r.changed[c.action.Node] = true
 	}
 	if unknown && !c.action.Declared.GetRepeatable() {
-		r.uncertain[c.Action] = fmt.Sprintf("check whether %s was carried out: %v", c.Action, err)
+		r.uncertain[c.identity()] = fmt.Sprintf("check whether %s was carried out: %v", c.Action, err)
 	}
 }

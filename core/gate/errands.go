@@ -83,9 +83,10 @@ func (granted *grant) serve(errand *pb.Errand, result *pb.ErrandResult) (err err
 		if err != nil {
 			return catalog.Errorf(catalog.Invalid, "parameters: %v", err)
 		}
-		result.Content, err = c.run.Call(granted.ctx, Request{
+		output, err := c.run.Call(granted.ctx, Request{
 			Step: c.Step + "/" + c.action.Node, Action: task.Call.GetAction(), Params: params, ReadOnly: c.ReadOnly,
 		})
+		result.Content = g.Secrets.MaskJSON(output)
 		return err
 	case *pb.Errand_Store:
 		stored, err := g.Journal.Store(g.Secrets.Mask(task.Store.GetMime()), []byte(g.Secrets.Mask(string(task.Store.GetContent()))))

@@ -228,10 +228,11 @@ func TestAnUnknownOutcomeIsNeverRepeated(t *testing.T) {
 	r.wantClass(call(run, gate.Request{Action: "led.set"}), catalog.Unknown)
 	r.wantClass(call(run, gate.Request{Action: "x.pay"}), catalog.Unknown)
 	r.wantClass(call(run, gate.Request{Action: "x.pay"}), catalog.Denied)
+	r.wantClass(call(run, gate.Request{Action: "x.pay", Params: map[string]any{"refund": true}}), catalog.Unknown)
 	if verdict, reason := run.End(gate.Pass, ""); verdict != gate.ManualReview || !strings.Contains(reason, "x.pay") {
 		t.Errorf("%s: %s", verdict, reason)
 	}
-	r.want("led.set", "led.set", "x.pay", "safe led")
+	r.want("led.set", "led.set", "x.pay", "x.pay", "safe led")
 }
 
 func TestOnlyAFailedRunMakesWhatItChangedSafe(t *testing.T) {
@@ -239,12 +240,34 @@ func TestOnlyAFailedRunMakesWhatItChangedSafe(t *testing.T) {
 	for _, c := range []struct {
 		action  string
 		verdict gate.Verdict
-	}{{"led.set", gate.Pass}, {"led.read", gate.Fail}, {"led.set", gate.Fail}} {
+	}{{"led.set", gate.Pass}, {"led.read", gate.Fail}, {"led.set", gate.ManualReview}, {"led.set", gate.Fail}, {"led.set", gate.Inconclusive}} {
 		run := r.begin(gate.RunSpec{Caller: gate.Owner()})
 		r.wantClass(call(run, gate.Request{Action: c.action}), "")
 		run.End(c.verdict, "")
 	}
-	r.want("led.set", "led.read", "led.set", "safe led")
+	r.want("led.set", "led.read", "led.set", "led.set", "safe led", "led.set", "safe led")
+}
+
+func TestAChildRunKeepsItsParentsRestrictionsAndCanCutItShort(t *testing.T) {
+	r := newRig(t, graph.Policy{
+		Deny: []graph.Rule{{Action: "x.push", Skill: "parent"}}, AllowCritical: []graph.Rule{{Action: "*", Skill: "parent"}},
+	})
+	r.serve = func(ctx context.Context, action string, _ catalog.Delivery) (json.RawMessage, *pb.Escalation, error) {
+		if action == "core.read" {
+			child, _ := r.Begin(ctx, gate.RunSpec{Skill: "child"})
+			r.wantClass(call(child, gate.Request{Action: "x.push"}), catalog.Denied)
+			done := call(child, gate.Request{Action: "x.critical"})
+			r.decide(gate.Decision{})
+			r.wantClass(done, catalog.Denied)
+			child.End(gate.ManualReview, "")
+		}
+		return json.RawMessage("{}"), nil, nil
+	}
+	parent := r.begin(gate.RunSpec{Skill: "parent", Caller: gate.Owner()})
+	r.wantClass(call(parent, gate.Request{Action: "led.set"}), "")
+	r.wantClass(call(parent, gate.Request{Action: "core.read"}), "")
+	parent.End(gate.ManualReview, "")
+	r.want("led.set", "core.read", "safe led")
 }
 
 func TestEscalationAsksAboutTheTargetAndAgainIfItChanges(t *testing.T) {
@@ -310,8 +333,8 @@ func TestASecretReachesOnlyTheNode(t *testing.T) {
 	run, params := r.run(gate.Owner()), map[string]any{"key": secret.Parse("{{secret.TOKEN}}"), "data": "{{secret.TOKEN}}"}
 	result, _ := run.Call(run.Context(), gate.Request{Action: "x.push", Params: params})
 	done := call(run, gate.Request{Action: "x.critical", Params: params})
-	seen := string(result) + r.decide(gate.Decision{Approve: true}).String() + (<-done).Error() + stored(t, r.dir)
-	if strings.Contains(seen, "s3cr3t") || !strings.Contains(string(result), "[secret TOKEN]") || os.Getenv("AGENTKIT_SECRET_TOKEN") != "" {
-		t.Errorf("the secret got out; the result is %s", result)
+	seen := r.decide(gate.Decision{Approve: true}).String() + (<-done).Error() + stored(t, r.dir)
+	if strings.Contains(seen, "s3cr3t") || !strings.Contains(seen, "[secret TOKEN]") || !strings.Contains(string(result), "s3cr3t") || os.Getenv("AGENTKIT_SECRET_TOKEN") != "" {
+		t.Errorf("the secret got out, or the run was not given the real result, %s", result)
 	}
 }

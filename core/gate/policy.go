@@ -18,14 +18,19 @@ const (
 	denied
 )
 
-func judge(policy graph.Policy, call graph.Rule, risk pb.Risk, trusted bool) ruling {
+// judge takes a call as its own step makes it, and then as each step that led to it
+// would. A restriction follows a skill into whatever it starts, and a permission does not.
+func judge(policy graph.Policy, chain []graph.Rule, risk pb.Risk, trusted bool) ruling {
+	restricts := func(rules []graph.Rule) bool {
+		return slices.ContainsFunc(rules, func(rule graph.Rule) bool { return slices.ContainsFunc(chain, rule.Matches) })
+	}
 	in := func(rules []graph.Rule) bool {
-		return slices.ContainsFunc(rules, func(rule graph.Rule) bool { return rule.Matches(call) })
+		return slices.ContainsFunc(rules, func(rule graph.Rule) bool { return rule.Matches(chain[0]) })
 	}
 	switch {
-	case in(policy.Deny):
+	case restricts(policy.Deny):
 		return denied
-	case in(policy.Ask):
+	case restricts(policy.Ask):
 		return asked
 	case risk == pb.Risk_RISK_READ,
 		risk == pb.Risk_RISK_ACT && (trusted || in(policy.Allow)),
@@ -42,10 +47,14 @@ func (c *call) decide(ctx context.Context) error {
 	r.loneRead.Store(r.spec.Action == c.Action && !c.changes() && c.action.Node != graph.Core)
 	halted, _ := r.gate.Actions.Halted()
 	r.mu.Lock()
-	doubt, approver := r.uncertain[c.Action], r.approved[c.Action]
+	doubt, approver := r.uncertain[c.identity()], r.approved[c.Action]
 	r.mu.Unlock()
 
-	word := judge(r.gate.Policy, graph.Rule{Action: c.Action, Skill: r.spec.Skill, Step: c.Step, Caller: r.spec.Caller.Name}, risk, r.spec.Caller.Trusted)
+	var chain []graph.Rule
+	for within := scopeOf(ctx); within != nil; within = within.outer {
+		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: r.spec.Caller.Name})
+	}
+	word := judge(r.gate.Policy, chain, risk, r.spec.Caller.Trusted)
 	switch {
 	case word == denied:
 		return catalog.Errorf(catalog.Denied, "policy.deny forbids %s", c.Action)

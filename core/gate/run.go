@@ -72,13 +72,14 @@ type Runner interface {
 	ID() string
 	// Context ends when the run is cancelled, halted or stopped, and its cause says which.
 	Context() context.Context
-	// Call makes one attempt at an action. Its errors are of type *catalog.Error.
+	// Call makes one attempt at an action. Its errors are of type *catalog.Error, with
+	// secrets masked. Its result is as the node gave it, and must be masked before it is shown.
 	Call(ctx context.Context, request Request) (json.RawMessage, error)
 	// Note records what was no call: a check that held (nil), a failure, or ErrSkipped.
 	Note(step, action string, input any, err error)
 	// End must be called once. It returns the verdict that stands: ManualReview if
 	// an action that is not harmless to repeat has an unknown outcome. If the run
-	// failed, the actuators that it changed are made safe.
+	// failed or was cut short, the actuators that it changed are made safe.
 	End(verdict Verdict, reason string) (Verdict, string)
 }
 
@@ -107,6 +108,8 @@ type run struct {
 	// The family's lock guards these.
 	recorded bool
 	changed  map[string]bool
+	// cutShort is set when a child leaves its verdict to a person, which ends this run where it is.
+	cutShort bool
 }
 
 // scope is in the context of an action that is being served.
@@ -114,20 +117,25 @@ type scope struct {
 	run   *run
 	step  string
 	depth int
+	// outer is the call that this one is part of, if any.
+	outer *scope
 }
 
 type scopeKey struct{}
 
-func scopeOf(ctx context.Context) scope {
-	s, _ := ctx.Value(scopeKey{}).(scope)
+// scopeOf returns nil outside a call.
+func scopeOf(ctx context.Context) *scope {
+	s, _ := ctx.Value(scopeKey{}).(*scope)
 	return s
 }
 
 // Begin starts a run, which ctx cancels. While an action is being served, it starts
 // a child of that action's run, with the same caller.
 func (g *Gate) Begin(ctx context.Context, spec RunSpec) (Runner, error) {
-	within := scopeOf(ctx)
-	r := &run{gate: g, parent: within.run, changed: map[string]bool{}}
+	r := &run{gate: g, changed: map[string]bool{}}
+	if within := scopeOf(ctx); within != nil {
+		r.parent = within.run
+	}
 	r.record = journal.Run{ID: newID(runIDLength), Flow: g.Flow, Skill: spec.Skill, Action: spec.Action, Trigger: spec.Trigger, Build: g.build}
 	if r.parent == nil {
 		r.family = &family{uncertain: map[string]string{}, approved: map[string]string{}}
@@ -252,10 +260,13 @@ func (r *run) End(verdict Verdict, reason string) (Verdict, string) {
 	doubts := slices.Sorted(maps.Values(r.uncertain))
 	if r.parent != nil {
 		maps.Copy(r.parent.changed, r.changed)
+		r.parent.cutShort = r.parent.cutShort || verdict == ManualReview
 	}
+	// A finished run that is left to a person stays as it is, for that person to see.
+	finished := verdict == Pass || verdict == ManualReview && !r.cutShort && r.ctx.Err() == nil
 	r.mu.Unlock()
 
-	if verdict == Fail || len(doubts) > 0 || verdict != Pass && r.ctx.Err() != nil {
+	if !finished || len(doubts) > 0 {
 		r.makeSafe(changed)
 	}
 	if len(doubts) > 0 {
