@@ -9,15 +9,18 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/library"
 	"agentkit/core/skill"
+	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
-	"agentkit/internal/value"
 )
+
+// maxReport leaves room for the answer that carries a run's report.
+const maxReport = bus.MaxPost - 1024
 
 // startSkills loads the skills and arms their triggers, before any node can speak.
 func (c *Core) startSkills(context.Context) error {
 	o := c.owner
 	o.engine = skill.NewEngine(skill.Host{
-		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch,
+		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch, Mask: o.gate.Secrets.Mask,
 		Find: func(id string) (*skill.Skill, error) { return o.library.Find(id) },
 	})
 	o.catalog.Register(o.engine.Builtins()...)
@@ -64,8 +67,7 @@ func (o *owner) RunSkill(ctx context.Context, request client.SkillRun, progress 
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := value.Of(result)
-	return o.gate.Secrets.MaskJSON(encoded.Data), err
+	return result.Report(o.gate.Secrets, maxReport)
 }
 
 func (o *owner) findSkill(request client.SkillRun) (*skill.Skill, error) {

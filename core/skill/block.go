@@ -70,7 +70,7 @@ func (r *run) items(b *block) ([]any, error) {
 	}
 	items, ok := list.([]any)
 	if !ok {
-		return nil, fmt.Errorf("expected a list, got %s", clip(jsonText(list)))
+		return nil, fmt.Errorf("expected a list, got %s", r.host.show(list))
 	}
 	if len(items) > maxIterations {
 		return nil, fmt.Errorf("the list has %d items, and the limit is %d", len(items), maxIterations)

@@ -25,7 +25,7 @@ const (
 func (e *Engine) Builtins() []catalog.Builtin {
 	return []catalog.Builtin{
 		catalog.NewBuiltin("sleep", pb.Risk_RISK_READ, "Waits for a time.", serveSleep),
-		catalog.NewBuiltin("assert", pb.Risk_RISK_READ, "Fails unless an expression is true.", serveAssert),
+		catalog.NewBuiltin("assert", pb.Risk_RISK_READ, "Fails unless an expression is true.", e.serveAssert),
 		catalog.NewBuiltin("wait", pb.Risk_RISK_READ, "Waits for a message on an output.", e.serveWait),
 		catalog.NewBuiltin("skill", pb.Risk_RISK_READ, "Runs a skill with the caller's rights, and fails unless it passes.", e.serveSkill),
 	}
@@ -36,6 +36,8 @@ type scope struct {
 	vars       map[string]any
 	conditions map[string]*condition
 	inbox      *inbox
+	// runErr returns an error once the run is cancelled. It is nil outside a skill.
+	runErr func() error
 }
 
 type scopeKey struct{}
@@ -69,7 +71,19 @@ type sleepParams struct {
 }
 
 func serveSleep(ctx context.Context, p sleepParams) (struct{}, error) {
-	return struct{}{}, sleep(ctx, p.For)
+	if err := sleep(ctx, p.For); err != nil {
+		return struct{}{}, catalog.Errorf(scopeOf(ctx).classOfEnd(err), "%v", err)
+	}
+	return struct{}{}, nil
+}
+
+// classOfEnd classes the cause that ended a wait early. The call's own timeout is
+// an answer, and any other interruption is fatal, whatever class its cause has.
+func (s *scope) classOfEnd(cause error) catalog.Class {
+	if catalog.Classify(cause).Class == catalog.Business && (s.runErr == nil || s.runErr() == nil) {
+		return catalog.Business
+	}
+	return catalog.Fatal
 }
 
 type assertParams struct {
@@ -77,7 +91,7 @@ type assertParams struct {
 	Message string `json:"message" doc:"What it means if the expression is false."`
 }
 
-func serveAssert(ctx context.Context, p assertParams) (none struct{}, _ error) {
+func (e *Engine) serveAssert(ctx context.Context, p assertParams) (none struct{}, _ error) {
 	s := scopeOf(ctx)
 	that, err := s.condition("that", cmp.Or(p.That, " "))
 	if err != nil {
@@ -90,9 +104,9 @@ func serveAssert(ctx context.Context, p assertParams) (none struct{}, _ error) {
 	case holds:
 		return none, nil
 	case p.Message != "":
-		return none, catalog.Errorf(catalog.Business, "%s: %s", p.Message, that.refutation(s.vars))
+		return none, catalog.Errorf(catalog.Business, "%s: %s", p.Message, that.refutation(s.vars, e.host))
 	}
-	return none, catalog.Errorf(catalog.Business, "%s", that.refutation(s.vars))
+	return none, catalog.Errorf(catalog.Business, "%s", that.refutation(s.vars, e.host))
 }
 
 type skillParams struct {

@@ -55,7 +55,7 @@ func (r *run) call(ctx context.Context, c *call, request gate.Request) answer {
 	request.Action, request.Params, request.Timeout = c.action, params, c.timeout
 	callCtx := ctx
 	if ofCore {
-		callCtx = context.WithValue(ctx, scopeKey{}, &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c]})
+		callCtx = context.WithValue(ctx, scopeKey{}, &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c], runErr: ctx.Err})
 	}
 	result, err := r.gate.Call(callCtx, request)
 	if err == nil {

@@ -30,6 +30,8 @@ type Host struct {
 	// Watch passes on the messages of a source, from when it returns until ctx
 	// ends. handle does not block.
 	Watch func(ctx context.Context, source string, handle func(value.Value)) error
+	// Mask hides the secrets in text. If it is nil, there are none.
+	Mask func(string) string
 }
 
 // Engine runs skills, each at most once at a time. It is safe for concurrent use.
@@ -54,7 +56,7 @@ type Start struct {
 	Progress func(gate.Event)
 }
 
-// Result is how a run went.
+// Result is how a run went. It may hold secrets, so only its [Result.Report] leaves the core.
 type Result struct {
 	Run     string         `json:"run"`
 	Verdict gate.Verdict   `json:"verdict"`
@@ -69,13 +71,13 @@ type StepResult struct {
 	StepID string `json:"step_id"`
 	// Action is "" for a block.
 	Action string `json:"action"`
-	// OK is false only if the step failed.
+	// OK is true of a step that succeeded or was skipped.
 	OK bool `json:"ok"`
-	// Status is ok, skipped or failed.
-	Status   string          `json:"status"`
+	// Outcome is ok, failed, skipped or unknown, as in the journal.
+	Outcome  string          `json:"outcome"`
 	Attempts int             `json:"attempts"`
-	Result   json.RawMessage `json:"result,omitempty"`
-	// Omitted marks a result that is left to the journal, since the list is too large.
+	Output   json.RawMessage `json:"output,omitempty"`
+	// Omitted marks an output that is left to the journal, since the list is too large.
 	Omitted bool           `json:"omitted,omitempty"`
 	Error   *catalog.Error `json:"error,omitempty"`
 }
@@ -83,7 +85,7 @@ type StepResult struct {
 // Run runs a skill to its verdict. It returns an error only if no run began: the
 // inputs are wrong, the skill is running already ([ErrBusy]), or the gate refused.
 func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error) {
-	inputs, err := s.checkInputs(start.Inputs)
+	inputs, err := s.checkInputs(start.Inputs, e.host)
 	if err != nil {
 		return Result{}, catalog.Errorf(catalog.Invalid, "skill %q: %v", s.ID, err)
 	}
@@ -112,8 +114,14 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 	return Result{Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values}, nil
 }
 
-func (s *Skill) checkInputs(given map[string]any) (map[string]any, error) {
+func (s *Skill) checkInputs(given map[string]any, host Host) (map[string]any, error) {
 	checked, problems := schema.Check(s.inputs, given)
+	if len(problems) > 0 {
+		// A problem quotes only the start of a value, which could no longer be masked.
+		if _, masked := schema.Check(s.inputs, host.maskTree(given)); len(masked) > 0 {
+			problems = masked
+		}
+	}
 	for i, p := range problems {
 		problems[i] = schema.Problem{Message: "input " + p.Error()}
 	}

@@ -21,10 +21,10 @@ import (
 func TestResultAsJSON(t *testing.T) {
 	w := newWorld(answers{"sensor.read": {`{"celsius":20}`}, "browser.type": {"!perception"}})
 	want := `{"run":"run1","verdict":"pass","reason":"","steps":[` +
-		`{"step_id":"read","action":"sensor.read","ok":true,"status":"ok","attempts":1,"result":{"celsius":20}},` +
-		`{"step_id":"light","action":"lamp.set","ok":true,"status":"skipped","attempts":0},` +
-		`{"step_id":"note","action":"browser.type","ok":false,"status":"failed","attempts":1,"error":{"class":"perception","message":"it went wrong"}},` +
-		`{"step_id":"note","action":"notify.send","ok":true,"status":"ok","attempts":1,"result":{}}],` +
+		`{"step_id":"read","action":"sensor.read","ok":true,"outcome":"ok","attempts":1,"output":{"celsius":20}},` +
+		`{"step_id":"light","action":"lamp.set","ok":true,"outcome":"skipped","attempts":0},` +
+		`{"step_id":"note","action":"browser.type","ok":false,"outcome":"failed","attempts":1,"error":{"class":"perception","message":"it went wrong"}},` +
+		`{"step_id":"note","action":"notify.send","ok":true,"outcome":"ok","attempts":1,"output":{}}],` +
 		`"state":{"celsius":20,"error":{"class":"perception","message":"it went wrong","step":"note"},"light":null,"limit":30,"note":{},"read":{"celsius":20}}}`
 	if got := jsonText(w.run(t.Context(), t, sample)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -120,7 +120,7 @@ func TestBuiltinsOutsideASkill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, ctx := newWorld(nil), t.Context()
 		for that, want := range map[string]string{"1 < 2": "<nil>", "1 > 2": "1 > 2 is false", "x": "unknown variable", "": "is empty"} {
-			if _, err := serveAssert(ctx, assertParams{That: that}); !strings.Contains(fmt.Sprint(err), want) {
+			if _, err := w.serveAssert(ctx, assertParams{That: that}); !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%q: got %v, want %s", that, err, want)
 			}
 		}

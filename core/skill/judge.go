@@ -74,14 +74,14 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 			cut = cmp.Or(cut, c.call.action)
 		}
 	}
-	found := c.test(vars)
+	found := c.test(vars, r.host)
 	if found.verdict == gate.Pass && cut != "" {
 		return undecided("the result of %s is truncated", cut)
 	}
 	return found
 }
 
-func (c *criterion) test(vars map[string]any) outcome {
+func (c *criterion) test(vars map[string]any, host Host) outcome {
 	if c.kind == byData {
 		data, err := c.condition.Eval(vars)
 		if err != nil {
@@ -97,7 +97,7 @@ func (c *criterion) test(vars map[string]any) outcome {
 	case err != nil:
 		return undecided("%v", err)
 	case !holds:
-		return outcome{verdict: gate.Fail, reason: c.condition.refutation(vars)}
+		return outcome{verdict: gate.Fail, reason: c.condition.refutation(vars, host)}
 	}
 	return outcome{verdict: gate.Pass}
 }
@@ -137,10 +137,10 @@ func (c *condition) prove(vars map[string]any) (bool, error) {
 }
 
 // refutation says that the condition is false, and for which values.
-func (c *condition) refutation(vars map[string]any) string {
+func (c *condition) refutation(vars map[string]any, host Host) string {
 	var values []string
 	for _, name := range c.Uses() {
-		values = append(values, name+" = "+clip(jsonText(vars[name])))
+		values = append(values, name+" = "+host.show(vars[name]))
 	}
 	if values == nil {
 		return c.text + " is false"

@@ -8,13 +8,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
-)
-
-// The values of [StepResult.Status].
-const (
-	statusOK      = "ok"
-	statusSkipped = "skipped"
-	statusFailed  = "failed"
+	"agentkit/core/journal"
 )
 
 // An answer is what came of a call or a block.
@@ -70,7 +64,7 @@ func (r *run) perform(ctx context.Context, s *step, confirm bool) *failure {
 		if !holds {
 			r.forget(s)
 			r.gate.Note(s.id, s.action(), map[string]any{"if": s.condition.text}, gate.ErrSkipped)
-			r.steps = append(r.steps, StepResult{StepID: s.id, Action: s.action(), OK: true, Status: statusSkipped})
+			r.steps = append(r.steps, StepResult{StepID: s.id, Action: s.action(), OK: true, Outcome: journal.Skipped})
 			return nil
 		}
 	}
@@ -131,16 +125,19 @@ func (r *run) settle(id, action string, got answer) *failure {
 			got.failure.final = true
 		}
 	}
-	report := StepResult{StepID: id, Action: action, OK: true, Status: statusOK, Attempts: got.attempts}
+	report := StepResult{StepID: id, Action: action, OK: true, Outcome: journal.OK, Attempts: got.attempts}
 	switch f := got.failure; {
 	case f != nil:
 		r.state.forget(id)
 		r.state.merge("", errorName, f.fields())
-		report.OK, report.Status, report.Error = false, statusFailed, f.err
+		report.OK, report.Outcome, report.Error = false, journal.Failed, f.err
+		if f.err.Class == catalog.Unknown {
+			report.Outcome = journal.Unknown
+		}
 	case r.reported+len(got.result) > maxReported:
 		report.Omitted = true
 	default:
-		report.Result = got.result
+		report.Output = got.result
 		r.reported += len(got.result)
 	}
 	r.steps = append(r.steps, report)

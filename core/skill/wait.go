@@ -3,7 +3,6 @@ package skill
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -49,35 +48,35 @@ func (e *Engine) serveWait(ctx context.Context, p waitParams) (waitResult, error
 	}
 	if p.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("no result within %v", p.Timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, p.Timeout, catalog.Errorf(catalog.Business, "no result within %v", p.Timeout))
 		defer cancel()
 	}
 	vars := maps.Collect(maps.All(s.vars))
 	for seen := 0; ; seen++ {
 		message, err := box.next(ctx)
 		if err != nil && ctx.Err() != nil {
-			return waitResult{}, waitedInVain(err, p, seen, vars[valueName])
+			return waitResult{}, waitedInVain(s.classOfEnd(err), err, p, seen, e.host.show(vars[valueName]))
 		} else if err != nil {
 			return waitResult{}, err
 		}
 		if vars[valueName], err = message.View(); err != nil {
 			return waitResult{}, catalog.Errorf(catalog.Invalid, "%s sent a message that cannot be read: %v", p.Source, err)
 		}
-		if done, err := ends(until, failOn, vars); done || err != nil {
+		if done, err := e.ends(until, failOn, vars); done || err != nil {
 			return waitResult{Value: message}, err
 		}
 	}
 }
 
 // ends reports whether the message in vars ends a wait.
-func ends(until, failOn *condition, vars map[string]any) (bool, error) {
+func (e *Engine) ends(until, failOn *condition, vars map[string]any) (bool, error) {
 	if failOn != nil {
 		bad, err := failOn.Test(vars)
 		if err != nil {
 			return false, catalog.Errorf(catalog.Invalid, "fail_on: %v", err)
 		}
 		if bad {
-			return false, catalog.Errorf(catalog.Business, "fail_on: %s is true for %s", failOn.text, clip(jsonText(vars[valueName])))
+			return false, catalog.Errorf(catalog.Business, "fail_on: %s is true for %s", failOn.text, e.host.show(vars[valueName]))
 		}
 	}
 	if until == nil {
@@ -90,12 +89,12 @@ func ends(until, failOn *condition, vars map[string]any) (bool, error) {
 	return done, nil
 }
 
-func waitedInVain(cause error, p waitParams, seen int, last any) error {
+func waitedInVain(class catalog.Class, cause error, p waitParams, seen int, last string) error {
 	if seen == 0 {
-		return catalog.Errorf(catalog.Business, "%v: %s sent nothing", cause, p.Source)
+		return catalog.Errorf(class, "%v: %s sent nothing", cause, p.Source)
 	}
-	return catalog.Errorf(catalog.Business, "%v: %s was false for every message of %s (%d, the last being %s)",
-		cause, p.Until, p.Source, seen, clip(jsonText(last)))
+	return catalog.Errorf(class, "%v: %s was false for every message of %s (%d, the last being %s)",
+		cause, p.Until, p.Source, seen, last)
 }
 
 // listen starts to keep messages for the waits that count from step s. They are

@@ -162,7 +162,7 @@ func (r *fakeRun) Call(ctx context.Context, request gate.Request) (json.RawMessa
 	case "core.sleep":
 		return serve(ctx, serveSleep, params)
 	case assertAction:
-		return serve(ctx, serveAssert, params)
+		return serve(ctx, r.serveAssert, params)
 	case waitAction:
 		return serve(ctx, r.serveWait, params)
 	case skillAction:
