@@ -173,7 +173,7 @@ func recordedOutcomes(t *testing.T, w *world) map[string]string {
 	}
 	db, err := sql.Open("sqlite", filepath.Join(dir, "journal.db"))
 	check(t, err)
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	var integrity, text string
 	check(t, db.QueryRowContext(t.Context(), "PRAGMA integrity_check").Scan(&integrity))
 	if integrity != "ok" {
