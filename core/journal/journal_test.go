@@ -132,10 +132,8 @@ func TestOnlyAWriteCreatesTheJournal(t *testing.T) {
 	j := open(t, dir)
 	recovered, err := j.Recover("home")
 	check(t, err)
-	last, err := j.LastStart("home", "heat", "schedule")
-	check(t, err)
 	check(t, j.Prune(t.Context(), "home", Retention{MaxAge: time.Hour, MaxSize: 1}))
-	equal(t, []any{recovered, last, ids(t, view(t, j), Filter{})}, []any{0, time.Time{}, ""})
+	equal(t, []any{recovered, ids(t, view(t, j), Filter{})}, []any{0, ""})
 	check(t, j.Close())
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the folder was made: %v", err)

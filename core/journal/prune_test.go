@@ -45,7 +45,7 @@ func diskUse(t *testing.T, dir string) (size int64) {
 func TestPruneByAge(t *testing.T) {
 	j := open(t, t.TempDir())
 	unended, other, last := ago("open", 40*day), ago("other", 40*day), ago("last", 31*day)
-	unended.Verdict, other.Flow, last.Trigger = "", "lab", "event"
+	unended.Verdict, other.Flow = "", "lab"
 	play(t, j, unended)
 	play(t, j, other)
 	play(t, j, ago("long", 40*day), slices.Repeat([]Step{{Outcome: OK}}, batchSteps+1)...)
@@ -68,9 +68,6 @@ func TestPruneByAge(t *testing.T) {
 	after, err := view(t, j).Stats("", "", time.Time{})
 	check(t, err)
 	equal(t, after, before)
-	started, err := j.LastStart("home", "heat", "event")
-	check(t, err)
-	equal(t, started, last.Start)
 }
 
 func TestAWrongClockAgesNothing(t *testing.T) {

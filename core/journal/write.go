@@ -60,12 +60,6 @@ func (j *Journal) beginning(run Run) (record, error) {
 		if added == 0 {
 			return err
 		}
-		if run.Skill != "" {
-			err := db.exec("REPLACE INTO last_starts VALUES (?, ?, ?, ?)", run.Flow, run.Skill, run.Trigger, stamp(run.Start))
-			if err != nil {
-				return err
-			}
-		}
 		return db.hold(run.ID, held)
 	}, err
 }
@@ -156,14 +150,4 @@ func (j *Journal) Recover(flow string) (int, error) {
 		return nil
 	}, true)
 	return len(open), err
-}
-
-// LastStart returns when a trigger last started a skill, or the zero time. Retention does not affect it.
-func (j *Journal) LastStart(flow, skill, trigger string) (time.Time, error) {
-	var started int64
-	err := j.read(func(db *database) (err error) {
-		started, err = db.number("SELECT started FROM last_starts WHERE flow = ? AND skill = ? AND triggered_by = ?", flow, skill, trigger)
-		return err
-	})
-	return unstamp(started), err
 }

@@ -60,11 +60,3 @@ CREATE TABLE days (
   duration_us INTEGER NOT NULL,
   PRIMARY KEY (day, flow, skill)
 ) WITHOUT ROWID;
-
-CREATE TABLE last_starts (
-  flow         TEXT NOT NULL,
-  skill        TEXT NOT NULL,
-  triggered_by TEXT NOT NULL,
-  started      INTEGER NOT NULL,
-  PRIMARY KEY (flow, skill, triggered_by)
-) WITHOUT ROWID;

@@ -22,15 +22,6 @@ CREATE TABLE holds (
   PRIMARY KEY (run, sha256)
 ) WITHOUT ROWID;
 INSERT INTO "holds" VALUES(1,'6ec9c2b0eb14010746c8bce8939303b382344b296206612eb8a907a37b2b2f37',6);
-CREATE TABLE last_starts (
-  flow         TEXT NOT NULL,
-  skill        TEXT NOT NULL,
-  triggered_by TEXT NOT NULL,
-  started      INTEGER NOT NULL,
-  PRIMARY KEY (flow, skill, triggered_by)
-) WITHOUT ROWID;
-INSERT INTO "last_starts" VALUES('home','alert','manual',1773489600000000);
-INSERT INTO "last_starts" VALUES('home','report-heat','schedule',1773489600000000);
 CREATE TABLE runs (
   seq          INTEGER PRIMARY KEY,
   id           TEXT NOT NULL UNIQUE,
