@@ -1,10 +1,12 @@
 package skill
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"agentkit/core/catalog"
@@ -13,19 +15,22 @@ import (
 	"agentkit/internal/value"
 )
 
-// runBlock runs the rounds of a block. Its result is {"results": [one entry a round]}.
+// runBlock runs the rounds of a block. Its result is {"results": [one entry a round]},
+// marked as truncated if its items or entries come from a result that is.
 func (r *run) runBlock(ctx context.Context, s *step, confirm bool) answer {
 	b := s.block
 	failed := func(err error) answer { return answer{attempts: 1, failure: r.mistake(s.id, "", err)} }
 	rounds := max(b.max, 1)
 	var items []any
+	cut := ""
 	if b.items != nil {
 		var err error
 		if items, err = r.items(b); err != nil {
 			return failed(fmt.Errorf("for_each: %w", err))
 		}
 		rounds = len(items)
-		defer r.state.bind(b.as)()
+		cut = r.state.truncated(variablesOf(b.items))
+		defer r.state.bind(b.as, cut)()
 	}
 	r.forget(s)
 
@@ -42,7 +47,7 @@ func (r *run) runBlock(ctx context.Context, s *step, confirm bool) answer {
 		if err != nil {
 			return failed(fmt.Errorf("results: %w", err))
 		}
-		entries = append(entries, jsonText(entry))
+		entries, cut = append(entries, jsonText(entry)), cmp.Or(cut, r.state.truncated(b.kept()))
 		if size += len(entries[round]); size > maxResult {
 			return failed(fmt.Errorf("the block's results pass the limit of %d MiB: keep less of each round with results", maxResult>>20))
 		}
@@ -60,7 +65,39 @@ func (r *run) runBlock(ctx context.Context, s *step, confirm bool) answer {
 		got.failure.own = false
 		return got
 	}
-	return answer{attempts: 1, result: json.RawMessage(`{"` + resultsName + `":[` + strings.Join(entries, ",") + `]}`)}
+	fields := `"` + resultsName + `":[` + strings.Join(entries, ",") + `]`
+	if cut != "" {
+		fields += `,"` + truncatedName + `":true`
+	}
+	return answer{attempts: 1, result: json.RawMessage("{" + fields + "}")}
+}
+
+// kept returns the variables that a round's entry is made from.
+func (b *block) kept() (names []string) {
+	if b.collect != nil {
+		return b.collect.Uses()
+	}
+	for _, s := range b.steps {
+		names = append(names, s.id)
+	}
+	return names
+}
+
+// variablesOf returns the variables that an expression, or the templates in a tree, read.
+func variablesOf(tree any) (names []string) {
+	switch tree := tree.(type) {
+	case interface{ Uses() []string }:
+		return tree.Uses()
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			names = append(names, variablesOf(tree[key])...)
+		}
+	case []any:
+		for _, item := range tree {
+			names = append(names, variablesOf(item)...)
+		}
+	}
+	return names
 }
 
 func (r *run) items(b *block) ([]any, error) {

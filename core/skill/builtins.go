@@ -36,6 +36,8 @@ type scope struct {
 	vars       map[string]any
 	conditions map[string]*condition
 	inbox      *inbox
+	// cut names a truncated result that the expression of a core.assert reads.
+	cut string
 	// runErr returns an error once the run is cancelled. It is nil outside a skill.
 	runErr func() error
 }
@@ -101,6 +103,8 @@ func (e *Engine) serveAssert(ctx context.Context, p assertParams) (none struct{}
 	switch {
 	case err != nil:
 		return none, catalog.Errorf(catalog.Invalid, "%v", err)
+	case holds && s.cut != "":
+		return none, catalog.Errorf(catalog.Perception, "%s cannot be told: the result of %s is truncated", that.text, s.cut)
 	case holds:
 		return none, nil
 	case p.Message != "":
@@ -115,9 +119,10 @@ type skillParams struct {
 }
 
 type skillResult struct {
-	Run     string         `json:"run" doc:"The id of the skill's run."`
-	Verdict string         `json:"verdict" doc:"Always pass, since any other verdict is an error."`
-	State   map[string]any `json:"state" doc:"The run's state at its end."`
+	Run       string         `json:"run" doc:"The id of the skill's run."`
+	Verdict   string         `json:"verdict" doc:"Always pass, since any other verdict is an error."`
+	State     map[string]any `json:"state" doc:"The run's state at its end."`
+	Truncated bool           `json:"truncated,omitempty" doc:"Set if a result in the state is not whole."`
 }
 
 func (e *Engine) serveSkill(ctx context.Context, p skillParams) (skillResult, error) {
@@ -139,7 +144,7 @@ func (e *Engine) serveSkill(ctx context.Context, p skillParams) (skillResult, er
 	class := catalog.Business
 	switch result.Verdict {
 	case gate.Pass:
-		return skillResult{Run: result.Run, Verdict: string(result.Verdict), State: result.State}, nil
+		return skillResult{Run: result.Run, Verdict: string(result.Verdict), State: result.State, Truncated: result.truncated}, nil
 	case gate.ManualReview:
 		class = catalog.Unknown
 	}

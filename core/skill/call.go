@@ -55,7 +55,11 @@ func (r *run) call(ctx context.Context, c *call, request gate.Request) answer {
 	request.Action, request.Params, request.Timeout = c.action, params, c.timeout
 	callCtx := ctx
 	if ofCore {
-		callCtx = context.WithValue(ctx, scopeKey{}, &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c], runErr: ctx.Err})
+		lent := &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c], runErr: ctx.Err}
+		if that := c.conditions["that"]; that != nil {
+			lent.cut = r.state.truncated(that.Uses())
+		}
+		callCtx = context.WithValue(ctx, scopeKey{}, lent)
 	}
 	result, err := r.gate.Call(callCtx, request)
 	if err == nil {

@@ -63,6 +63,8 @@ type Result struct {
 	Reason  string         `json:"reason"`
 	Steps   []StepResult   `json:"steps"`
 	State   map[string]any `json:"state"`
+	// truncated is set if a result in State is not whole.
+	truncated bool
 }
 
 // StepResult is how one step went. A block comes after its steps, and a fallback
@@ -111,7 +113,10 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 	}
 	r := &run{host: e.host, skill: s, gate: runner, state: newState(s.reserved, values), inboxes: map[*call]*inbox{}, steps: []StepResult{}}
 	verdict, reason := runner.End(r.execute())
-	return Result{Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values}, nil
+	return Result{
+		Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values,
+		truncated: r.state.truncated([]string{stateName}) != "",
+	}, nil
 }
 
 func (s *Skill) checkInputs(given map[string]any, host Host) (map[string]any, error) {

@@ -83,7 +83,11 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 
 func (c *criterion) test(vars map[string]any, host Host) outcome {
 	if c.kind == byData {
-		data, err := c.condition.Eval(vars)
+		strict, err := c.condition.Strict()
+		if err != nil {
+			return undecided("%s: %v", c.condition.text, err)
+		}
+		data, err := strict.Eval(vars)
 		if err != nil {
 			return undecided("%s: %v", c.condition.text, err)
 		}
@@ -129,7 +133,11 @@ func (c *condition) prove(vars map[string]any) (bool, error) {
 			return false, fmt.Errorf("%s: no step gave a value to %s", c.text, name)
 		}
 	}
-	holds, err := c.Test(vars)
+	strict, err := c.Strict()
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", c.text, err)
+	}
+	holds, err := strict.Test(vars)
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", c.text, err)
 	}

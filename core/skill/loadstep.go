@@ -189,7 +189,7 @@ func (l *loader) readBlock(at place, keys map[string]any, spec stepSpec, depth i
 	if keys["results"] != nil {
 		b.collect = l.compile(at.in("results"), spec.Results, expr.Compile)
 	}
-	return b, objectOf(map[string]*schema.Schema{resultsName: {Type: "array"}})
+	return b, objectOf(map[string]*schema.Schema{resultsName: {Type: "array"}, truncatedName: {Type: "boolean"}})
 }
 
 // carryOver lets a round read the results of the round before, as paging must.

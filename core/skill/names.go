@@ -20,6 +20,8 @@ const (
 	valueName   = "value"
 	resultName  = "result"
 	resultsName = "results"
+	// truncatedName is the field by which a result says that it is not whole.
+	truncatedName = "truncated"
 )
 
 // names holds the types of the variables at one point of a file. It mirrors [state].

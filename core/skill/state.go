@@ -19,10 +19,12 @@ type state struct {
 	// sizes holds the bytes of JSON of each result, and size their sum.
 	sizes map[string]int
 	size  int
+	// cutItems names, for a block's item, the truncated result that its list came from.
+	cutItems map[string]string
 }
 
 func newState(reserved map[string]bool, inputs map[string]any) *state {
-	return &state{values: inputs, reserved: maps.Clone(reserved), from: map[string]string{}, sizes: map[string]int{}}
+	return &state{values: inputs, reserved: maps.Clone(reserved), from: map[string]string{}, sizes: map[string]int{}, cutItems: map[string]string{}}
 }
 
 // vars returns the variables for an expression, in a map of the caller's own.
@@ -74,12 +76,14 @@ func (s *state) forget(id string) {
 	}
 }
 
-// bind makes name a block's item until release is called.
-func (s *state) bind(name string) (release func()) {
+// bind makes name a block's item until release is called. cut names the
+// truncated result that the items come from, if any.
+func (s *state) bind(name, cut string) (release func()) {
 	hidden, wasSet := s.values[name]
-	s.reserved[name] = true
+	s.reserved[name], s.cutItems[name] = true, cut
 	return func() {
 		delete(s.reserved, name)
+		delete(s.cutItems, name)
 		if s.values[name] = hidden; !wasSet {
 			delete(s.values, name)
 		}
@@ -93,6 +97,9 @@ func (s *state) truncated(used []string) string {
 		used = slices.Sorted(maps.Keys(s.values))
 	}
 	for _, name := range used {
+		if cut := s.cutItems[name]; cut != "" {
+			return cut
+		}
 		id := name
 		if from, merged := s.from[name]; merged {
 			id = from
@@ -106,7 +113,7 @@ func (s *state) truncated(used []string) string {
 
 func isTruncated(result any) bool {
 	fields, _ := result.(map[string]any)
-	return fields["truncated"] == true
+	return fields[truncatedName] == true
 }
 
 // view reads JSON as the values that expressions work on.

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/checker"
@@ -39,6 +40,8 @@ type Program struct {
 	code   *vm.Program
 	uses   []string
 	result *schema.Schema
+	// strict compiles on first use, since few expressions are evidence.
+	strict func() (*Program, error)
 }
 
 // Compile checks and compiles source, which may read the given variables. A nil
@@ -86,7 +89,9 @@ func compile(source string, vars map[string]*schema.Schema, condition bool) (*Pr
 		reason, _, _ := strings.Cut(compileErr.Error(), "\n")
 		return nil, errors.New(reason)
 	}
-	return &Program{source: source, code: code, uses: slices.Sorted(maps.Keys(check.used)), result: result}, nil
+	p := &Program{source: source, code: code, uses: slices.Sorted(maps.Keys(check.used)), result: result}
+	p.strict = sync.OnceValues(p.compileStrict)
+	return p, nil
 }
 
 func untypedConfig(vars map[string]*schema.Schema) *conf.Config {
