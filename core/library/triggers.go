@@ -49,11 +49,12 @@ func (t *triggers) set(skills map[string]*skill.Skill) {
 		}
 	}
 	t.runner.use(skills)
-	schedules, listeners, armed := map[string]trigger.Spec{}, map[string]*listener{}, false
+	specs, listeners, armed := map[string]trigger.Spec{}, map[string]*listener{}, false
 	for id, s := range skills {
+		specs[id] = s.Trigger
 		switch s.Trigger.Type {
 		case trigger.Schedule:
-			schedules[id], armed = s.Trigger, true
+			armed = true
 		case trigger.Event:
 			listeners[id] = t.listen(s, t.listeners[id])
 			armed = armed || listeners[id].problem == ""
@@ -61,7 +62,7 @@ func (t *triggers) set(skills map[string]*skill.Skill) {
 	}
 	t.listeners = listeners
 	t.runner.arm(armed)
-	t.scheduler.Set(schedules)
+	t.scheduler.Set(specs)
 }
 
 // listen returns the old listener if that works, and else tries a new one.

@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,9 @@ import (
 // glance is the longest sleep while anything is scheduled. Timers follow the
 // monotonic clock, so only a look at the wall clock shows that it has jumped.
 const glance = 5 * time.Second
+
+// maxAbsent is the most marks that are kept for skills that are not loaded.
+const maxAbsent = 500
 
 // SchedulerConfig is what a [Scheduler] needs.
 type SchedulerConfig struct {
@@ -34,6 +38,7 @@ type Scheduler struct {
 
 	mu     sync.Mutex
 	alarms map[string]*alarm
+	loaded map[string]bool
 	// saved is what the state file holds, or would if it could be written.
 	saved      map[string]mark
 	saveFailed bool
@@ -54,13 +59,17 @@ func NewScheduler(config SchedulerConfig) *Scheduler {
 	return s
 }
 
-// Set replaces all schedules, which are keyed by skill. One that is unchanged keeps
-// its place.
+// Set takes the trigger of every skill that is loaded, and arms the schedules among
+// them. One that is unchanged keeps its place.
 func (s *Scheduler) Set(specs map[string]Spec) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	alarms := make(map[string]*alarm, len(specs))
+	s.loaded = make(map[string]bool, len(specs))
 	for skill, spec := range specs {
+		if s.loaded[skill] = true; spec.Type != Schedule {
+			continue
+		}
 		a, err := s.arm(skill, spec)
 		if err != nil {
 			s.config.Log(logs.Error, fmt.Sprintf("skill %q is not scheduled: %v", skill, err))
@@ -161,7 +170,7 @@ func (s *Scheduler) advance() (due []string, wake <-chan time.Time) {
 
 // save writes the marks if they have changed, and logs only the first of a row of failures.
 func (s *Scheduler) save() {
-	marks := map[string]mark{}
+	marks := s.absentMarks()
 	for skill, a := range s.alarms {
 		if a.catchUp && !a.mark.At.IsZero() {
 			marks[skill] = a.mark
@@ -175,4 +184,16 @@ func (s *Scheduler) save() {
 		s.config.Log(logs.Warn, fmt.Sprintf("cannot save when skills last ran, so catch_up may miss or repeat a run after a restart: %v", err))
 	}
 	s.saved, s.saveFailed = marks, err != nil
+}
+
+// absentMarks returns the latest marks of the skills that are not loaded. A file
+// that is broken now may be mended, and is then still owed what it missed.
+func (s *Scheduler) absentMarks() map[string]mark {
+	absent := slices.DeleteFunc(slices.Collect(maps.Keys(s.saved)), func(skill string) bool { return s.loaded[skill] })
+	slices.SortFunc(absent, func(a, b string) int { return cmp.Or(s.saved[b].At.Compare(s.saved[a].At), cmp.Compare(a, b)) })
+	marks := map[string]mark{}
+	for _, skill := range absent[:min(len(absent), maxAbsent)] {
+		marks[skill] = s.saved[skill]
+	}
+	return marks
 }

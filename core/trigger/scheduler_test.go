@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,8 @@ type board struct {
 	spec      Spec
 	stateFile string
 	scheduler *Scheduler
+	// broken keeps the skill from loading at boot.
+	broken bool
 
 	mu          sync.Mutex
 	offset      time.Duration
@@ -64,7 +67,11 @@ func (b *board) boot(reading string) {
 		Fire: func(string) { note(&b.fired, b.now().Format(time.TimeOnly)) },
 		Log:  func(_, message string) { note(&b.logs, message) },
 	})
-	b.scheduler.Set(map[string]Spec{"skill": b.spec})
+	if b.broken {
+		b.scheduler.Set(nil)
+	} else {
+		b.scheduler.Set(map[string]Spec{"skill": b.spec})
+	}
 	synctest.Wait()
 }
 
@@ -228,5 +235,40 @@ func TestABadStateFileStopsNothing(t *testing.T) {
 		b.boot("2026-06-01 06:59:00")
 		b.expect(2*time.Hour, "07:00:00 08:00:00")
 		b.loggedOnce("cannot save")
+	})
+}
+
+func TestASkillThatIsMendedCatchesUp(t *testing.T) {
+	onBoard(t, "0 7 * * *", true, func(b *board) {
+		b.boot("2026-06-01 12:00:00")
+		b.broken = true
+		b.boot("2026-06-04 09:00:00")
+		b.boot("2026-06-05 09:00:00")
+		b.expect(time.Hour, "")
+		b.scheduler.Set(map[string]Spec{"skill": b.spec})
+		b.expect(time.Hour, "10:00:00")
+
+		// A skill that loads with another trigger starts its count again.
+		b.scheduler.Set(map[string]Spec{"skill": {Type: Manual}})
+		b.expect(48*time.Hour, "")
+		b.scheduler.Set(map[string]Spec{"skill": b.spec})
+		b.expect(time.Hour, "")
+	})
+}
+
+func TestMarksOfAbsentSkillsAreBounded(t *testing.T) {
+	onBoard(t, "0 7 * * *", false, func(b *board) {
+		marks := map[string]mark{}
+		for i := range maxAbsent + 1 {
+			marks[fmt.Sprint(i)] = mark{Trigger: "gone", At: time.Now().Add(time.Duration(i) * time.Second)}
+		}
+		if err := writeMarks(b.stateFile, marks); err != nil {
+			t.Fatal(err)
+		}
+		b.boot("2026-06-01 12:00:00")
+		kept, err := readMarks(b.stateFile)
+		if _, oldest := kept["0"]; err != nil || len(kept) != maxAbsent || oldest {
+			t.Errorf("kept %d marks (the oldest: %v), %v", len(kept), oldest, err)
+		}
 	})
 }
