@@ -34,12 +34,20 @@ With no FILE, every skill beside the dataflow file is checked.`,
 				}
 			}
 			all, text := skill.Problems{}, ""
+			folders := map[string]map[string]*skill.Skill{}
 			for _, file := range files {
-				known, err := offeredTo(cmd, file, flowFile)
+				known, folder, err := offeredTo(cmd, file, flowFile)
 				if err != nil {
 					return err
 				}
-				_, problems := skill.Load(file, known)
+				loaded, problems := skill.Load(file, known)
+				if loaded != nil && loaded.RunsOthers() {
+					key := strings.Join(folder, "\x00")
+					if folders[key] == nil {
+						folders[key] = loadSkills(folder, known)
+					}
+					problems = append(problems, loaded.CheckChildren(folders[key])...)
+				}
 				if all = append(all, problems...); !problems.Failed() {
 					text += file + ": ok\n"
 				}
@@ -65,15 +73,26 @@ With no FILE, every skill beside the dataflow file is checked.`,
 func skillFiles(dir string) (files []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if ext := strings.ToLower(filepath.Ext(entry.Name())); (ext == ".yml" || ext == ".yaml") && !strings.HasPrefix(entry.Name(), ".") {
+		if ext := strings.ToLower(filepath.Ext(entry.Name())); (ext == ".yml" || ext == ".yaml") && !strings.ContainsAny(entry.Name()[:1], ".#~") {
 			files = append(files, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return files
 }
 
-// offeredTo finds the flow that a skill file is meant for.
-func offeredTo(cmd *cobra.Command, file, flowFile string) (known skill.Known, err error) {
+// loadSkills returns the skills that load, by id. As in a flow, the first file with an id keeps it.
+func loadSkills(files []string, known skill.Known) map[string]*skill.Skill {
+	skills := map[string]*skill.Skill{}
+	for _, file := range files {
+		if s, _ := skill.Load(file, known); s != nil && skills[s.ID] == nil {
+			skills[s.ID] = s
+		}
+	}
+	return skills
+}
+
+// offeredTo finds the flow that a skill file is meant for, and the files in that flow's skills folder.
+func offeredTo(cmd *cobra.Command, file, flowFile string) (known skill.Known, folder []string, err error) {
 	if absolute, _ := filepath.Abs(file); flowFile == "" && flowName(cmd) == "" {
 		beside := filepath.Join(filepath.Dir(filepath.Dir(absolute)), defaultFile)
 		if _, err := os.Stat(beside); err == nil && core.SkillsDir(beside) == filepath.Dir(absolute) {
@@ -84,20 +103,26 @@ func offeredTo(cmd *cobra.Command, file, flowFile string) (known skill.Known, er
 		running, err := pickFlow(cmd)
 		if err == nil {
 			err = withClient(cmd.Context(), running, connectWait, func(c *client.Client) (err error) {
-				known, err = c.Offered(cmd.Context())
+				if known, err = c.Offered(cmd.Context()); err != nil {
+					return err
+				}
+				entries, err := c.Skills(cmd.Context())
+				for _, entry := range entries {
+					folder = append(folder, entry.File)
+				}
 				return err
 			})
 		}
 		if !errors.Is(err, home.ErrNotRunning) || flowName(cmd) != "" {
-			return known, err
+			return known, folder, err
 		}
 		if _, err := os.Stat(defaultFile); err != nil {
-			return known, badInput(fmt.Errorf("%s is checked against a flow's actions, and there is no flow here; name one with -f FILE", file))
+			return known, nil, badInput(fmt.Errorf("%s is checked against a flow's actions, and there is no flow here; name one with -f FILE", file))
 		}
 	}
 	flow, err := loadFlow(cmp.Or(flowFile, defaultFile))
 	if err != nil {
-		return known, err
+		return known, folder, err
 	}
-	return core.Offered(flow), nil
+	return core.Offered(flow), skillFiles(core.SkillsDir(flow.File)), nil
 }

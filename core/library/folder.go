@@ -48,6 +48,8 @@ type file struct {
 	broken string
 	// problem says why the file as it stands is not in use, and has been logged.
 	problem string
+	// doubts is what was last logged of the skills that it runs.
+	doubts string
 }
 
 // isSkillFile leaves out what editors and file managers keep beside a file. Most of
@@ -104,6 +106,7 @@ func (d *folder) scan() {
 	}
 	d.complain(problem)
 	d.assign(old)
+	d.checkChildren()
 	if d.scanned {
 		d.announce(old)
 	}
@@ -142,6 +145,24 @@ func (d *folder) assign(old map[string]*skill.Skill) {
 			d.log(logs.Error, "a skill is not loaded: "+problem)
 		}
 		f.problem = problem
+	}
+}
+
+// checkChildren only warns, since the other file may be the next to be saved.
+func (d *folder) checkChildren() {
+	skills := d.skills()
+	for _, f := range d.files {
+		if !f.inUse {
+			continue
+		}
+		problems := f.good.CheckChildren(skills)
+		if doubts := problems.Error(); doubts != f.doubts {
+			f.doubts = doubts
+			for _, p := range problems {
+				p.Warning = true
+				d.log(logs.Warn, p.String())
+			}
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agentkit/core/catalog"
+	"agentkit/core/skill"
 )
 
 func (r *rig) finds(id, name string) {
@@ -130,4 +131,16 @@ func TestAFolderThatCannotBeWatchedIsPolled(t *testing.T) {
 	r.write("a.yml", skillText("a", "one", ""))
 	r.awaitLog(`"a" added`)
 	r.loggedOnce("cannot watch")
+}
+
+func TestAMissingChildOnlyWarns(t *testing.T) {
+	r := newRig(t)
+	r.write("a.yml", "name: A\nworkflow: [{step_id: s, action: core.skill, params: {skill: b}}]\n")
+	known := skill.Known{Unchecked: []string{"core"}}
+	var logged []string
+	l := Open(Config{Dir: r.dir, Known: func() skill.Known { return known }, Log: func(_, line string) { logged = append(logged, line) }})
+	defer l.Close()
+	if _, err := l.Find("a"); err != nil || len(logged) != 1 || !strings.Contains(logged[0], `warning: step "s": no skill "b"`) {
+		t.Errorf("got %v, and logged %q", err, logged)
+	}
 }

@@ -145,7 +145,8 @@ func (e *Engine) uses(s *Skill) []string {
 	seen := map[string]bool{s.ID: true}
 	for queue := []*Skill{s}; len(queue) > 0; queue = queue[1:] {
 		actions = append(actions, queue[0].actions...)
-		for _, id := range queue[0].children {
+		for _, named := range queue[0].children {
+			id := named.id
 			if seen[id] || e.host.Find == nil {
 				continue
 			}

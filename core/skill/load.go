@@ -147,6 +147,9 @@ func (l *loader) readTrigger(tree any) {
 		problems = spec.Check()
 	}
 	l.errors(at, problems)
+	for _, doubt := range spec.Warnings() {
+		l.add(at.in(doubt.Path...), 0, true, doubt.Message)
+	}
 	l.skill.Trigger = spec
 	keys, _ := tree.(map[string]any)
 	if source, _ := textOf(keys["source"]); source != "" {

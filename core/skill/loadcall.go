@@ -119,11 +119,7 @@ func (l *loader) readCoreParams(at place, c *call, params map[string]any) map[st
 		l.names = outer
 		l.readWait(at, c, params)
 	case skillAction:
-		if id, isText := textOf(params["skill"]); id == l.skill.ID {
-			l.errorf(at.in("skill"), "a skill cannot run itself")
-		} else if isText && !hasTemplate(id) {
-			l.skill.children = append(l.skill.children, id)
-		}
+		l.readChild(at, params)
 	}
 	return literal
 }

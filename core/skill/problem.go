@@ -118,13 +118,8 @@ func (r *report) add(at place, line int, warning bool, message string) {
 	if r.isFull() || warning && len(r.problems) >= maxProblems/2 {
 		return
 	}
-	p := Problem{File: r.file, Line: line, Warning: warning}
-	within := at
-	for depth := len(at); depth > 0 && p.Step == ""; depth-- {
-		if p.Step = r.stepAt[at[:depth].key()]; p.Step != "" {
-			within = at[depth:]
-		}
-	}
+	step, within := r.stepOf(at)
+	p := Problem{File: r.file, Line: line, Step: step, Warning: warning}
 	p.Message = oneLine(schema.Problem{Path: within, Message: message}.Error())
 	if r.doc != nil {
 		p.Line = cmp.Or(line, r.doc.Line(at...))
@@ -133,6 +128,16 @@ func (r *report) add(at place, line int, warning bool, message string) {
 		}
 	}
 	r.problems = append(r.problems, p)
+}
+
+// stepOf returns the innermost step around a place, or "", and the path from there.
+func (r *report) stepOf(at place) (id string, within place) {
+	for depth := len(at); depth > 0; depth-- {
+		if id := r.stepAt[at[:depth].key()]; id != "" {
+			return id, at[depth:]
+		}
+	}
+	return "", at
 }
 
 func (r *report) isFull() bool { return len(r.problems) >= maxProblems }

@@ -43,7 +43,8 @@ type Skill struct {
 	// reserved holds the names that the fields of a result never replace.
 	reserved map[string]bool
 	// actions are those that the skill may call, and children the skills that it names.
-	actions, children []string
+	actions  []string
+	children []child
 }
 
 // InputSchema describes the inputs, with their defaults. The caller must not change it.

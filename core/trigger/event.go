@@ -1,17 +1,26 @@
 package trigger
 
 import (
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"agentkit/internal/expr"
 	"agentkit/internal/schema"
+	"agentkit/internal/suggest"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
 
 // CoreEvents is the source of the core's own events.
 const CoreEvents = "core/events"
+
+// eventTypes are those of the messages of [CoreEvents].
+var eventTypes = []string{
+	"node_failed", "node_restarted", "node_finished", "input_timed_out", "input_recovered",
+	"halted", "resumed", "approval_waiting", "run_ended",
+}
 
 // condition compiles When. It returns nil if there is none.
 func (s Spec) condition() (*expr.Program, error) {
@@ -23,6 +32,21 @@ func (s Spec) condition() (*expr.Program, error) {
 		message = value.NewCodec[*pb.Event]().Schema
 	}
 	return expr.CompileCondition(s.When, map[string]*schema.Schema{"event": message, "value": message})
+}
+
+// Warnings returns what is allowed but unlikely to be meant. Paths start inside the block.
+func (s Spec) Warnings() (warnings []schema.Problem) {
+	when, err := s.condition()
+	if when == nil || err != nil || s.Source != CoreEvents {
+		return nil
+	}
+	for _, name := range when.ComparedWith("event.type", "value.type") {
+		if !slices.Contains(eventTypes, name) {
+			message := fmt.Sprintf("no event has the type %.80q%s", name, suggest.Hint(name, eventTypes))
+			warnings = append(warnings, schema.Problem{Path: []string{"when"}, Message: message})
+		}
+	}
+	return warnings
 }
 
 // Filter picks the messages on which an event trigger fires. It is safe for
