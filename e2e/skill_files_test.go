@@ -50,3 +50,29 @@ func TestSkillWorksHoweverItWasSaved(t *testing.T) {
 		})
 	}
 }
+
+func TestSkillReportIsMaskedAndFits(t *testing.T) {
+	t.Parallel()
+	w := testWorld(t, "")
+	w.env = append(w.env, "AGENTKIT_SECRET_WORD=pass")
+	check(t, os.Mkdir(w.path("skills"), 0o700))
+	for name, text := range map[string]string{
+		"dataflow.yml": "nodes: [{id: led, kind: led, config: {line: GPIO17}}]\n",
+		"skills/big.yml": `inputs: {word: pass}
+workflow:
+  - {step_id: a, for_each: 1..30, results: 'repeat("x", 100000)', steps: [{step_id: b, action: led.get}]}
+`,
+	} {
+		check(t, os.WriteFile(w.path(name), []byte(text), 0o600))
+	}
+	r, err := w.run("agentkit", "skill", "run", "big", "-f", "dataflow.yml", "--sim", "--json")
+	check(t, err)
+	if r.code != 0 {
+		t.Fatalf("exit %d\n%.500s%s", r.code, r.stdout, r.stderr)
+	}
+	for _, want := range []string{`"verdict":"pass"`, `"omitted":true`, `"word":"[secret WORD]"`} {
+		if !strings.Contains(r.stdout, want) {
+			t.Errorf("no %s in %.500s", want, r.stdout)
+		}
+	}
+}
