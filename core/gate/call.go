@@ -109,12 +109,23 @@ func (c *call) check(ctx context.Context) (err error) {
 		c.delivery.Risk = pb.Risk_RISK_CRITICAL
 	}
 	shown, hasSecrets := secret.Show(c.Params)
-	params, err := c.action.Check(shown)
+	params, err := c.checkParams(shown)
 	if err != nil {
 		return err
 	}
 	c.step.Input, c.delivery.Params, c.hasSecrets = c.run.gate.Secrets.MaskJSON(params), string(params), hasSecrets
 	return nil
+}
+
+// checkParams words its error from masked parameters, since the checker cuts a long
+// value short, and half a secret would no longer be recognised.
+func (c *call) checkParams(params any) (json.RawMessage, error) {
+	checked, err := c.action.Check(params)
+	if err == nil {
+		return checked, nil
+	}
+	_, err = c.action.Check(c.run.gate.Secrets.MaskTree(params))
+	return nil, cmp.Or(err, catalog.Errorf(catalog.Invalid, "%s: a secret does not fit the parameter that it is in", c.Action))
 }
 
 func (c *call) changes() bool { return c.delivery.Risk != pb.Risk_RISK_READ }
@@ -135,7 +146,7 @@ func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, er
 		if err != nil {
 			return nil, nil, catalog.Errorf(catalog.Invalid, "%v", err)
 		}
-		params, err := c.action.Check(filled)
+		params, err := c.checkParams(filled)
 		if err != nil {
 			return nil, nil, err
 		}

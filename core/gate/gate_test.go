@@ -55,7 +55,7 @@ func (nodes) Find(_ context.Context, name string) (catalog.Found, error) {
 		risk = pb.Risk_RISK_ACT
 	}
 	return catalog.Found{
-		Node: node, Params: new(schema.Schema), Actuator: node == "led", Exclusive: node == "screen",
+		Node: node, Params: &schema.Schema{Properties: map[string]*schema.Schema{"count": {Type: "integer"}}}, Actuator: node == "led", Exclusive: node == "screen",
 		Declared: &pb.Action{Name: short, Risk: risk, Repeatable: short == "set" || short == "read"},
 	}, nil
 }
@@ -314,6 +314,16 @@ func TestAGrantCarriesItsCallersRightsAndEndsWithItsCall(t *testing.T) {
 		t.Error("the grant outlived its call")
 	}
 	r.want("agent.read", "x.read")
+}
+
+func TestALongSecretInTheWrongPlaceIsNotQuotedInPart(t *testing.T) {
+	token := strings.Repeat("s3cr3t-", 40)
+	t.Setenv("AGENTKIT_SECRET_TOKEN", token)
+	r := newRig(t, graph.Policy{})
+	err := <-call(r.run(gate.Owner()), gate.Request{Action: "x.push", Params: map[string]any{"count": token}})
+	if err == nil || !strings.Contains(err.Error(), "count") || strings.Contains(err.Error(), "s3cr3t") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestASecretReachesOnlyTheNode(t *testing.T) {

@@ -57,6 +57,16 @@ func (s *Store) MaskJSON(text json.RawMessage) json.RawMessage {
 	return v.Data
 }
 
+// MaskTree returns a copy of a JSON-like tree with its text masked.
+func (s *Store) MaskTree(tree any) any {
+	return mapLeaves(tree, func(leaf any) any {
+		if text := fmt.Sprint(leaf); s.Mask(text) != text {
+			return s.Mask(text)
+		}
+		return leaf
+	}, true)
+}
+
 func (s *Store) isSecret(text string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
