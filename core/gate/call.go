@@ -79,6 +79,9 @@ func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
 	stop := c.run.waits.after(timeout, func() { cancel(catalog.Errorf(catalog.Business, "no result within %s", timeout)) })
 	defer stop()
 	if err := c.check(ctx); err != nil {
+		if c.run.ctx.Err() != nil && ctx.Err() != nil {
+			return nil, notBegun(ctx) // the wait for its node was cut short, so a retry is not wanted
+		}
 		return nil, err
 	}
 	if c.action.Node == graph.Core && c.Timeout == 0 {
