@@ -25,7 +25,7 @@ func actionsVerb() *cobra.Command {
 func actionRows(actions []catalog.Action) (rows [][]string) {
 	for _, action := range actions {
 		rows = append(rows, []string{action.Name, action.Risk, action.Description})
-		for _, param := range fieldRows(action.Params) {
+		for _, param := range fieldRows(parseSchema(action.Params)) {
 			rows = append(rows, []string{"  " + param[0] + "=", param[1], param[2]})
 		}
 	}

@@ -71,7 +71,7 @@ func listCallWords(ctx context.Context, c *client.Client, args []string) (words 
 		if len(args) == 0 {
 			words = append(words, cobra.CompletionWithDesc(action.Name, action.Description))
 		} else if action.Name == args[0] {
-			for _, param := range fieldRows(action.Params) {
+			for _, param := range fieldRows(parseSchema(action.Params)) {
 				words = append(words, cobra.CompletionWithDesc(param[0]+"=", param[2]))
 			}
 		}

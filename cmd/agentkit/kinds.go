@@ -87,7 +87,7 @@ func (k kindView) String() string {
 			text += "\n" + title + "\n" + table("  ", rows)
 		}
 	}
-	section("Config", fieldRows(k.Config))
+	section("Config", configRows("", parseSchema(k.Config)))
 	section("Inputs", portRows(k.Inputs, k.AnyInputs, "Whatever the file wires."))
 	section("Outputs", portRows(k.Outputs, k.AnyOutputs, "Whatever the file lists under outputs."))
 	section("Actions", actionRows(k.Actions))
@@ -109,9 +109,20 @@ func portRows(ports []portView, open bool, note string) (rows [][]string) {
 	return rows
 }
 
+// configRows describes each field of a config, and below it the fields that it holds.
+func configRows(prefix string, spec *schema.Schema) (rows [][]string) {
+	for _, row := range fieldRows(spec) {
+		field, path := spec.Properties[row[0]], prefix+row[0]
+		rows = append(append(rows, []string{path, row[1], row[2]}), configRows(path+".", field)...)
+		if field.AdditionalProperties != nil {
+			rows = append(rows, configRows(path+".NAME.", field.AdditionalProperties)...)
+		}
+	}
+	return rows
+}
+
 // fieldRows describes each field of an object's schema.
-func fieldRows(text json.RawMessage) (rows [][]string) {
-	spec := parseSchema(text)
+func fieldRows(spec *schema.Schema) (rows [][]string) {
 	for _, name := range fieldNames(spec) {
 		field := spec.Properties[name]
 		kind, about := schema.Name(field), field.Description
