@@ -17,7 +17,7 @@ build:
 # They build the binary themselves, which the test cache cannot see.
 test:
 	e2e/kernel/setup.sh
-	e2e/install.sh dbus-daemon:dbus-daemon || test "$$CI" != true
+	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	go test $$(go list ./... | grep -v -e /e2e -e /bench)
 	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
 
