@@ -3,12 +3,13 @@ BUF_VERSION := v1.75.0
 LINT_VERSION := v2.15.0
 BUF := .cache/tools/buf-$(BUF_VERSION)/buf
 LINT := .cache/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+JS_TOOLS := .cache/npm/lint/node_modules/.bin
 TARGETS := linux/arm64 linux/arm darwin/arm64 windows/amd64
 FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race fuzz lint cross generate bench
+.PHONY: build test race fuzz lint lint-js cross generate bench
 
 build:
 	go build -trimpath -o bin/ ./cmd/agentkit
@@ -18,6 +19,8 @@ build:
 test:
 	e2e/kernel/setup.sh
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
+	e2e/install.sh chromium:chromium || test "$$CI" != true
+	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	go test $$(go list ./... | grep -v -e /e2e -e /bench)
 	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
 
@@ -32,7 +35,7 @@ fuzz:
 		done; \
 	done
 
-lint: $(LINT) $(BUF) cross
+lint: $(LINT) $(BUF) cross lint-js
 	go vet ./...
 	$(LINT) run --timeout 15m ./...
 	go mod tidy -diff
@@ -40,6 +43,11 @@ lint: $(LINT) $(BUF) cross
 	$(BUF) format --diff --exit-code
 	@rm -rf .cache/generated && $(BUF) generate --output .cache/generated
 	@diff -r -x '*.proto' -x doc.go proto .cache/generated/proto || { echo 'the generated code is stale: run make generate'; exit 1; }
+
+lint-js:
+	e2e/npm.sh e2e/jslint lint
+	$(JS_TOOLS)/eslint --config e2e/jslint/eslint.config.mjs --max-warnings 0 .
+	$(JS_TOOLS)/tsc --project e2e/jslint
 
 cross:
 	@set -e; for target in $(TARGETS); do \

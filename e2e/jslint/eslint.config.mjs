@@ -1,0 +1,23 @@
+import { createRequire } from "node:module";
+
+// The packages are installed in .cache, where an import would not find them.
+const require = createRequire(new URL("../../.cache/npm/lint/", import.meta.url));
+const js = require("@eslint/js");
+const globals = require("globals");
+
+export default [
+  { ignores: [".cache/", "bin/"] },
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: "error" },
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
+  // A .js file is a classic script in a page, and a .mjs file is a module.
+  { files: ["**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["**/*.mjs"], ignores: ["**/testdata/**"], languageOptions: { globals: globals.node } },
+  { files: ["**/testdata/**/*.mjs"], languageOptions: { globals: globals.browser } },
+];
