@@ -47,23 +47,13 @@ func (c *Conn) post(subject string, e *pb.Envelope, v value.Value) error {
 // and with the node or client that the subject belongs to.
 func Listen[M any](c *Conn, subject string, handle func(party string, m M)) error {
 	return c.watch(context.Background(), subject, MaxPost, func(subject string, e *pb.Envelope) {
-		if m, err := value.Unmarshal[M](value.In(e)); err == nil {
+		if m, err := value.Unmarshal[M](value.In(e)); err == nil && !e.GetProbe() {
 			handle(Party(subject), m)
 		}
 	})
 }
 
-// Tap calls handle with each message of an output, without slowing its sender.
-// A handler that lags loses messages, which shows in their sequence numbers.
-func (c *Conn) Tap(node, output string, handle func(*pb.Envelope)) error {
-	return c.TapWhile(context.Background(), node, output, handle)
-}
-
-// TapWhile is [Conn.Tap] until ctx ends.
-func (c *Conn) TapWhile(ctx context.Context, node, output string, handle func(*pb.Envelope)) error {
-	return c.watch(ctx, c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) { handle(e) })
-}
-
+// watch joins the frames on subject into messages. It hands probes on as they are.
 func (c *Conn) watch(ctx context.Context, subject string, limit int, handle func(subject string, e *pb.Envelope)) error {
 	type origin struct {
 		subject        string
@@ -72,7 +62,11 @@ func (c *Conn) watch(ctx context.Context, subject string, limit int, handle func
 	partial := map[origin]assembler{}
 	return c.subscribeWhile(ctx, subject, func(m *nats.Msg) {
 		frame := new(pb.Envelope)
-		if proto.Unmarshal(m.Data, frame) != nil || frame.GetProbe() {
+		if proto.Unmarshal(m.Data, frame) != nil {
+			return
+		}
+		if frame.GetProbe() {
+			handle(m.Subject, frame)
 			return
 		}
 		from := origin{m.Subject, frame.GetBoot(), frame.GetSequence()}

@@ -33,6 +33,7 @@ type Sender struct {
 
 	conn            *Conn
 	subject, source string
+	presence        string
 	boot            uint64
 	created         time.Time
 	resync          func()
@@ -49,6 +50,9 @@ type Sender struct {
 	peers    []*peer
 	beacons  []*pb.Beacon
 	buffer   []byte
+	// tappedUntil is when the latest word from a tap runs out.
+	tappedUntil time.Time
+	countsTaps  bool
 }
 
 // peer is what a sender knows of one receiving input.
@@ -64,7 +68,7 @@ type peer struct {
 // It calls resync, if not nil, when one of them joins or misses a message; resync must not block.
 func (c *Conn) NewSender(node, output string, receivers []*pb.Receiver, resync func()) (*Sender, error) {
 	s := &Sender{
-		conn: c, subject: c.Output(node, output), source: node + "/" + output,
+		conn: c, subject: c.Output(node, output), source: node + "/" + output, presence: c.Presence(node, output),
 		boot: newBoot(), created: time.Now(), resync: resync,
 		turn: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 	}
@@ -239,6 +243,9 @@ func (s *Sender) SetGone(nodes []string) {
 	for _, p := range s.peers {
 		if gone := slices.Contains(nodes, p.GetNode()); gone != p.gone {
 			p.gone = gone
+			if s.countsTaps && !gone && p.latest != nil {
+				s.resync() // it may have joined while Heard was still false
+			}
 			wake(s.changed)
 		}
 	}

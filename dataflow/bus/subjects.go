@@ -24,6 +24,9 @@ func (s Subjects) Feedback(sender, output, receiver string) string {
 	return s.of("feedback", sender, output, receiver)
 }
 
+// Presence carries word from the taps of an output to its sender.
+func (s Subjects) Presence(node, output string) string { return s.of("presence", node, output) }
+
 // Control carries the supervisor's wishes to a node.
 func (s Subjects) Control(node string) string { return s.of("control", node) }
 
@@ -63,7 +66,7 @@ func (s Subjects) NodeRights(setup *pb.Setup) Rights {
 	id := setup.GetId()
 	rights := Rights{
 		Publish:   []string{s.Output(id, Any), s.Report(id), s.Result(id), s.Errand(id)},
-		Subscribe: []string{s.Feedback(id, Any, Any), s.Control(id), s.Request(id), s.ErrandResult(id)},
+		Subscribe: []string{s.Feedback(id, Any, Any), s.Presence(id, Any), s.Control(id), s.Request(id), s.ErrandResult(id)},
 	}
 	for _, wire := range setup.GetInputs() {
 		if wire.GetTimer() == nil {
@@ -74,10 +77,10 @@ func (s Subjects) NodeRights(setup *pb.Setup) Rights {
 	return rights
 }
 
-// OwnerRights lets a front end watch outputs and ask the core, but not reach a node.
+// OwnerRights lets a front end watch outputs and ask the core, but not command a node.
 func (s Subjects) OwnerRights() Rights {
 	return Rights{
-		Publish:   []string{s.Question(Any)},
+		Publish:   []string{s.Question(Any), s.Presence(Any, Any)},
 		Subscribe: []string{s.Answer(Any), s.Output(Any, Any)},
 	}
 }

@@ -19,7 +19,7 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 		Boot: rapid.Uint64().Draw(t, "boot"), Position: rapid.Uint64().Draw(t, "position"),
 		Epoch: rapid.Uint64().Draw(t, "epoch"),
 	}
-	switch rapid.IntRange(0, 9).Draw(t, "rare field") {
+	switch rapid.IntRange(0, 10).Draw(t, "rare field") {
 	case 6:
 		e.Metadata = map[string]string{"key": "value"}
 	case 7:
@@ -28,12 +28,14 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 		e.Beacons = []*pb.Beacon{{Boot: 1}}
 	case 9:
 		e.Probe = true
+	case 10:
+		e.RollCall = true
 	}
 	return e
 }
 
 func TestANewEnvelopeFieldIsNotOverlooked(t *testing.T) {
-	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 13 {
+	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 14 {
 		t.Fatalf("Envelope has %d fields; teach appendFrame and drawEnvelope the new ones", got)
 	}
 }

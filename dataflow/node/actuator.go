@@ -76,7 +76,8 @@ func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
 		}
 		return nil
 	})
-	out.OnResync(func(context.Context) error { s.repeat(); return nil })
+	// Not OnResync: a state repeated for `agentkit echo` would fire the triggers on this output.
+	out.resync = func(context.Context) error { s.repeat(); return nil }
 	set.Serve(func(ctx context.Context, p setParams[T]) (actuatorStatus[T], error) {
 		return s.set(ctx, p.State, p.Hold)
 	})

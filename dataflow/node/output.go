@@ -21,9 +21,10 @@ type Out[T any] struct {
 
 // outlet is the part of an output that does not depend on its type.
 type outlet struct {
-	port      *pb.Port
-	resync    func(context.Context) error
-	resyncDue atomic.Bool
+	port       *pb.Port
+	resync     func(context.Context) error
+	resyncDue  atomic.Bool
+	countsTaps bool
 	// running is nil until the node is open.
 	running atomic.Pointer[runtime]
 	sender  *bus.Sender
@@ -44,9 +45,17 @@ func Output[T any](d *Decl, name, summary string) *Out[T] {
 // Call it while declaring.
 func (out *Out[T]) Narrow(jsonSchema string) { out.port.Schema = jsonSchema }
 
-// OnResync sets a handler for when a receiver joins or misses a message. A node
-// that sends changes can then send its whole state again. Call it from the [Opener].
-func (out *Out[T]) OnResync(handle func(ctx context.Context) error) { out.resync = handle }
+// OnResync sets a handler for when a receiver or a tap, such as `agentkit echo`, joins
+// or misses a message. A node that sends changes can then send its whole state again.
+// Call it from the [Opener].
+func (out *Out[T]) OnResync(handle func(ctx context.Context) error) {
+	out.resync, out.countsTaps = handle, true
+}
+
+// Heard reports whether anyone listens, so that a node can spare costly work. Taps
+// count only on an output with an [Out.OnResync] handler, and until five seconds after
+// they leave. That handler runs whenever Heard turns true, so there is no need to poll.
+func (out *Out[T]) Heard() bool { return out.running.Load() != nil && out.sender.Heard() }
 
 // Send sends v. It waits until the receivers listen, and while a backpressure
 // receiver has no room. It keeps no reference to v.

@@ -208,6 +208,11 @@ func (r *runtime) connect() (err error) {
 		if out.sender, err = r.conn.NewSender(r.id, name, r.launch.GetReceivers(), resync); err != nil {
 			return err
 		}
+		if resync != nil && out.countsTaps {
+			if err := out.sender.CountTaps(); err != nil {
+				return err
+			}
+		}
 		out.sender.Epoch = r.sendEpoch
 		out.running.Store(r)
 	}

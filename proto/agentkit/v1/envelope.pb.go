@@ -104,7 +104,9 @@ type Envelope struct {
 	Probe bool `protobuf:"varint,12,opt,name=probe,proto3" json:"probe,omitempty"`
 	// The halt epoch that the sender knew or, if it is lower, that of the message
 	// which the sender was handling. An actuator refuses a command of an earlier epoch.
-	Epoch         uint64 `protobuf:"varint,13,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Epoch uint64 `protobuf:"varint,13,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// Set on a probe that also asks every tap for Presence, now and once a second.
+	RollCall      bool `protobuf:"varint,14,opt,name=roll_call,json=rollCall,proto3" json:"roll_call,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +230,13 @@ func (x *Envelope) GetEpoch() uint64 {
 		return x.Epoch
 	}
 	return 0
+}
+
+func (x *Envelope) GetRollCall() bool {
+	if x != nil {
+		return x.RollCall
+	}
+	return false
 }
 
 // Chunk places a frame within its payload.
@@ -446,11 +455,58 @@ func (x *Feedback) GetBeacon() *Beacon {
 	return nil
 }
 
+// Presence goes from a tap, a listener with no wire, to the output that it hears.
+// The sender counts it for five seconds.
+type Presence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tap has just joined, or has missed a message.
+	Resync        bool `protobuf:"varint,1,opt,name=resync,proto3" json:"resync,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Presence) Reset() {
+	*x = Presence{}
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Presence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Presence) ProtoMessage() {}
+
+func (x *Presence) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Presence.ProtoReflect.Descriptor instead.
+func (*Presence) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Presence) GetResync() bool {
+	if x != nil {
+		return x.Resync
+	}
+	return false
+}
+
 var File_agentkit_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\n" +
-	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xf8\x03\n" +
+	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\x95\x04\n" +
 	"\bEnvelope\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12$\n" +
@@ -465,7 +521,8 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	" \x01(\v2\x12.agentkit.v1.ChunkR\x05chunk\x12-\n" +
 	"\abeacons\x18\v \x03(\v2\x13.agentkit.v1.BeaconR\abeacons\x12\x14\n" +
 	"\x05probe\x18\f \x01(\bR\x05probe\x12\x14\n" +
-	"\x05epoch\x18\r \x01(\x04R\x05epoch\x1a;\n" +
+	"\x05epoch\x18\r \x01(\x04R\x05epoch\x12\x1b\n" +
+	"\troll_call\x18\x0e \x01(\bR\brollCall\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
@@ -484,7 +541,9 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x06credit\x18\x04 \x01(\x04R\x06credit\x12\x1a\n" +
 	"\bposition\x18\x05 \x01(\x04R\bposition\x12\x18\n" +
 	"\adropped\x18\x06 \x01(\x04R\adropped\x12+\n" +
-	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon*b\n" +
+	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\"\"\n" +
+	"\bPresence\x12\x16\n" +
+	"\x06resync\x18\x01 \x01(\bR\x06resync*b\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENCODING_PROTOBUF\x10\x01\x12\x11\n" +
@@ -504,17 +563,18 @@ func file_agentkit_v1_envelope_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_envelope_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_agentkit_v1_envelope_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_agentkit_v1_envelope_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_agentkit_v1_envelope_proto_goTypes = []any{
 	(Encoding)(0),    // 0: agentkit.v1.Encoding
 	(*Envelope)(nil), // 1: agentkit.v1.Envelope
 	(*Chunk)(nil),    // 2: agentkit.v1.Chunk
 	(*Beacon)(nil),   // 3: agentkit.v1.Beacon
 	(*Feedback)(nil), // 4: agentkit.v1.Feedback
-	nil,              // 5: agentkit.v1.Envelope.MetadataEntry
+	(*Presence)(nil), // 5: agentkit.v1.Presence
+	nil,              // 6: agentkit.v1.Envelope.MetadataEntry
 }
 var file_agentkit_v1_envelope_proto_depIdxs = []int32{
-	5, // 0: agentkit.v1.Envelope.metadata:type_name -> agentkit.v1.Envelope.MetadataEntry
+	6, // 0: agentkit.v1.Envelope.metadata:type_name -> agentkit.v1.Envelope.MetadataEntry
 	0, // 1: agentkit.v1.Envelope.encoding:type_name -> agentkit.v1.Encoding
 	2, // 2: agentkit.v1.Envelope.chunk:type_name -> agentkit.v1.Chunk
 	3, // 3: agentkit.v1.Envelope.beacons:type_name -> agentkit.v1.Beacon
@@ -537,7 +597,7 @@ func file_agentkit_v1_envelope_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_envelope_proto_rawDesc), len(file_agentkit_v1_envelope_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
