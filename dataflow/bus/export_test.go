@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
 	pb "agentkit/proto/agentkit/v1"
@@ -24,4 +25,9 @@ func Frames(e *pb.Envelope) (all []*pb.Envelope) {
 		all = append(all, proto.CloneOf(frame))
 	}
 	return all
+}
+
+// Subscribe tells of each message on subject, whatever it holds.
+func (c *Conn) Subscribe(subject string, handle func(subject string)) error {
+	return c.subscribe(subject, func(m *nats.Msg) { handle(m.Subject) })
 }

@@ -1,0 +1,109 @@
+package bus_test
+
+import (
+	"context"
+	"testing"
+
+	"agentkit/dataflow/broker"
+	"agentkit/dataflow/bus"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// tap listens with the owner's rights until the function that it returns is called.
+func (r *rig) tap() (*bus.Conn, context.CancelFunc) {
+	r.Helper()
+	owner := r.dial(broker.Subjects.OwnerRights())
+	ctx, leave := context.WithCancel(r.ctx)
+	r.Cleanup(leave)
+	r.must(owner.TapWhile(ctx, "tx", "out", func(*pb.Envelope) {}))
+	r.sync(owner)
+	return owner, leave
+}
+
+func (r *rig) countingSender(receivers ...*pb.Receiver) *sender {
+	r.Helper()
+	tx := r.sender(receivers...)
+	r.must(tx.CountTaps())
+	r.sync(tx.conn)
+	return tx
+}
+
+func TestATapIsHeardFromWhenItJoinsUntilItsLeaseEnds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tx := r.countingSender()
+	if tx.Heard() {
+		t.Fatal("heard with nobody listening")
+	}
+	_, leaveFirst := r.tap()
+	tx.awaitResync()
+	_, leaveSecond := r.tap()
+	tx.awaitResync()
+	if !tx.Heard() {
+		t.Fatal("two taps are not heard")
+	}
+	leaveFirst()
+	leaveSecond()
+	r.await("the lease ends", func() bool { return !tx.Heard() })
+}
+
+func TestATapIsHeardByEachSenderThatStartsAfterIt(t *testing.T) {
+	r := newRig(t)
+	r.tap()
+	for range 2 {
+		tx := r.countingSender()
+		tx.awaitResync()
+		if !tx.Heard() {
+			t.Fatal("the tap is not heard")
+		}
+		tx.send(1, 3)
+		tx.conn.Close()
+	}
+}
+
+func TestATapAsksForAResyncAfterAGap(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	tx := r.countingSender()
+	owner, _ := r.tap()
+	tx.awaitResync()
+	tx.send(1, 3)
+	r.sync(owner, owner, tx.conn)
+	if len(tx.resyncs) > 0 {
+		t.Fatal("a resync was asked for with nothing missed")
+	}
+	r.forge(&pb.Envelope{Boot: 2, Sequence: 1}, &pb.Envelope{Boot: 2, Sequence: 3})
+	tx.awaitResync()
+}
+
+func TestATapRenewsOnlyAfterARollCall(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	core, words := r.core(), make(chan string, 100)
+	r.must(core.Subscribe(core.Presence(bus.Any, bus.Any), func(subject string) { words <- bus.Party(subject) }))
+	r.sync(core)
+	r.countingSender()
+	owner, _ := r.tap()
+	r.must(owner.Tap("tx", "plain", func(*pb.Envelope) {}))
+	counts := map[string]int{}
+	for counts["out"] < 4 {
+		counts[take(r, words)]++
+	}
+	if counts["plain"] != 1 {
+		t.Errorf("the tap of an output that does not count taps spoke %d times", counts["plain"])
+	}
+}
+
+func TestAWiredReceiverIsHeardUnlessItIsGone(t *testing.T) {
+	r, wire := newRig(t), lossy(1)
+	r.receiver("rx", wire)
+	tx := r.countingSender(to("rx", wire))
+	tx.awaitResync()
+	if tx.SetGone([]string{"rx"}); tx.Heard() {
+		t.Error("a receiver that is gone is heard")
+	}
+	if tx.SetGone(nil); !tx.Heard() {
+		t.Error("a receiver that is back is not heard")
+	}
+	tx.awaitResync()
+}
