@@ -60,7 +60,7 @@ type Core struct {
 // Start returns once the nodes are starting and clients can connect. The context covers only that.
 func Start(ctx context.Context, config Config) (*Core, error) {
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
-	c.owner = &owner{latch: Latch{Home: config.Home, Flow: &c.state}}
+	c.owner = &owner{kinds: kindsOf(config.Flow), latch: Latch{Home: config.Home, Flow: &c.state}}
 	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.startGate, c.startSkills, c.serveOwner} {
 		if err := start(ctx); err != nil {
 			c.release()

@@ -24,6 +24,7 @@ const (
 
 // owner is the [client.API] with the rights of the flow's owner.
 type owner struct {
+	kinds   map[string]string
 	nodes   *supervisor.Supervisor
 	catalog *catalog.Catalog
 	gate    *gate.Gate

@@ -41,13 +41,21 @@ func (c *Core) startSkills(context.Context) error {
 
 // Offered returns what a flow that is not running would offer to its skills.
 func Offered(flow *graph.Flow) skill.Known {
-	var known skill.Known
+	known := skill.Known{Kinds: kindsOf(flow)}
 	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask()))
 	return known
 }
 
+func kindsOf(flow *graph.Flow) map[string]string {
+	kinds := map[string]string{}
+	for _, node := range flow.Nodes {
+		kinds[node.ID] = node.Kind
+	}
+	return kinds
+}
+
 func (o *owner) known() skill.Known {
-	return skill.Known{Actions: o.catalog.Actions(), Unchecked: o.catalog.Undeclared(), Outputs: o.catalog.Outputs()}
+	return skill.Known{Actions: o.catalog.Actions(), Unchecked: o.catalog.Undeclared(), Outputs: o.catalog.Outputs(), Kinds: o.kinds}
 }
 
 func (o *owner) Offered(context.Context) (skill.Known, error) { return o.known(), nil }

@@ -19,7 +19,7 @@ import (
 )
 
 func TestResultAsJSON(t *testing.T) {
-	w := newWorld(answers{"sensor.read": {`{"celsius":20}`}, "browser.type": {"!perception"}})
+	w := newWorld(answers{"sensor.read": {`{"celsius":20}`}, "browser.type": {"!perception"}, "browser.find": {`{"elements":[{}]}`}})
 	want := `{"run":"run1","verdict":"pass","reason":"","steps":[` +
 		`{"step_id":"read","action":"sensor.read","ok":true,"outcome":"ok","attempts":1,"output":{"celsius":20}},` +
 		`{"step_id":"light","action":"lamp.set","ok":true,"outcome":"skipped","attempts":0},` +
@@ -29,7 +29,7 @@ func TestResultAsJSON(t *testing.T) {
 	if got := jsonText(w.run(t.Context(), t, sample)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if want := []string{"light: skipped", "criterion 1: <nil>"}; !slices.Equal(w.notes, want) {
+	if want := []string{"light: skipped", "criterion 1: <nil>", "criterion 2: <nil>"}; !slices.Equal(w.notes, want) {
 		t.Errorf("noted %q, want %q", w.notes, want)
 	}
 }

@@ -48,10 +48,18 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 	if c.kind == byPerson {
 		return outcome{verdict: gate.ManualReview, reason: c.description}
 	}
+	request := gate.Request{Step: label, Attempt: 1, ReadOnly: true}
+	if c.kind == byElement {
+		got := r.call(ctx, c.call, request)
+		if got.failure != nil {
+			return undecided("%s", got.failure.err.Message)
+		}
+		return weighElements(c.call.action, got.result)
+	}
 	vars := r.state.vars()
 	cut := r.state.truncated(c.condition.Uses())
 	if c.call != nil {
-		got := r.call(ctx, c.call, gate.Request{Step: label, Attempt: 1, ReadOnly: true})
+		got := r.call(ctx, c.call, request)
 		if f := got.failure; f != nil && f.assertion && f.err.Class == catalog.Business {
 			return outcome{verdict: gate.Fail, reason: f.err.Message}
 		} else if f != nil {

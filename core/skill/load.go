@@ -29,6 +29,8 @@ type Known struct {
 	Unchecked []string
 	// Outputs holds every "node/output". If it is nil, sources are not checked.
 	Outputs []string
+	// Kinds holds the kind of every node by its id, and "" for a program.
+	Kinds map[string]string
 }
 
 // Load reads and checks the skill file at path. The skill is nil if any of the

@@ -38,6 +38,7 @@ workflow:
     on_error: fallback
     fallback_action: {action: notify.send, params: {text: "No ticket: {{celsius}} C"}}
 success_criteria:
+  - {type: element_exists, condition: {node: browser, target: {name: Details}}}
   - {type: expr, condition: read.celsius > -40}
 `
 
@@ -46,7 +47,7 @@ func TestLoadSample(t *testing.T) {
 	if s.ID != "report-heat" || s.Name != "Report overheating" || s.Trigger.Cron != "*/5 * * * *" {
 		t.Errorf("got %+v", s)
 	}
-	if want := []string{"browser.type", "lamp.set", "notify.send", "sensor.read"}; !slices.Equal(s.actions, want) {
+	if want := []string{"browser.find", "browser.type", "lamp.set", "notify.send", "sensor.read"}; !slices.Equal(s.actions, want) {
 		t.Errorf("actions are %v, want %v", s.actions, want)
 	}
 	if got := schema.Marshal(s.InputSchema().Properties["limit"]); got != `{"type":"number","default":30}` {
@@ -143,7 +144,7 @@ func TestLoadReportsEachMistakeOnce(t *testing.T) {
 		afterRead("action: core.wait, params: {source: uart/line, since: raed}"):                                 `(did you mean "read"?)`,
 		afterRead("action: core.wait, params: {source: uart/line, since: s}"):                                    `does not come before`,
 
-		criterion("{type: element_exists, condition: {node: b}}"):              `element_exists is not supported yet`,
+		criterion("{type: media_playing, condition: {node: b}}"):               `media_playing is not supported yet`,
 		criterion("{type: exp, condition: x}"):                                 `(did you mean "expr"?)`,
 		criterion("{type: expr}"):                                              `condition: expected an expression`,
 		criterion("{type: data_extracted}"):                                    `condition.field: required`,

@@ -14,35 +14,47 @@ import (
 
 // readCall returns a call and the type of its result.
 func (l *loader) readCall(at place, keys map[string]any, spec callSpec) (*call, *schema.Schema) {
-	c := &call{action: spec.Action, conditions: map[string]*condition{}}
+	c, result := l.beginCall(at, keys, spec)
+	params, ok := keys["params"].(map[string]any)
+	if !ok && keys["params"] != nil {
+		l.errorf(at.in("params"), "expected keys and values, as in {state: true}")
+		return c, result
+	}
+	l.readParams(at.in("params"), c, params, c.paramSchema != nil && (ok || !l.misspelt(at, keys, "params")))
+	return c, result
+}
+
+// beginCall is [loader.readCall] without the parameters.
+func (l *loader) beginCall(at place, keys map[string]any, spec callSpec) (*call, *schema.Schema) {
+	name, ok := l.realAction(at.in("action"), spec.Action)
+	c := &call{action: name, conditions: map[string]*condition{}}
 	if timeout := l.inEitherUnit(at, "timeout", spec.Timeout, spec.TimeoutMS); timeout != nil {
 		if c.timeout = time.Duration(*timeout); c.timeout == 0 {
 			l.errorf(at.in("timeout"), "must be more than 0")
 		}
 	}
 	var result *schema.Schema
-	c.paramSchema, result = l.readAction(at, keys, c.action)
-	l.skill.actions = append(l.skill.actions, c.action)
-
-	params, ok := keys["params"].(map[string]any)
-	if !ok && keys["params"] != nil {
-		l.errorf(at.in("params"), "expected keys and values, as in {state: true}")
-		return c, result
+	if ok {
+		c.paramSchema, result = l.readAction(at, keys, c.action)
 	}
+	l.skill.actions = append(l.skill.actions, c.action)
+	return c, result
+}
+
+func (l *loader) readParams(at place, c *call, params map[string]any, check bool) {
 	noSecrets := ""
 	if strings.HasPrefix(c.action, graph.Core+".") {
 		noSecrets = "the actions of core take no secrets"
 	}
-	c.params = l.readCoreParams(at.in("params"), c, params)
+	c.params = l.readCoreParams(at, c, params)
 	for _, key := range slices.Sorted(maps.Keys(params)) {
 		if _, done := c.params[key]; !done {
-			c.params[key] = l.parseTemplates(at.in("params", key), params[key], fieldOf(c.paramSchema, key), noSecrets)
+			c.params[key] = l.parseTemplates(at.in(key), params[key], fieldOf(c.paramSchema, key), noSecrets)
 		}
 	}
-	if c.paramSchema != nil && (ok || !l.misspelt(at, keys, "params")) {
-		l.checkParams(at.in("params"), c, params)
+	if check {
+		l.checkParams(at, c, params)
 	}
-	return c, result
 }
 
 // readAction returns the types of an action's parameters and result, or nil for

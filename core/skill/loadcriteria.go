@@ -10,10 +10,11 @@ import (
 
 // The types of criteria.
 const (
-	byExpr   = "expr"
-	byAction = "action"
-	byData   = "data_extracted"
-	byPerson = "manual_review"
+	byExpr    = "expr"
+	byAction  = "action"
+	byData    = "data_extracted"
+	byElement = "element_exists"
+	byPerson  = "manual_review"
 )
 
 // A criterion is one thing that must hold for a run to pass.
@@ -76,10 +77,14 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 		c.condition, c.minCount = &condition{l.compile(at, data.Field, expr.Compile), unbrace(data.Field)}, data.MinCount
 	case byPerson:
 		c.description = cmp.Or(c.description, source, "the skill leaves the verdict to a person")
-	case "element_exists", "media_playing":
+	case byElement:
+		c.call = l.readElement(entry, keys, spec.callSpec)
+		l.refuse(entry, keys, "element_exists takes its node and target under condition", "action", "params")
+		return c
+	case "media_playing":
 		l.errorf(entry.in("type"), "%s is not supported yet: write a read action with a condition", c.kind)
 	default:
-		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, []string{byExpr, byAction, byData, byPerson}))
+		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, []string{byExpr, byAction, byData, byElement, byPerson}))
 		return c
 	}
 	if c.kind != byAction {

@@ -82,6 +82,11 @@ type extractedSpec struct {
 	MinCount int    `json:"min_count" default:"1" min:"1"`
 }
 
+type elementSpec struct {
+	Node   string `json:"node"`
+	Target apart  `json:"target" required:"true"`
+}
+
 // apart is a value that the schema of its mapping lets through and drops.
 type apart struct{ schema.Anything }
 

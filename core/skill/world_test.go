@@ -33,6 +33,11 @@ func testKnown() Known {
 		{Name: "led.get", Risk: "read", Repeatable: true, Params: none, Result: state},
 		{Name: "notify.send", Risk: "act", Params: object(`"text":{"type":"string"}`, `"text"`), Result: none},
 		{Name: "browser.type", Risk: "act", Params: object(target, ""), Result: none},
+		{Name: "browser.snapshot", Risk: "read", Repeatable: true, Params: none, Result: none},
+		{
+			Name: "browser.find", Risk: "read", Repeatable: true, Result: object(`"count":{"type":"integer"}`, ""),
+			Params: object(`"limit":{"type":"integer"},"target":`+string(object(`"role":{"type":"string"},"name":{"type":"string"}`, "")), ""),
+		},
 		{
 			Name: "web.get", Risk: "read", Repeatable: true, Params: object(`"url":{"type":"string","format":"uri"}`, ""),
 			Result: object(`"status":{"type":"integer"},"truncated":{"type":"boolean"},"items":{"type":"array","items":`+string(object(`"title":{"type":"string"}`, ""))+`}`, ""),
@@ -41,16 +46,24 @@ func testKnown() Known {
 	for _, builtin := range NewEngine(Host{}).Builtins() {
 		actions = append(actions, builtin.Describe())
 	}
-	return Known{Actions: actions, Unchecked: []string{"ext"}, Outputs: []string{"sensor/reading", "uart/line"}}
+	return Known{
+		Actions: actions, Unchecked: []string{"ext"}, Outputs: []string{"sensor/reading", "uart/line"},
+		Kinds: map[string]string{"browser": "browser", "ext": ""},
+	}
 }
 
 func loadText(t testing.TB, text string) (*Skill, Problems) {
+	t.Helper()
+	return loadAgainst(t, text, testKnown())
+}
+
+func loadAgainst(t testing.TB, text string, known Known) (*Skill, Problems) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "test.yml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(path, testKnown())
+	return Load(path, known)
 }
 
 func mustLoad(t testing.TB, text string) *Skill {
