@@ -143,3 +143,13 @@ func TestClosedComesAfterTheLastMessage(t *testing.T) {
 	}
 	rx.expectCounts(2, 1)
 }
+
+func TestAReceiverAsksForAResyncByCountingADrop(t *testing.T) {
+	r, wire := newRig(t), lossy(4)
+	rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+	tx.awaitResync()
+	tx.send(1, 1)
+	rx.expect(1, 0)
+	rx.CountDrop(0)
+	tx.awaitResync()
+}
