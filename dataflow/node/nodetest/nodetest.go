@@ -49,6 +49,8 @@ type Setup struct {
 	Protected []string
 	// Calls answers the node's own calls of [node.Call], with params as JSON.
 	Calls func(action string, params []byte) (any, error)
+	// Unheard leaves the outputs unwired.
+	Unheard bool
 }
 
 // Node is a running node. Its methods fail the test if the node does not respond,
@@ -56,6 +58,10 @@ type Setup struct {
 type Node struct {
 	// SimDir is the folder of the simulated board.
 	SimDir string
+	// Approve, if set, plays the owner when the node asks for approval of a target.
+	Approve func(target string) bool
+	// CallTimeout, if set, is the time that each [Call] is given.
+	CallTimeout time.Duration
 
 	t       testing.TB
 	id      string
@@ -107,7 +113,9 @@ func Try(t testing.TB, kind *node.Kind, setup Setup) (*Node, error) {
 	}
 	launch.Bus = server.Issue(n.id, broker.Subjects.NodeRights(launch.GetSetup()))
 	n.description = kind.Describe(launch.GetSetup())
-	launch.Receivers = n.listen()
+	if !setup.Unheard {
+		launch.Receivers = n.listen()
+	}
 	n.must(bus.Listen(n.conn, n.conn.Report(n.id), n.onReport))
 	n.must(bus.Listen(n.conn, n.conn.Result(n.id), n.onResult))
 	n.must(n.runErrands(setup.Calls))

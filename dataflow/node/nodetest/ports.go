@@ -1,6 +1,7 @@
 package nodetest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -58,11 +59,13 @@ func Next[T any](n *Node, output string) T {
 }
 
 // Call performs an action, with params that marshal to a JSON object, or nil.
-// [node.ClassOf] gives the class of its error. Whatever the node asks for is approved.
+// [node.ClassOf] gives the class of its error. Whatever the node asks for is approved,
+// unless [Node.Approve] says no.
 func Call[R any](n *Node, action string, params any) (R, error) {
 	n.t.Helper()
 	request := &pb.ActionRequest{
-		Id: rand.Text(), Grant: rand.Text(), Action: action, Params: "{}", Risk: pb.Risk_RISK_CRITICAL, Timeout: durationpb.New(patience),
+		Id: rand.Text(), Grant: rand.Text(), Action: action, Params: "{}", Risk: pb.Risk_RISK_CRITICAL,
+		Timeout: durationpb.New(cmp.Or(n.CallTimeout, patience)),
 	}
 	if params != nil {
 		payload, err := value.Of(params)
@@ -79,6 +82,9 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 	var result R
 	answer := n.awaitResult(action)
 	if more := answer.GetEscalation(); more != nil {
+		if n.Approve != nil && !n.Approve(more.GetTarget()) {
+			return result, node.Errorf(node.Denied, "%s was not approved", more.GetTarget())
+		}
 		request.Id, request.Target = rand.Text(), more.GetTarget()
 		n.must(n.conn.Post(n.conn.Request(n.id), request))
 		answer = n.awaitResult(action)
