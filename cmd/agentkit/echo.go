@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"agentkit/core/client"
 	"agentkit/internal/value"
@@ -66,6 +67,9 @@ func (e *echoer) print(m *pb.Envelope) {
 		return
 	}
 	if m.GetSequence() != 0 {
+		if e.printed == 0 && isTreeChange(m) {
+			return // the whole tree is on its way, since joining asks for it
+		}
 		if m.GetBoot() == e.boot && m.GetSequence() > e.sequence+1 {
 			fmt.Fprintf(os.Stderr, "agentkit: echo fell behind and missed %d messages\n", m.GetSequence()-e.sequence-1)
 		}
@@ -80,4 +84,10 @@ func (e *echoer) print(m *pb.Envelope) {
 	} else if e.printed++; e.printed == e.wanted {
 		close(e.done)
 	}
+}
+
+// isTreeChange reports whether m makes sense only after an earlier tree.
+func isTreeChange(m *pb.Envelope) bool {
+	update := new(pb.TreeUpdate)
+	return m.GetType() == string(proto.MessageName(update)) && proto.Unmarshal(m.GetPayload(), update) == nil && !update.GetWhole()
 }
