@@ -1,0 +1,72 @@
+package screen
+
+import (
+	"context"
+	"time"
+
+	"agentkit/dataflow/node"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// Config is the part of a config that every screen has. Embed it in yours.
+type Config struct {
+	ReadOnly          bool     `json:"read_only" doc:"Offer only the actions that change nothing"`
+	CriticalWords     []string `json:"critical_words" doc:"Words that make a control critical, in place of the built-in list"`
+	MoreCriticalWords []string `json:"more_critical_words" doc:"Words to add to that list"`
+}
+
+// Patience is the parameter of an action that waits for its target. Embed it in yours.
+type Patience struct {
+	Timeout time.Duration `json:"timeout" default:"5s" doc:"How long to wait for the target"`
+}
+
+const defaultTimeout = 5 * time.Second
+
+// Actor serves the common actions on one screen, and lends their parts to a kind's own
+// actions. Call its methods from handlers that are not concurrent.
+type Actor struct {
+	screen   Screen
+	words    words
+	tree     *node.Out[*pb.TreeUpdate]
+	attaches []func()
+}
+
+// Declare declares the common actions and the output "tree", and makes the node exclusive.
+func Declare(d *node.Decl, c Config) *Actor {
+	a := &Actor{words: declareWords(d, c)}
+	d.Exclusive()
+	a.tree = node.Output[*pb.TreeUpdate](d, "tree", "The screen's elements: all of them, then what changes.")
+
+	offer(d, a, "snapshot", node.Read, a.snapshot, "Describes the screen as compact text, with a ref for each element.")
+	offer(d, a, "find", node.Read, a.find, "Lists the elements that fit a target, anywhere on the screen.")
+	offer(d, a, "read", node.Read, a.read, "Gives the text, value and states of one element.")
+	offer(d, a, "wait", node.Read, a.wait, "Waits until a target is there, or gone.")
+	offer(d, a, "screenshot", node.Read, a.screenshot, "Pictures what is in view.")
+	if c.ReadOnly {
+		return a
+	}
+	offer(d, a, "click", node.Act, a.click, "Clicks an element.")
+	offer(d, a, "type", node.Act, a.typeText, "Replaces the text of a field, or adds to it, and reads it back.")
+	offer(d, a, "press", node.Act, a.press, "Presses a key, such as Enter or Control+a.")
+	offer(d, a, "select", node.Act, a.selectOptions, "Chooses from a list or a drop-down.")
+	offer(d, a, "scroll", node.Act, a.scroll, "Scrolls in a direction, or brings an element into view.")
+	offer(d, a, "drag", node.Act, a.drag, "Drags one element or point to another.")
+	offer(d, a, "back", node.Act, a.back, "Goes back one page or screen.")
+	return a
+}
+
+func offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) {
+	service := node.Action[P, R](d, name, risk, summary)
+	a.attaches = append(a.attaches, func() { service.Serve(handle) })
+}
+
+// Serve attaches the actions and the output to a screen. Call it from the Opener.
+func (a *Actor) Serve(ctx context.Context, s Screen) {
+	a.screen = s
+	for _, attach := range a.attaches {
+		attach()
+	}
+	p := &publisher{screen: s, out: a.tree, resync: make(chan struct{}, 1)}
+	a.tree.OnResync(p.onResync)
+	node.Go(ctx, p.run)
+}

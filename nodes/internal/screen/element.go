@@ -1,0 +1,64 @@
+package screen
+
+import (
+	"agentkit/bridges/uitree"
+)
+
+// element is what find and read say about one node.
+type element struct {
+	Ref     string         `json:"ref"`
+	Role    string         `json:"role"`
+	Name    string         `json:"name"`
+	Text    string         `json:"text" doc:"The visible text of the element and all in it"`
+	Value   string         `json:"value" doc:"What a field holds; never a password"`
+	Checked bool           `json:"checked"`
+	States  []string       `json:"states" doc:"Such as disabled, selected, expanded, focused, offscreen or covered"`
+	URL     string         `json:"url" doc:"Where a link leads, or the address of a document"`
+	Bounds  *bounds        `json:"bounds,omitempty" doc:"In the pixels of a screenshot; may be missing while out of view"`
+	Locator uitree.Locator `json:"locator" doc:"The most durable target that finds only this element"`
+}
+
+type bounds struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// elementOf cuts each text to so many bytes, and reports whether it had to.
+func elementOf(tree *uitree.Tree, n *uitree.Node, most int) (e element, cut bool) {
+	e = element{
+		Ref: n.ID.Ref(), Role: n.Role.Plain(), Name: n.Name, Text: tree.Text(n.ID), Value: n.Value, URL: n.URL,
+		Checked: n.State&uitree.Checked != 0, States: statesOf(tree, n), Locator: tree.Locate(n.ID),
+	}
+	if b := n.Bounds; !b.Empty() {
+		e.Bounds = &bounds{b.X0, b.Y0, b.X1 - b.X0, b.Y1 - b.Y0}
+	}
+	for _, text := range [...]*string{&e.Name, &e.Text, &e.Value, &e.URL} {
+		cut = cut || len(*text) > most
+		*text = clip(*text, most)
+	}
+	return e, cut
+}
+
+func statesOf(tree *uitree.Tree, n *uitree.Node) []string {
+	states := []string{}
+	for _, s := range [...]struct {
+		flag uitree.State
+		name string
+	}{
+		{uitree.Disabled, "disabled"}, {uitree.ReadOnly, "readonly"}, {uitree.Required, "required"}, {uitree.Invalid, "invalid"},
+		{uitree.Busy, "busy"}, {uitree.Modal, "modal"}, {uitree.Multiselectable, "multiselectable"},
+		{uitree.Checked, "checked"}, {uitree.Unchecked, "unchecked"}, {uitree.Mixed, "mixed"},
+		{uitree.Expanded, "expanded"}, {uitree.Collapsed, "collapsed"}, {uitree.Selected, "selected"},
+		{uitree.Filled, "filled"}, {uitree.Offscreen, "offscreen"}, {uitree.Covered, "covered"},
+	} {
+		if n.State&s.flag != 0 {
+			states = append(states, s.name)
+		}
+	}
+	if tree.Focus() == n.ID {
+		states = append(states, "focused")
+	}
+	return states
+}

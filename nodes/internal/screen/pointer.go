@@ -1,0 +1,91 @@
+package screen
+
+import (
+	"context"
+	"math"
+
+	"agentkit/bridges/uitree"
+	"agentkit/dataflow/node"
+)
+
+// clickSlop is how many pixels a pointer may move in what a screen still takes for a click.
+const clickSlop = 24
+
+type clickParams struct {
+	Target Target `json:"target" required:"true" doc:"What to click"`
+	Button string `json:"button" default:"left" enum:"left,right,middle"`
+	Count  int    `json:"count" default:"1" min:"1" max:"2" doc:"2 for a double click"`
+	Patience
+}
+
+func (a *Actor) click(ctx context.Context, p clickParams) (Result, error) {
+	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout}, func(ctx context.Context, at uitree.Spot) error {
+		return a.screen.Click(ctx, at, uitree.Tap{Button: p.Button, Count: p.Count})
+	})
+}
+
+func (a *Actor) back(ctx context.Context, _ node.None) (Result, error) {
+	return a.Act(ctx, a.screen.Back)
+}
+
+type dragParams struct {
+	Target Target `json:"target" required:"true" doc:"What to drag"`
+	To     Target `json:"to" required:"true" doc:"Where to drop it"`
+	Patience
+}
+
+func (a *Actor) drag(ctx context.Context, p dragParams) (Result, error) {
+	if err := p.Target.check("target"); err != nil {
+		return Result{}, err
+	} else if err := p.To.check("to"); err != nil {
+		return Result{}, err
+	}
+	ctx, cancel := inTime(ctx)
+	defer cancel()
+	var from *uitree.Node
+	before, err := a.persist(ctx, seek(p.Timeout, &p.Target, &p.To), func(tree *uitree.Tree) (err error) {
+		if from, err = a.locate(ctx, tree, p.Target); err != nil {
+			return err
+		}
+		to, err := a.locate(ctx, tree, p.To)
+		if err != nil {
+			return err
+		}
+		return a.dragBetween(ctx, tree, p, from, to)
+	})
+	if err != nil {
+		return Result{}, Classify(err)
+	}
+	result, _ := a.conclude(ctx, before, from)
+	return result, nil
+}
+
+func (a *Actor) dragBetween(ctx context.Context, tree *uitree.Tree, p dragParams, from, to *uitree.Node) error {
+	for _, n := range [...]*uitree.Node{from, to} {
+		if n.State&uitree.Offscreen != 0 && p.Target.isPoint() != p.To.isPoint() {
+			return uitree.Refuse(uitree.Malformed, "%s is out of view, and scrolling to it would move what is at the point; scroll first", tree.Describe(n.ID))
+		}
+	}
+	if err := enabled(tree, from); err != nil {
+		return err
+	}
+	// Aiming may scroll, so the end that the pointer needs first is aimed last.
+	end, err := a.aim(ctx, p.To, to)
+	if err != nil {
+		return err
+	}
+	stake := a.stakeAt(ctx, tree, to, end)
+	start, err := a.aim(ctx, p.Target, from)
+	if err != nil {
+		return err
+	}
+	if stake == nil && (math.Hypot(end.X-start.X, end.Y-start.Y) <= clickSlop || inside(tree, to, from)) {
+		stake = a.stakeAt(ctx, tree, from, start)
+	}
+	if stake != nil {
+		if err := require(ctx, identify("dragging ", tree, from)+" to ", tree, stake); err != nil {
+			return err
+		}
+	}
+	return a.screen.Drag(ctx, start, end)
+}

@@ -1,0 +1,171 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"agentkit/bridges/uitree"
+	"agentkit/dataflow/node"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// maxReadText bounds each text of the element that read gives, and maxFoundText those of find.
+	maxReadText  = 256 << 10
+	maxFoundText = 4 << 10
+	// maxFound bounds all the texts of one find together.
+	maxFound = 1 << 20
+)
+
+type snapshotParams struct {
+	Target   *Target `json:"target" doc:"Describe only this element and what is in it"`
+	MaxBytes int     `json:"max_bytes" default:"8192" min:"256" max:"1048576" doc:"The most text to return"`
+}
+
+type snapshotResult struct {
+	Text       string `json:"text"`
+	Truncated  bool   `json:"truncated" doc:"Set if something was left out; the text says what"`
+	URL        string `json:"url"`
+	Title      string `json:"title"`
+	Perception string `json:"perception" doc:"How the screen was seen"`
+}
+
+func (a *Actor) snapshot(ctx context.Context, p snapshotParams) (snapshotResult, error) {
+	tree, n, err := a.Resolve(ctx, p.Target)
+	if err != nil {
+		return snapshotResult{}, err
+	}
+	var root uitree.ID
+	if p.Target != nil {
+		root = n.ID
+	}
+	shot := tree.Snapshot(root, p.MaxBytes)
+	url, title := place(tree)
+	return snapshotResult{Text: shot.Text, Truncated: shot.Truncated, URL: url, Title: title, Perception: perceivedBy}, nil
+}
+
+type findParams struct {
+	Target Target `json:"target" required:"true" doc:"What to look for"`
+	Limit  int    `json:"limit" default:"50" min:"1" max:"1000" doc:"The most elements to return"`
+	Offset int    `json:"offset" min:"0" doc:"How many to skip"`
+}
+
+type findResult struct {
+	Elements   []element `json:"elements"`
+	Count      int       `json:"count" doc:"How many fit in all"`
+	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, or a text was cut"`
+	Perception string    `json:"perception" doc:"How the screen was seen"`
+}
+
+func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
+	if err := p.Target.check("target"); err != nil {
+		return findResult{}, err
+	}
+	ctx, cancel := inTime(ctx)
+	defer cancel()
+	var found []*uitree.Node
+	tree, err := a.persist(ctx, seek(defaultTimeout, &p.Target), func(tree *uitree.Tree) (err error) {
+		found, err = a.matches(ctx, tree, p.Target)
+		return err
+	})
+	if err != nil {
+		return findResult{}, Classify(err)
+	}
+	result, size := findResult{Elements: []element{}, Count: len(found), Perception: perceivedBy}, 0
+	for _, n := range found[min(p.Offset, len(found)):] {
+		if len(result.Elements) == p.Limit || size > maxFound || ctx.Err() != nil {
+			result.Truncated = true
+			break
+		}
+		e, cut := elementOf(tree, n, maxFoundText)
+		size += len(e.Name) + len(e.Text) + len(e.Value) + len(e.URL)
+		result.Elements, result.Truncated = append(result.Elements, e), result.Truncated || cut
+	}
+	return result, nil
+}
+
+type readParams struct {
+	Target *Target `json:"target" doc:"What to read (default: the whole screen)"`
+	Patience
+}
+
+type readResult struct {
+	element
+	Truncated  bool   `json:"truncated" doc:"Set if a text was cut"`
+	Perception string `json:"perception" doc:"How the screen was seen"`
+}
+
+func (a *Actor) read(ctx context.Context, p readParams) (readResult, error) {
+	tree, n, err := a.resolve(ctx, p.Target, p.Patience)
+	if err != nil {
+		return readResult{}, err
+	}
+	e, cut := elementOf(tree, n, maxReadText)
+	return readResult{element: e, Truncated: cut, Perception: perceivedBy}, nil
+}
+
+type waitParams struct {
+	Target  Target        `json:"target" required:"true" doc:"A ref or a locator, which may fit several elements"`
+	Gone    bool          `json:"gone" doc:"Wait until nothing fits"`
+	Timeout time.Duration `json:"timeout" default:"10s" doc:"How long to wait"`
+}
+
+type waitResult struct {
+	Count      int      `json:"count" doc:"How many elements fit"`
+	Element    *Subject `json:"element,omitempty" doc:"The first of them"`
+	Perception string   `json:"perception" doc:"How the screen was seen"`
+}
+
+func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
+	if err := p.Target.check("target"); err != nil {
+		return waitResult{}, err
+	} else if p.Target.isPoint() {
+		return waitResult{}, malformed("target: there is always something at a point; wait for a ref or a locator")
+	}
+	ctx, cancel := inTime(ctx)
+	defer cancel()
+	// A screen that cannot be seen may come back, and does not show that anything is gone.
+	s := seek(p.Timeout, &p.Target)
+	s.again = func(err error) bool { return passing(err) || causeOf(err) == uitree.Unavailable }
+	var found []*uitree.Node
+	tree, err := a.persist(ctx, s, func(tree *uitree.Tree) (err error) {
+		switch found, err = a.matches(ctx, tree, p.Target); {
+		case err != nil:
+			return err
+		case p.Gone && len(found) > 0:
+			return uitree.Refuse(uitree.Unready, "%s is still there", tree.Describe(found[0].ID))
+		case p.Gone || len(found) > 0:
+			return nil
+		}
+		n, err := a.locate(ctx, tree, p.Target) // for its account of what is missing
+		found = []*uitree.Node{n}
+		return err
+	})
+	if err != nil {
+		return waitResult{}, Classify(err)
+	}
+	result := waitResult{Count: len(found), Perception: perceivedBy}
+	if len(found) > 0 {
+		result.Element = subjectOf(tree, found[0])
+	}
+	return result, nil
+}
+
+type screenshotResult struct {
+	Image  *pb.Artifact `json:"image"`
+	Width  int          `json:"width"`
+	Height int          `json:"height"`
+}
+
+func (a *Actor) screenshot(ctx context.Context, _ node.None) (screenshotResult, error) {
+	picture, err := a.screen.Screenshot(ctx)
+	if err != nil {
+		return screenshotResult{}, Classify(refusal(err))
+	}
+	image, err := node.Store(ctx, picture.MIME, picture.Data)
+	if err != nil {
+		return screenshotResult{}, fmt.Errorf("keeping the screenshot: %w", err)
+	}
+	return screenshotResult{Image: image, Width: picture.Width, Height: picture.Height}, nil
+}

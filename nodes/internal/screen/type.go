@@ -1,0 +1,137 @@
+package screen
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"agentkit/bridges/uitree"
+	"agentkit/dataflow/node"
+)
+
+const maxTyped = 64 << 10
+
+type typeParams struct {
+	Target Target `json:"target" required:"true" doc:"A field, or its label"`
+	Text   string `json:"text" required:"true" doc:"What to type; empty clears the field"`
+	Append bool   `json:"append" doc:"Add to what the field holds"`
+	Patience
+}
+
+type typeResult struct {
+	Result
+	Value string `json:"value" doc:"What the field holds now; never a password"`
+}
+
+func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) {
+	p.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(p.Text)
+	switch err := p.Target.check("target"); {
+	case err != nil:
+		return typeResult{}, err
+	case len(p.Text) > maxTyped:
+		return typeResult{}, malformed("text: the limit is %d bytes", maxTyped)
+	case strings.ContainsFunc(p.Text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }):
+		return typeResult{}, malformed("text: it has a control character, such as a tab; use press for keys")
+	}
+	ctx, cancel := inTime(ctx)
+	defer cancel()
+	var field *uitree.Node
+	var old string
+	before, err := a.persist(ctx, seek(p.Timeout, &p.Target), func(tree *uitree.Tree) (err error) {
+		if field, err = a.reachField(ctx, tree, p); err != nil {
+			return err
+		}
+		if p.Append {
+			if old, err = a.screen.Held(ctx, field.ID); err != nil {
+				return refusal(err)
+			}
+		}
+		return a.screen.Type(ctx, field.ID, p.Text, p.Append)
+	})
+	if err != nil {
+		return typeResult{}, Classify(err)
+	}
+	return a.readBack(ctx, before, field, old+p.Text)
+}
+
+// reachField returns the field that a target means, once it can take the text.
+func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, p typeParams) (*uitree.Node, error) {
+	n, err := a.locate(ctx, tree, p.Target)
+	if err != nil {
+		return nil, err
+	}
+	fields := meant(tree, n, isField)
+	if len(fields) == 0 {
+		return nil, uitree.Refuse(uitree.Malformed, "%s is not a text field; use click, select or press", tree.Describe(n.ID))
+	} else if len(fields) > 1 {
+		return nil, uitree.Refuse(uitree.Ambiguous, "%s stands for %d fields: %s", tree.Describe(n.ID), len(fields), listed(tree, fields))
+	}
+	field := fields[0]
+	if err := enabled(tree, field); err != nil {
+		return nil, err
+	}
+	if field.State&uitree.ReadOnly != 0 {
+		return nil, uitree.Refuse(uitree.Malformed, "%s is read-only", tree.Describe(field.ID))
+	}
+	if field.Role != "multilineTextInput" && strings.ContainsAny(p.Text, "\n\u2028\u2029") {
+		return nil, uitree.Refuse(uitree.Malformed, "%s holds one line, and the text has a line break; use press for Enter", tree.Describe(field.ID))
+	}
+	_, err = a.screen.Aim(ctx, field.ID)
+	return field, refusal(err)
+}
+
+func (a *Actor) readBack(ctx context.Context, before *uitree.Tree, field *uitree.Node, want string) (typeResult, error) {
+	// A field may be gone once the screen has settled, as after the last digit of a code.
+	early, cancel := keepBack(ctx, stepTime)
+	held, err := a.screen.Held(early, field.ID)
+	cancel()
+	concluded, after := a.conclude(ctx, before, field)
+	result, now := typeResult{Result: concluded}, after.Node(field.ID)
+	if now != nil {
+		if settled, lateErr := a.screen.Held(ctx, field.ID); lateErr == nil {
+			held, err = settled, nil
+		}
+	}
+	if err != nil {
+		result.unseen("the field could not be read back", err)
+		return result, nil
+	}
+	secret := field.Role == "passwordInput" || now != nil && now.Role == "passwordInput"
+	switch fits := sameContent(field, held, want); {
+	case !fits && secret:
+		return result, node.Errorf(node.Business, "the text was typed, but %s holds something else", before.Describe(field.ID))
+	case !fits:
+		return result, node.Errorf(node.Business, "the text was typed, but %s holds %s", before.Describe(field.ID), quote(held))
+	case held != want:
+		result.Notes = append(result.Notes, "the field changed the case, spacing or punctuation of the text")
+	}
+	if !secret {
+		result.Value, result.Truncated = clip(held, maxReadText), result.Truncated || len(held) > maxReadText
+	}
+	return result, nil
+}
+
+// sameContent allows for what an input mask does to a text.
+func sameContent(field *uitree.Node, held, want string) bool {
+	if field.Role == "slider" || field.Role == "spinButton" || field.Role == "numberInput" {
+		a, errA := strconv.ParseFloat(held, 64)
+		b, errB := strconv.ParseFloat(want, 64)
+		if errA == nil && errB == nil {
+			return a == b
+		}
+	}
+	if content := lettersAndDigits(want); content != "" || strings.TrimSpace(want) == "" {
+		return content == lettersAndDigits(held)
+	}
+	return sameName(held, want) // all of it is punctuation or emoji
+}
+
+func lettersAndDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.L, unicode.N, unicode.M) {
+			return r
+		}
+		return -1
+	}, fold(text))
+}
