@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race fuzz lint lint-js cross generate bench
+.PHONY: build test race fuzz lint lint-js cross generate bench bench-browser
 
 build:
 	go build -trimpath -o bin/ ./cmd/agentkit
@@ -61,6 +61,10 @@ generate: $(BUF)
 
 bench:
 	go run ./bench
+
+# Needs Chromium, and installs the tools that it compares with into .cache/npm/peers.
+bench-browser:
+	go run ./bench -part browser
 
 $(BUF):
 	@echo 'installing buf $(BUF_VERSION) into .cache/tools'

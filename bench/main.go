@@ -2,6 +2,7 @@
 // Markdown table of docs/performance.md. It needs Linux, and runs from anywhere in the module.
 //
 //	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale,step,listing]
+//	go run ./bench [-quick] [-alone] -part browser
 //
 // It exits 1 if it could not measure. A missed goal is only marked in the table.
 package main
@@ -32,16 +33,19 @@ type effort struct {
 	starts int
 	// steps is how many make one turn of the step test, and stored how many the large journal holds.
 	steps, stored int
+	browsing      browsing
 }
 
 var (
 	full = effort{
 		rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second,
 		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000,
+		browsing: browsing{rounds: 9, repeats: 5, rows: 200, elements: 5000},
 	}
 	quick = effort{
 		rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second,
 		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored,
+		browsing: browsing{rounds: 2, repeats: 3, rows: full.browsing.rows, elements: full.browsing.elements},
 	}
 )
 
@@ -61,10 +65,14 @@ var parts = []part{
 	{"listing", measureListing},
 }
 
+// browserPart runs only when it is named, since it needs Chromium and installs other programs.
+var browserPart = part{"browser", measureBrowser}
+
 func main() {
 	playRole()
-	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step and listing (default all)")
+	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step, listing and browser (default all but browser)")
 	short := flag.Bool("quick", false, "measure briefly, for rough figures")
+	alone := flag.Bool("alone", false, "measure AgentKit's browser without installing or running its peers")
 	profiles := flag.String("profile", "", "write CPU profiles of the senders and receivers to this `folder`")
 	flag.Parse()
 	chosen, err := choose(*only)
@@ -79,6 +87,7 @@ func main() {
 	if *short {
 		amount = quick
 	}
+	amount.browsing.alone = *alone
 	if err := run(chosen, amount, *profiles); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -90,12 +99,13 @@ func choose(list string) ([]part, error) {
 		return parts, nil
 	}
 	var chosen []part
+	known := append(slices.Clone(parts), browserPart)
 	for name := range strings.SplitSeq(list, ",") {
-		i := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+		i := slices.IndexFunc(known, func(p part) bool { return p.name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no part %q; -help lists them", name)
 		}
-		chosen = append(chosen, parts[i])
+		chosen = append(chosen, known[i])
 	}
 	return chosen, nil
 }

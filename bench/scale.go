@@ -38,12 +38,12 @@ func measureScale(ctx context.Context, l *lab) ([]row, error) {
 			costs[i] = append(costs[i], c)
 		}
 	}
-	sizes := slashed(column(l.sizes, func(size int) float64 { return float64(size) }))
+	sizes := slashed("%.0f", column(l.sizes, func(size int) float64 { return float64(size) }))
 	line := func(what, unit string, pick func(cost) float64) row {
 		medians := column(costs, func(runs []cost) float64 { return median(column(runs, pick)) })
 		g := growth(l.sizes, medians)
 		return row{
-			what: fmt.Sprintf("%s, %s nodes", what, sizes), figure: fmt.Sprintf("%s %s; growth %.2f", slashed(medians), unit, g),
+			what: fmt.Sprintf("%s, %s nodes", what, sizes), figure: fmt.Sprintf("%s %s; growth %.2f", slashed("%.0f", medians), unit, g),
 			goal: fmt.Sprintf("linear: growth ≤ %g", growthGoal), met: g > 0 && g <= growthGoal,
 		}
 	}
@@ -79,10 +79,10 @@ func (l *lab) costOf(ctx context.Context, size int) (c cost, err error) {
 	return c, err
 }
 
-func slashed(figures []float64) string {
+func slashed(format string, figures []float64) string {
 	texts := make([]string, len(figures))
 	for i, figure := range figures {
-		texts[i] = fmt.Sprintf("%.0f", figure)
+		texts[i] = fmt.Sprintf(format, figure)
 	}
 	return strings.Join(texts, " / ")
 }
