@@ -1,0 +1,163 @@
+package page
+
+import (
+	"context"
+	"fmt"
+
+	"agentkit/bridges/uitree"
+)
+
+// aiming is the helper's word on where an element takes the pointer.
+type aiming struct {
+	ID     int
+	Points [][2]float64
+	Cover  *cover
+	// Crowded says that every point is on one of several controls inside the element.
+	Crowded bool
+}
+
+// cover is what took the pointer in an element's place.
+type cover struct {
+	Tag string
+	ID  int
+}
+
+// Aim brings an element into view, and finds a point at which it takes the pointer.
+func (p *Page) Aim(ctx context.Context, id uitree.ID) (uitree.Spot, error) {
+	if d := p.openDialog(); d != nil && d.part(id) != "" {
+		return uitree.Spot{ID: id}, nil
+	}
+	spot, err := p.aim(ctx, id, true)
+	if err == nil {
+		p.aimed = [2]uitree.Spot{p.aimed[1], spot}
+	}
+	return spot, refusal(err, id)
+}
+
+// aim with test false takes the middle of the element, whatever lies over it.
+func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, error) {
+	if p.openDialog() != nil {
+		return uitree.Spot{}, errDialog
+	}
+	sight := p.view.latest()
+	in, local, err := sight.find(id)
+	if err != nil {
+		return uitree.Spot{}, err
+	}
+	var why error
+	// An element under a sticky header or footer may be free at another place in the view.
+	for _, place := range []string{"", "center", "end", "start"} {
+		if place != "" {
+			if moved, err := p.reveal(ctx, in, local, place); err != nil {
+				return uitree.Spot{}, err
+			} else if !moved {
+				continue
+			}
+		}
+		found, at, err := in.points(ctx, local, test)
+		switch {
+		case err != nil:
+			return uitree.Spot{}, err
+		case len(found.Points) > 0:
+			return uitree.Spot{Point: uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}, ID: in.idOf(found.ID)}, nil
+		case found.Crowded:
+			return uitree.Spot{}, uitree.Refuse(uitree.Ambiguous, "%s is filled by several controls; name one of them", sight.tree.Describe(id))
+		case found.Cover != nil:
+			why = sight.covered(id, at, found.Cover)
+		case why == nil:
+			why = uitree.Refuse(uitree.Unready, "%s cannot be brought into view", sight.tree.Describe(id))
+		}
+	}
+	return uitree.Spot{}, why
+}
+
+// reveal scrolls to an element, and says whether anything may have moved.
+func (p *Page) reveal(ctx context.Context, in *shown, local int, place string) (moved bool, err error) {
+	p.traffic.begin() // what scrolling loads is part of the gesture
+	if err := in.ask(ctx, &moved, "reveal", local, place); err != nil || !moved && in.parent == nil {
+		return false, err
+	}
+	// Frames in other processes learn of the scroll, and the browser of where they now are, by drawing.
+	sight := p.view.latest()
+	for range min(len(sight.shown), 3) {
+		if err := sight.shown[0].ask(ctx, nil, "nextFrame"); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// points aims in a frame, and carries the outcome out to the main frame. It also
+// returns the document in which the last point was lost.
+func (in *shown) points(ctx context.Context, local int, test bool) (found aiming, at *shown, err error) {
+	if test {
+		err = in.ask(ctx, &found, "aim", local, in.parent != nil)
+	} else {
+		err = in.ask(ctx, &found, "middle", local)
+	}
+	for at = in; err == nil && len(found.Points) > 0 && at.parent != nil; at = at.parent {
+		err = at.parent.ask(ctx, &found, "through", at.owner, found.Points, test)
+	}
+	return found, at, err
+}
+
+// covered names a cover by its markup and its words. A backdrop has none, so a dialog near it speaks for it.
+func (s *sight) covered(id uitree.ID, in *shown, c *cover) error {
+	name := "something else"
+	if c != nil {
+		name = "<" + c.Tag + ">"
+		if over := in.idOf(c.ID); s.tree.Node(over) != nil {
+			name += " " + s.words(over)
+		} else if dialog := s.dialog(); dialog != 0 {
+			name += ", behind " + s.words(dialog)
+		}
+	}
+	return uitree.Refuse(uitree.Obscured, "%s is covered by %s", s.tree.Describe(id), name)
+}
+
+func (s *sight) words(id uitree.ID) string {
+	if node := s.tree.Node(id); node.Name != "" {
+		return s.tree.Describe(id)
+	}
+	return fmt.Sprintf("%.100q", s.tree.Text(id))
+}
+
+func (s *sight) dialog() (last uitree.ID) {
+	for node := range s.tree.All() {
+		if (node.Role == "dialog" || node.Role == "alertDialog") && node.State&uitree.Offscreen == 0 {
+			last = node.ID
+		}
+	}
+	return last
+}
+
+// At finds the innermost element of the latest Look at a point.
+func (p *Page) At(ctx context.Context, at uitree.Point) (uitree.Spot, error) {
+	shown := p.view.latest().shown
+	if p.openDialog() != nil {
+		return uitree.Spot{}, refusal(errDialog, 0)
+	} else if len(shown) == 0 {
+		return uitree.Spot{}, refusal(errReplaced, 0)
+	}
+	spot, in, point := uitree.Spot{Point: at}, shown[0], [2]float64{at.X, at.Y}
+	for in != nil {
+		var found aiming
+		if err := in.ask(ctx, &found, "at", point); err != nil {
+			return spot, refusal(err, 0)
+		}
+		if found.ID != 0 {
+			spot.ID = in.idOf(found.ID)
+		}
+		parent := in
+		in = nil
+		for _, child := range shown {
+			if child.parent == parent && child.owner == found.ID && len(found.Points) > 0 {
+				in, point = child, found.Points[0]
+			}
+		}
+	}
+	if spot.ID == 0 {
+		return spot, uitree.Refuse(uitree.Malformed, "the point %g,%g is outside the page's view", at.X, at.Y)
+	}
+	return spot, nil
+}

@@ -1,0 +1,123 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"agentkit/bridges/browser/cdp"
+	"agentkit/bridges/uitree"
+)
+
+func mouse(kind string, at uitree.Point, button string, held bool, count int) cdp.Params {
+	event := cdp.Params{"type": kind, "x": at.X, "y": at.Y, "button": button, "clickCount": count}
+	if held {
+		event["buttons"], event["force"] = 1<<slices.Index([]string{"left", "right", "middle"}, button), 0.5
+	}
+	return event
+}
+
+const mouseInput = "Input.dispatchMouseEvent"
+
+// Click presses and releases a mouse button.
+func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error {
+	if d := p.openDialog(); d != nil && d.part(at.ID) == "field" {
+		return nil
+	} else if d != nil && d.part(at.ID) != "" {
+		return p.Answer(ctx, d.part(at.ID) == "ok", nil)
+	}
+	g, err := p.guard(ctx, "pointer", at.ID)
+	if err != nil {
+		return err
+	}
+	button := cmp.Or(how.Button, "left")
+	events := []cdp.Params{mouse("mouseMoved", at.Point, "none", false, 0)}
+	for count := 1; count <= max(how.Count, 1); count++ {
+		events = append(events, mouse("mousePressed", at.Point, button, true, count), mouse("mouseReleased", at.Point, button, false, count))
+	}
+	err = p.send(ctx, mouseInput, events...)
+	released := g.release()
+	// A click that closes its own tab is never acknowledged.
+	if err != nil && (len(p.landings) == 0 || !errors.Is(err, cdp.ErrGone)) {
+		return made(err)
+	}
+	return g.landed(ctx, at.ID, released)
+}
+
+// Hover moves the pointer onto an element.
+func (p *Page) Hover(ctx context.Context, at uitree.Spot) error {
+	return p.change(ctx, at.ID, func(*shown, int) error {
+		return p.send(ctx, mouseInput, mouse("mouseMoved", at.Point, "none", false, 0))
+	})
+}
+
+// Drag moves the pointer from one spot to another with the left button held. An
+// end that came from Aim is found again, since reaching one may scroll the other away.
+func (p *Page) Drag(ctx context.Context, from, to uitree.Spot) (err error) {
+	followed := slices.Contains(p.aimed[:], to)
+	if slices.Contains(p.aimed[:], from) {
+		if from, err = p.Aim(ctx, from.ID); err != nil {
+			return err
+		}
+	}
+	g, err := p.guard(ctx, "pointer", from.ID)
+	if err != nil {
+		return err
+	}
+	at := from.Point
+	err = p.send(ctx, mouseInput, mouse("mouseMoved", at, "none", false, 0), mouse("mousePressed", at, "left", true, 1))
+	if err == nil && g.tells {
+		// A press that missed stays guarded, so that its release is kept from the page too.
+		if err = g.landed(ctx, from.ID, []*cdp.Call{g.in.start("nextFrame")}); err != nil {
+			_ = p.send(ctx, mouseInput, mouse("mouseReleased", at, "left", false, 1)) // the miss is the news
+			g.release()
+			return err
+		}
+	}
+	g.release()
+	if err == nil {
+		at, err = p.carry(ctx, at, to, followed)
+	}
+	if err != nil {
+		// Letting go where it began drops nothing on the way.
+		p.session.Start("Input.cancelDragging", nil)
+		p.session.Start(mouseInput, mouse("mouseMoved", from.Point, "left", true, 0))
+		p.session.Start(mouseInput, mouse("mouseReleased", from.Point, "left", false, 0))
+		if err = made(err); err != nil {
+			return errors.New("the drag was broken off: " + err.Error())
+		}
+		return nil
+	}
+	return made(p.send(ctx, mouseInput, mouse("mouseReleased", at, "left", false, 1)))
+}
+
+// carry moves in steps, a frame each, since pages begin a drag only after some travel.
+func (p *Page) carry(ctx context.Context, from uitree.Point, to uitree.Spot, followed bool) (uitree.Point, error) {
+	move := func(at uitree.Point) error { return p.send(ctx, mouseInput, mouse("mouseMoved", at, "left", true, 0)) }
+	const threshold, steps = 6, 5
+	toward := func(a, b float64) float64 { return a + threshold*float64(cmp.Compare(b, a)) }
+	if err := move(uitree.Point{X: toward(from.X, to.X), Y: toward(from.Y, to.Y)}); err != nil {
+		return from, err
+	}
+	if followed {
+		// What is dragged may lie over it, so there is no hit test.
+		now, err := p.aim(ctx, to.ID, false)
+		if err != nil {
+			return from, refusal(err, to.ID)
+		}
+		to = now
+	}
+	for step := 1; step <= steps+1; step++ { // the last is twice, as a drop needs a dragover after the dragenter
+		part := float64(min(step, steps)) / steps
+		if err := move(uitree.Point{X: from.X + part*(to.X-from.X), Y: from.Y + part*(to.Y-from.Y)}); err != nil {
+			return from, err
+		}
+	}
+	return to.Point, nil
+}
+
+// Scroll moves the content of an area. A wheel would move whatever lies innermost under the pointer.
+func (p *Page) Scroll(ctx context.Context, area uitree.ID, by uitree.Point) error {
+	return p.change(ctx, area, func(in *shown, local int) error { return in.ask(ctx, nil, "scrollBy", local, by.X, by.Y) })
+}
