@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/browser"
 	"agentkit/nodes/command"
 	"agentkit/nodes/exec"
 	"agentkit/nodes/feed"
@@ -14,13 +15,14 @@ import (
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/notify"
 	"agentkit/nodes/rule"
+	"agentkit/nodes/screentree"
 	"agentkit/nodes/temperature"
 )
 
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
 	return []*node.Kind{
-		command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind, notify.Kind,
-		rule.Kind, temperature.Kind,
+		browser.Kind, command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind,
+		notify.Kind, rule.Kind, screentree.Kind, temperature.Kind,
 	}
 }

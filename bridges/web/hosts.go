@@ -47,6 +47,20 @@ func HostOf(u *url.URL) Host { return Host{name: canonical(u.Hostname())} }
 // AnyPublic returns the entry that allows every host with a public address.
 func AnyPublic() Host { return Host{wildcard: true} }
 
+// Pattern returns the entry's name or address, or "*.example.com", and its port, or "" for any.
+func (h Host) Pattern() (name, port string) {
+	if h.wildcard {
+		return "*" + h.name, h.port
+	}
+	return h.name, h.port
+}
+
+// Allows reports whether an http or https URL is on one of hosts, going by its name alone.
+func Allows(hosts []Host, u *url.URL) bool {
+	allowed, _ := match(hosts, u)
+	return allowed
+}
+
 func isName(name string) bool {
 	return !slices.Contains(strings.Split(strings.TrimSuffix(name, "."), "."), "") &&
 		strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""

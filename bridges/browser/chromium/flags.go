@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// nowhere has a port that Chromium refuses as unsafe, before any look-up or connection.
+const nowhere = "https://localhost:9/"
+
 // flags returns the command line, less the way in which the browser is reached.
 func flags(o Options, profile string) []string {
 	list := []string{
@@ -16,6 +19,9 @@ func flags(o Options, profile string) []string {
 		"--disable-domain-reliability", "--disable-client-side-phishing-detection", "--disable-breakpad",
 		"--disable-field-trial-config", "--metrics-recording-only", "--no-pings",
 		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
+		// These services have no switch, so they are sent nowhere.
+		"--component-updater=url-source=" + nowhere, "--gcm-checkin-url=" + nowhere,
+		`--gaia-config-contents={"urls":{"list_accounts_url":{"url":"` + nowhere + `"}}}`,
 
 		// Nothing asks a question that no page shows.
 		"--no-first-run", "--no-default-browser-check", "--no-service-autorun", "--disable-search-engine-choice-screen",
@@ -29,7 +35,9 @@ func flags(o Options, profile string) []string {
 		"--disable-features=" + strings.Join([]string{
 			"Translate", "MediaRouter", "DialMediaRouteProvider", "GlobalMediaControls", "OptimizationHints",
 			"AutofillServerCommunication", "NetworkTimeServiceQuerying", "LensOverlay", "HttpsUpgrades",
-			"PaintHolding", "BackForwardCache", "Prerender2",
+			"PaintHolding", "BackForwardCache", "Prerender2", "AimEnabled",
+			// These draw the browser's own controls as web pages, which takes a quarter of its start.
+			"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
 		}, ","),
 	}
 	if o.Width > 0 && o.Height > 0 {
