@@ -1,5 +1,7 @@
 package uitree
 
+import "slices"
+
 // alignment pairs the lines of two trees.
 type alignment struct {
 	before, after side
@@ -34,7 +36,7 @@ func (s *side) free(k int) bool { return k >= 0 && k < len(s.lines) && s.partner
 
 // align pairs lines by their ids. The rest, which a page may have thrown away and
 // built again, go by content as in Heckel's diff: first those that occur once on
-// each side, and then the neighbours of pairs.
+// each side, and then the parents and neighbours of pairs.
 func align(before, after *Tree) *alignment {
 	a := &alignment{before: newSide(before), after: newSide(after), reworded: map[int]bool{}}
 	a.pairByID()
@@ -55,6 +57,7 @@ func align(before, after *Tree) *alignment {
 		}
 	}
 	equal := func(old, now int) bool { return a.before.loose[old] == a.after.loose[now] }
+	a.pairParents(equal)
 	a.extend(1, equal)
 	a.extend(-1, equal)
 	// A text in the place of another is one change.
@@ -77,12 +80,21 @@ func (a *alignment) pairByID() {
 	for k, l := range a.before.lines {
 		lineAt[l.at] = int32(k + 1)
 	}
+	next := 0
 	for now := range a.after.lines {
-		i, ok := a.before.t.at(a.after.node(now).ID)
+		// Most lines follow the last one's partner, which spares the look-up.
+		id := a.after.node(now).ID
+		i, ok := 0, next < len(a.before.lines) && a.before.node(next).ID == id
+		if ok {
+			i = int(a.before.lines[next].at)
+		} else {
+			i, ok = a.before.t.at(id)
+		}
 		if !ok || lineAt[i] == 0 {
 			continue
 		}
 		old := int(lineAt[i] - 1)
+		next = old + 1
 		a.pair(old, now)
 		if !a.sameNodes(a.before.lines[old], a.after.lines[now]) && a.before.content(old) != a.after.content(now) {
 			a.reworded[now] = true
@@ -112,6 +124,16 @@ func (s *side) unique() map[string]int {
 		lines[content] = k
 	}
 	return lines
+}
+
+func (a *alignment) pairParents(fit func(old, now int) bool) {
+	for k, l := range slices.Backward(a.after.lines) {
+		if partner := a.after.partner[k]; partner >= 0 {
+			if old, now := int(a.before.lines[partner].parent), int(l.parent); a.before.free(old) && a.after.free(now) && fit(old, now) {
+				a.pair(old, now)
+			}
+		}
+	}
 }
 
 // extend pairs the free lines that follow a pair, or with a step of -1 precede it, as long as they fit.

@@ -29,7 +29,7 @@ func Diff(before, after *Tree, maxBytes int) Snapshot {
 	case before == nil || before.Root().ID != after.Root().ID:
 		const title = "New page:\n"
 		if maxBytes > 0 && maxBytes <= len(title) {
-			return bounded(title, maxBytes)
+			return Snapshot{title[:maxBytes], true}
 		}
 		s := after.Snapshot(0, max(maxBytes-len(title), 0))
 		return Snapshot{title + s.Text, s.Truncated}

@@ -1,6 +1,9 @@
 package uitree
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // List is the content of a list.
 type List struct {
@@ -86,7 +89,13 @@ func (t *Tree) content(node, to int) string {
 		case e.is(toggle):
 			parts = append(parts, (e.State & (Checked | Unchecked | Mixed)).Names()...)
 		case t.end(i) <= to && t.text(i) != "" && !t.holds(i, field|toggle):
-			parts = append(parts, t.text(i))
+			if last := len(parts) - 1; e.State&Inline != 0 && last >= 0 {
+				end, _ := utf8.DecodeLastRuneInString(parts[last])
+				start, _ := utf8.DecodeRuneInString(t.text(i))
+				parts[last] += inlineGap(end, start) + t.text(i)
+			} else {
+				parts = append(parts, t.text(i))
+			}
 			i = t.end(i) - 1
 		case fallback == "":
 			fallback = e.Name

@@ -1,6 +1,7 @@
 package uitree
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -32,27 +33,34 @@ func (t *Tree) Locate(id ID) Locator {
 			return l
 		}
 	}
-	plain := Locator{Role: t.entries[i].info.plain}
-	if k := slices.IndexFunc(own, func(l Locator) bool { return l.Name != "" }); k >= 0 && slices.Contains(t.matches(own[k]), int32(i)) {
-		plain = own[k]
-	} else {
-		own = append(own, plain)
-	}
+	own = append(own, Locator{Role: t.entries[i].info.plain})
+	var nearest *Locator
 	for scope := range t.scopes(i) {
 		for _, l := range own {
 			if l.Within = scope; t.findsOnly(l, i) {
 				return l
 			}
 		}
-		if plain.Within == nil {
-			plain.Within = scope
+		nearest = cmp.Or(nearest, scope)
+	}
+	if k := slices.IndexFunc(own, func(l Locator) bool { return l.Name != "" }); k >= 0 {
+		if l, ok := t.numbered(own[k], nearest, i); ok {
+			return l
 		}
 	}
-	found := t.matches(plain)
-	if nth, _ := slices.BinarySearch(found, int32(i)); len(found) > 1 {
-		plain.Nth = &nth
+	l, _ := t.numbered(own[len(own)-1], nearest, i) // The bare role cannot miss.
+	return l
+}
+
+// numbered adds to a locator which of its matches i is, if it is one.
+func (t *Tree) numbered(l Locator, scope *Locator, i int) (_ Locator, ok bool) {
+	l.Within = scope
+	found := t.matches(l)
+	nth, ok := slices.BinarySearch(found, int32(i))
+	if len(found) > 1 {
+		l.Nth = &nth
 	}
-	return plain
+	return l, ok
 }
 
 func (t *Tree) matches(l Locator) []int32 {
@@ -156,7 +164,7 @@ func (t *Tree) anchors(holder int) []string {
 			own = append(own, text)
 		}
 	}
-	all = append(own, common...)
+	all = slices.Concat(own, common)
 	return all[:min(len(all), maxAnchors)]
 }
 

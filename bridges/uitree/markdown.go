@@ -58,7 +58,11 @@ func (w *markdown) inline(markup, plain string) {
 		return
 	}
 	if first, _ := utf8.DecodeRuneInString(plain); w.open.Len() > 0 {
-		w.open.WriteString(inlineGap(w.last, first))
+		gap := inlineGap(w.last, first)
+		if w.last == '!' && markup[0] == '[' {
+			gap = " " // Or else the link would be a picture, which is fetched.
+		}
+		w.open.WriteString(gap)
 	}
 	w.open.WriteString(markup)
 	w.last, _ = utf8.DecodeLastRuneInString(plain)

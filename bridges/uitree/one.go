@@ -38,7 +38,7 @@ func (t *Tree) Describe(id ID) string {
 		return "an element that is gone"
 	}
 	e := &t.entries[i]
-	if name := cmp.Or(t.shownName(i), e.Description); name != "" {
+	if name := cmp.Or(t.shownName(i), e.Description); name != "" && (e.key != "" || i > 0) {
 		return e.info.plain + " " + brief(name)
 	}
 	if e.AuthorID != "" {

@@ -2,6 +2,7 @@ package uitree
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,16 +133,17 @@ func (t *Tree) grid(table int) grid {
 }
 
 // cells yields a row's children, looking through the wrappers that ARIA grids put around their cells.
-func (t *Tree) cells(row int) func(func(int) bool) {
+func (t *Tree) cells(row int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := row + 1; i < t.end(row); {
 			if t.entries[i].is(wrapper) && !t.leaf(i) && t.entries[i+1].is(tableCell) {
 				i++
-			} else if !yield(i) {
-				return
-			} else {
-				i = t.end(i)
+				continue
 			}
+			if !yield(i) {
+				return
+			}
+			i = t.end(i)
 		}
 	}
 }

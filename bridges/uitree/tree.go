@@ -103,7 +103,10 @@ func (t *Tree) Below(id ID) iter.Seq[*Node] {
 
 func (t *Tree) between(from, to int) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		for i := from; i < to && yield(t.entries[i].Node); i++ {
+		for i := from; i < to; i++ {
+			if !yield(t.entries[i].Node) {
+				return
+			}
 		}
 	}
 }
@@ -132,7 +135,10 @@ func (t *Tree) leaf(i int) bool { return t.end(i) == i+1 }
 
 func (t *Tree) children(i int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for child := i + 1; child < t.end(i) && yield(child); child = t.end(child) {
+		for child := i + 1; child < t.end(i); child = t.end(child) {
+			if !yield(child) {
+				return
+			}
 		}
 	}
 }
