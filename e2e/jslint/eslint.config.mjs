@@ -16,8 +16,12 @@ export default [
       "prefer-const": "error",
     },
   },
-  // A .js file is a classic script in a page, and a .mjs file is a module.
+  // A .js file is a classic script in a page, and a .mjs file is a module, as are the parts of the helper.
   { files: ["**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  {
+    files: ["bridges/browser/page/helper/*.js"],
+    languageOptions: { sourceType: "module", globals: { token: "readonly", flag: "readonly" } },
+  },
   { files: ["**/*.mjs"], ignores: ["**/testdata/**"], languageOptions: { globals: globals.node } },
   { files: ["**/testdata/**/*.mjs"], languageOptions: { globals: globals.browser } },
 ];

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,17 +11,6 @@ import (
 	"agentkit/bridges/browser/cdp"
 	"agentkit/bridges/uitree"
 )
-
-//go:embed helper.js
-var script string
-
-func (p *Page) helperSource() string {
-	return fmt.Sprintf("void (globalThis.helper ??= (() => {%s\nreturn installHelper(%q, %s)})())", script, p.token, flagsJSON())
-}
-
-func (p *Page) hooksSource() string {
-	return fmt.Sprintf("(() => {%s\nreturn installHooks(%q)})()", script, p.token)
-}
 
 // document is what one frame shows between two navigations, and the helper in it.
 type document struct {
@@ -74,16 +62,16 @@ func (r remote) err() error {
 // errStale means that the helper no longer has the element that it was asked about.
 const errStale = thrown("Error: stale")
 
-func invocation(function string, args []any) string {
+func (d *document) invocation(function string, args []any) string {
 	list, _ := json.Marshal(append([]any{}, args...)) // numbers, text and lists of them
-	return fmt.Sprintf("helper.%s(...%s)", function, list)
+	return fmt.Sprintf("%s.%s(...%s)", d.page.token, function, list)
 }
 
 // start calls a function of the helper. Its result travels as one string, which is
 // many times faster than the protocol's own encoding of objects.
 func (d *document) start(function string, args ...any) *cdp.Call {
 	return d.session.Start("Runtime.evaluate", cdp.Params{
-		"expression":      "Promise.resolve(" + invocation(function, args) + ").then(JSON.stringify)",
+		"expression":      "Promise.resolve(" + d.invocation(function, args) + ").then(JSON.stringify)",
 		"uniqueContextId": d.world.UniqueID, "awaitPromise": true, "returnByValue": true,
 	})
 }
@@ -133,7 +121,7 @@ func (d *document) evaluate(ctx context.Context, in world, expression string, mo
 
 // element returns the protocol's handle on an element, and what lets go of it.
 func (d *document) element(ctx context.Context, local int) (id string, release func(), err error) {
-	found, err := d.evaluate(ctx, d.world, invocation("element", []any{local}), nil)
+	found, err := d.evaluate(ctx, d.world, d.invocation("element", []any{local}), nil)
 	return found.ObjectID, func() { d.release(found) }, err
 }
 

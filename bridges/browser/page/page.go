@@ -1,6 +1,6 @@
 // Package page reads and works one tab of a Chromium, with all of its frames.
 //
-// Reading is done by helper.js, which walks a frame and sends only what changed.
+// Reading is done by the script in helper/, which walks a frame and sends only what changed.
 // Chromium's own accessibility tree is many times slower to fetch, and lacks
 // elements that have only a listener.
 package page

@@ -46,7 +46,7 @@ func (p *Page) Fullscreen(ctx context.Context, id uitree.ID, on bool) error {
 		id = root.ID
 	}
 	return p.change(ctx, id, func(in *shown, local int) error {
-		_, err := in.evaluate(ctx, in.world, invocation("fullscreen", []any{local, on}), cdp.Params{"userGesture": true, "awaitPromise": true})
+		_, err := in.evaluate(ctx, in.world, in.invocation("fullscreen", []any{local, on}), cdp.Params{"userGesture": true, "awaitPromise": true})
 		if exception, ok := errors.AsType[thrown](err); ok && exception != errStale {
 			return uitree.Refuse(uitree.Declined, "the page may not go full screen: %v", exception)
 		}

@@ -1,0 +1,54 @@
+// Gathers the children of a node, and joins the text of a line into runs.
+
+import { overlap, span } from "./boxes.js";
+import { maxText } from "./dom.js";
+import { newID } from "./memory.js";
+import { walk } from "./walk.js";
+
+/** @param {Entry} owner @param {boolean} shown @returns {Flow} */
+export const newFlow = (owner, shown) => ({ owner, shown, nodes: [], text: "", piece: null, box: null, midLine: false, runs: 0 });
+
+/** @param {number} id @param {string} role @param {Box | null} box In view. @returns {TreeNode} */
+export function newNode(id, role, box) {
+  const { x, y, scale } = walk.origin;
+  return {
+    id, role, state: box ? 0 : flag.offscreen, actions: 0, name: undefined, value: undefined, fixed: undefined,
+    submits: undefined, range: undefined, scroll: undefined, children: undefined,
+    box: box ? [x + scale * box.x0, y + scale * box.y0, x + scale * box.x1, y + scale * box.y1].map(Math.round) : undefined,
+  };
+}
+
+/** @param {Flow} flow @param {TreeNode} node @param {boolean} inline */
+export function append(flow, node, inline) {
+  node.state = inline && flow.midLine ? node.state | flag.inline : node.state & ~flag.inline;
+  flow.nodes.push(node);
+  flow.midLine = inline;
+}
+
+/** Makes a node of the text gathered so far. @param {Flow} flow */
+export function endRun(flow) {
+  const { owner, piece } = flow;
+  if (!piece) return;
+  const runs = owner.runs ??= [];
+  const node = newNode(runs[flow.runs++] ??= newID(owner.element), "label", flow.box);
+  node.name = flow.text.trim().slice(0, maxText);
+  walk.seen.set(node.id, { node, entry: owner, piece });
+  append(flow, node, true);
+  flow.text = "";
+  flow.piece = flow.box = null;
+}
+
+/** @param {Flow} flow @param {Piece} piece @param {Box} corner @param {Clip} clip */
+export function addPiece(flow, piece, corner, clip) {
+  if (!piece.blank) {
+    const { x0, y0, x1, y1 } = piece.box;
+    const box = { x0: corner.x0 + x0, y0: corner.y0 + y0, x1: corner.x0 + x1, y1: corner.y0 + y1 };
+    if (piece.text === "" || !overlap(box, clip.reach)) return;
+    flow.piece ??= piece;
+    if (overlap(box, clip.view)) flow.box = flow.box ? span(flow.box, box) : box;
+  } else if (!flow.piece) {
+    return;
+  }
+  const doubled = flow.text !== "" && !piece.verbatim && piece.text[0] === " " && flow.text.endsWith(" ");
+  flow.text += doubled ? piece.text.slice(1) : piece.text;
+}

@@ -1,0 +1,88 @@
+// What is remembered between looks.
+//
+// Every look asks every element whether it is visible and where. The dearer
+// questions are asked again only of what is in view, has changed size, or lies
+// under a changed attribute.
+
+import { nowhere } from "./boxes.js";
+import { childrenOf, own, tellGo } from "./dom.js";
+import { silentTags } from "./markup.js";
+import { labelIndex } from "./names.js";
+
+/** @type {WeakMap<Element, Entry>} */
+export const entries = new WeakMap();
+export const memory = {
+  /** @type {Map<number, Seen>} The nodes of the latest look. */
+  seen: new Map(),
+  /** @type {Set<Document | ShadowRoot>} */
+  roots: new Set(),
+  /** @type {number[]} The ids of elements that were collected since then. */
+  freed: [],
+  mutations: 0,
+  allStale: true,
+  /** Go has looked, and not yet been told of a change. */
+  watched: false,
+};
+const ids = new FinalizationRegistry((/** @type {number} */ id) => memory.freed.push(id));
+export const rootID = 1;
+let lastID = rootID;
+
+/** @param {Element} owner */
+export function newID(owner) {
+  ids.register(owner, ++lastID);
+  return lastID;
+}
+
+/** @param {Element} element @returns {Entry} */
+export function entryOf(element) {
+  let entry = entries.get(element);
+  if (!entry) {
+    entries.set(element, entry = {
+      element, id: 0, parent: null, content: null, markup: null, paint: null, stale: true, plain: false, width: 0,
+      height: 0, listens: false, secret: false, pinned: false, name: null, nameKey: "", runs: null, stands: 0,
+    });
+  }
+  return entry;
+}
+
+/** @param {Element} element @returns {(Entry | Piece)[]} */
+export function readContent(element) {
+  /** @type {(Entry | Piece)[]} */
+  const content = [];
+  for (const node of childrenOf(element)) {
+    if (node instanceof Text) content.push({ node, text: "", blank: !/\S/.test(node.data), verbatim: false, box: nowhere });
+    else if (node instanceof Element && !silentTags.has(own(node, "localName"))) content.push(entryOf(node));
+  }
+  return content;
+}
+
+export function announce() {
+  if (memory.watched) tellGo({ changed: true });
+  memory.watched = false;
+}
+
+/** @param {MutationRecord[]} records */
+export function noteMutations(records) {
+  if (records.length === 0) return;
+  memory.mutations++;
+  labelIndex.clear();
+  for (const { type, target, addedNodes, attributeName, oldValue } of records) {
+    const holder = type === "characterData" ? target.parentNode : target;
+    const element = holder instanceof ShadowRoot ? holder.host : holder;
+    if (!(element instanceof Element)) continue;
+    if (element instanceof HTMLStyleElement || element === document.head) memory.allStale = true;
+    for (const added of addedNodes) {
+      const moved = added instanceof Element && entries.get(added);
+      if (moved) moved.stale = true;
+    }
+    if (attributeName === "type" && oldValue === "password") entryOf(element).secret = true;
+    let entry = entries.get(element) ?? null;
+    if (entry && type === "attributes") entry.stale = true;
+    else if (entry) entry.content = null;
+    for (; entry; entry = entry.parent) entry.name = null;
+  }
+  announce();
+}
+
+export const observer = new MutationObserver(noteMutations);
+export const everything = { subtree: true, childList: true, attributes: true, characterData: true };

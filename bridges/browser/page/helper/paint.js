@@ -1,0 +1,103 @@
+// What a person can see, from style.
+
+import { boxFrom, meet, overlap } from "./boxes.js";
+import { checkVisibility, getClientRects, matches, own, parentOf } from "./dom.js";
+
+const strictly = { checkOpacity: true, checkVisibilityCSS: true };
+/** @param {Element} element */
+export const hasBox = (element) => getClientRects.call(element).length > 0;
+/** It has a box, and is neither hidden nor transparent. @param {Element} element */
+export const isPlain = (element) => checkVisibility.call(element, strictly);
+const clearColour = /^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;
+
+/** @type {Paint} */
+const unpainted = {
+  display: "none", position: "static", overflowX: "visible", overflowY: "visible", background: "",
+  gone: true, clear: false, hidden: false, transformed: false, pointer: false,
+};
+
+/** @param {Element} element @param {CSSStyleDeclaration} style @returns {Paint} */
+export function readPaint(element, style) {
+  const { display } = style;
+  if (display === "none") return unpainted;
+  const { backgroundColor, overflow } = style;
+  let { position } = style;
+  const placed = position === "absolute" || position === "fixed";
+  if (placed && matches.call(element, ":is(:modal, :popover-open)")) position = "top";
+  const cutAway = (placed && /^rect\(([01]px,? ?){4}\)$/.test(style.getPropertyValue("clip"))) ||
+    /^(inset\(([5-9]\d|100)%\)|circle\(0(px|%)?[ )])/.test(style.clipPath);
+  // The root's overflow, or else the body's, belongs to the viewport.
+  const isRoot = element === document.documentElement ||
+    (element === document.body && getComputedStyle(document.documentElement).overflow === "visible");
+  const [overflowX, overflowY = overflowX] = isRoot || display === "inline" || display === "contents" ? ["visible"] : overflow.split(" ");
+  // A positioned element may lie over anything, or have anything under its text.
+  let background = backgroundColor.startsWith("rgb(") ? backgroundColor : clearColour.test(backgroundColor) ? "" : "?";
+  if (style.backgroundImage !== "none" || position !== "static" || display.endsWith("grid")) background = "?";
+  return {
+    display, position, overflowX, overflowY, background,
+    gone: cutAway || style.contentVisibility === "hidden",
+    clear: Number(style.opacity) < 0.05,
+    hidden: style.visibility !== "visible",
+    transformed: style.transform !== "none",
+    pointer: style.cursor === "pointer" || style.cursor === "grab",
+  };
+}
+
+/** @param {Element} element @param {CSSStyleDeclaration} style @param {string} background */
+function isLegible(element, style, background) {
+  if (style.visibility !== "visible") return false;
+  if (element instanceof SVGElement) return true;
+  const ink = style.getPropertyValue("-webkit-text-fill-color");
+  if (ink !== background && !clearColour.test(ink)) return true;
+  if (style.textShadow !== "none" || parseFloat(style.getPropertyValue("-webkit-text-stroke-width")) > 0) return true;
+  for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) {
+    if (getComputedStyle(at).backgroundClip.includes("text")) return true;
+  }
+  return false;
+}
+
+export const range = new Range();
+
+/** @param {Piece} piece @param {Element} parent @param {CSSStyleDeclaration} style @param {Box} corner @param {string} background */
+export function readPiece(piece, parent, style, corner, background) {
+  const collapse = style.getPropertyValue("white-space-collapse") || (style.whiteSpace.startsWith("pre") ? "preserve" : "collapse");
+  piece.verbatim = collapse !== "collapse";
+  piece.text = piece.verbatim ? piece.node.data : piece.node.data.replace(/[ \t\r\n\f]+/g, " ");
+  if (piece.blank) return;
+  range.selectNodeContents(piece.node);
+  const box = boxFrom(range.getBoundingClientRect());
+  piece.box = { x0: box.x0 - corner.x0, y0: box.y0 - corner.y0, x1: box.x1 - corner.x0, y1: box.y1 - corner.y0 };
+  if (box.y1 - box.y0 < 3 || !isLegible(parent, style, background)) piece.text = "";
+}
+
+/** The box that scrolling can bring into an element, and how far it has. @param {Element} element @param {Box} box */
+export function scrollOf(element, box) {
+  const [left, top] = [own(element, "scrollLeft"), own(element, "scrollTop")];
+  const maxX = own(element, "scrollWidth") - own(element, "clientWidth");
+  const maxY = own(element, "scrollHeight") - own(element, "clientHeight");
+  if (maxX <= 1 && maxY <= 1) return null;
+  // Right-to-left text and reversed columns count from the far end.
+  const { direction, flexDirection } = getComputedStyle(element);
+  const x = direction === "rtl" || flexDirection === "row-reverse" || left < 0 ? left + maxX : left;
+  const y = flexDirection === "column-reverse" || top < 0 ? top + maxY : top;
+  return {
+    position: [x, y, maxX, maxY].map(Math.round),
+    reach: { x0: box.x0 - x, y0: box.y0 - y, x1: box.x1 + maxX - x, y1: box.y1 + maxY - y },
+  };
+}
+
+/** @param {string} overflow */
+export const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
+
+/** @param {Clip} outer @param {Box} box @param {Paint} paint @param {Box | undefined} scrolled @returns {Clip} */
+export function clipWithin(outer, box, { overflowX, overflowY }, scrolled) {
+  const edge = { ...box };
+  if (overflowX === "visible") [edge.x0, edge.x1] = [-Infinity, Infinity];
+  if (overflowY === "visible") [edge.y0, edge.y1] = [-Infinity, Infinity];
+  const reach = meet(outer.reach, edge);
+  if (scrolled && overlap(reach, reach)) {
+    if (scrolls(overflowX)) [reach.x0, reach.x1] = [scrolled.x0, scrolled.x1];
+    if (scrolls(overflowY)) [reach.y0, reach.y1] = [scrolled.y0, scrolled.y1];
+  }
+  return { view: meet(outer.view, edge), reach };
+}

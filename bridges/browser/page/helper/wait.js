@@ -1,0 +1,34 @@
+// What a page is still doing after a gesture.
+
+import { askPage, hears } from "./dom.js";
+import { oldAnimations } from "./guard.js";
+import { memory } from "./memory.js";
+
+/** A frame out of view is not drawn, and one that may not run scripts has no callbacks. */
+export const nextFrame = () => !hears() ? Promise.resolve() : new Promise((resolve) => {
+  const limit = setTimeout(resolve, 100);
+  requestAnimationFrame(() => {
+    clearTimeout(limit);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+});
+
+/** Whether an animation that the gesture began will soon have moved, shown or hidden something. @param {Animation} animation */
+function matters(animation) {
+  const { effect } = animation;
+  if (oldAnimations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+  return Number(effect.getComputedTiming().endTime) <= 1000 && effect.getKeyframes().some((frame) =>
+    Object.keys(frame).some((key) => !/offset|easing|composite|color|shadow|background|outline|border|fill|stroke|filter/i.test(key)));
+}
+
+/** Lets the page draw once, and says what it is still busy with, or "". */
+export async function busy() {
+  const before = memory.mutations;
+  await nextFrame();
+  if (document.readyState === "loading") return "the page to load";
+  if (askPage("busy")) return "a timer";
+  if (document.getAnimations().some(matters)) return "an animation";
+  return memory.mutations === before ? "" : "changing";
+}

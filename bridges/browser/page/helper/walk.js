@@ -1,0 +1,178 @@
+// The walk over a frame's elements, which decides which of them become nodes.
+
+import { boxOf, meet, nowhere, overlap, span, viewport } from "./boxes.js";
+import { askPage, attr, hosts, shadowOf } from "./dom.js";
+import { addPiece, append, endRun, newFlow, newNode } from "./flow.js";
+import { cellRoles, clicks, disguisedInputs, opaqueTags, readMarkup } from "./markup.js";
+import { everything, memory, newID, observer, readContent } from "./memory.js";
+import { labelsOf } from "./names.js";
+import { complete } from "./nodes.js";
+import { clipWithin, isPlain, readPaint, readPiece, scrollOf, scrolls } from "./paint.js";
+
+/** What one look gathers. */
+function newWalk() {
+  return {
+    screen: nowhere,
+    origin: { x: 0, y: 0, scale: 1 },
+    /** @type {Map<number, Seen>} */
+    seen: new Map(),
+    /** @type {Set<Document | ShadowRoot>} */
+    roots: new Set(),
+    /** @type {{entry: Entry, box: Box}[]} Positioned elements in view, which may cover others. */
+    layers: [],
+    /** @type {{seen: Seen, box: Box}[]} */
+    targets: [],
+  };
+}
+export let walk = newWalk();
+
+export function beginWalk() {
+  walk = newWalk();
+}
+
+/** @param {Document | ShadowRoot} root */
+export function enter(root) {
+  walk.roots.add(root);
+  if (memory.roots.has(root)) return false;
+  observer.observe(root, everything);
+  return true;
+}
+
+/**
+ * A checkbox is often hidden and drawn by its label, or laid unseen over its picture.
+ * @param {Entry} entry @param {Box} box @param {Clip} clip
+ */
+function disguiseOf(entry, box, clip) {
+  const { element, paint } = entry;
+  if (!(element instanceof HTMLInputElement || element instanceof HTMLSelectElement) || !disguisedInputs.has(element.type)) return null;
+  if (paint?.clear && !paint.hidden && !paint.gone && overlap(box, clip.reach)) return box;
+  return labelsOf(entry)?.filter(isPlain).map(boxOf).find((label) => overlap(label, clip.reach)) ?? null;
+}
+
+/**
+ * Adds an element, and all that is in it, to a flow.
+ * @param {Entry} entry @param {Flow} flow @param {Place} outer @param {boolean} stale
+ */
+export function visit(entry, flow, outer, stale) {
+  const { element } = entry;
+  const plain = isPlain(element);
+  let box = boxOf(element);
+  const [width, height] = [box.x1 - box.x0, box.y1 - box.y0];
+  stale ||= entry.stale || (plain && !entry.plain);
+  const fresh = stale || !entry.content || plain !== entry.plain || (!plain && width === 0) ||
+    Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 || overlap(box, walk.screen);
+  const style = fresh ? getComputedStyle(element) : null;
+  if (stale) entry.markup = entry.content = entry.name = null;
+  const markup = entry.markup ??= readMarkup(entry);
+  // What happened below it while it was not drawn went unread.
+  stale ||= entry.paint !== null && (entry.paint.gone || entry.paint.clear);
+  const paint = entry.paint = style ? readPaint(element, style) : /** @type {Paint} */ (entry.paint);
+  entry.stale = false;
+  entry.plain = plain;
+  entry.width = width;
+  entry.height = height;
+  entry.stands = 0;
+
+  const { position } = paint;
+  let clip = outer.clip;
+  if (position === "top") clip = { view: walk.screen, reach: span(viewport(), box) };
+  else if (position === "fixed") clip = outer.fixed;
+  else if (position === "absolute") clip = outer.absolute;
+  const drawn = !paint.gone && !paint.clear;
+  let shown = plain && drawn && overlap(box, clip.reach);
+  if (!shown) {
+    const disguise = markup.actions !== 0 && disguiseOf(entry, box, outer.clip);
+    if (disguise) [shown, box, clip] = [true, disguise, outer.clip];
+    else if (!drawn) return;
+  }
+  if (markup.tag === "br") {
+    endRun(flow);
+    return void (flow.midLine = false);
+  }
+  const inView = shown && overlap(box, clip.view);
+  if (inView && (position !== "static" || paint.transformed)) {
+    walk.layers.push({ entry, box: markup.state & flag.modal ? walk.screen : box });
+  }
+
+  let { actions } = markup;
+  if (!(actions & clicks) && !outer.inControl && markup.tag !== "label" && markup.tag !== "body" && markup.tag !== "html") {
+    const closed = markup.root instanceof ShadowRoot && markup.root.mode === "closed";
+    if (fresh) entry.listens = askPage("listens", element, !closed);
+    if (entry.listens || (paint.pointer && !outer.pointer && !paint.hidden)) actions |= clicks;
+  }
+  const clips = paint.overflowX !== "visible" || paint.overflowY !== "visible";
+  const scroll = clips && (scrolls(paint.overflowX) || scrolls(paint.overflowY)) ? scrollOf(element, box) : null;
+  const place = placeWithin(outer, clips ? clipWithin(clip, box, paint, scroll?.reach) : clip, markup, paint);
+
+  const meaningful = markup.role !== "" || actions !== 0 || scroll !== null || markup.fixed?.author !== undefined ||
+    entry.pinned || (markup.labelled && attr(element, "title") === null);
+  const merges = !meaningful && (paint.display === "inline" || paint.display === "contents" || paint.display === "ruby");
+  const inner = merges ? flow : newFlow(entry, shown);
+  if (opaqueTags.has(markup.tag)) entry.content = [];
+  else visitContent(entry, inner, place, box, style, stale);
+  if (merges) return;
+
+  endRun(inner);
+  const inline = paint.display.startsWith("inline") || paint.display === "contents";
+  /** @type {TreeNode | null} */
+  let node = inner.nodes[0] ?? null;
+  // An empty cell still holds its column.
+  const wanted = node !== null || shown || (plain && flow.shown && cellRoles.has(markup.role));
+  if (wanted && (meaningful || inner.nodes.length > 1)) {
+    const visible = inView || inner.nodes.some((child) => child.box) ? box : null;
+    node = newNode(entry.id ||= newID(element), markup.role || "genericContainer", visible);
+    node.state |= markup.state | (place.disabled && actions ? flag.disabled : 0);
+    node.actions = actions;
+    node.scroll = scroll?.position;
+    node = complete(node, entry, markup, inner.nodes);
+    if (node) {
+      const found = { node, entry, piece: null };
+      walk.seen.set(node.id, found);
+      if (inView && (actions & clicks || node.role === "iframe")) walk.targets.push({ seen: found, box: meet(box, clip.view) });
+    }
+  }
+  if (node || !inline) endRun(flow);
+  if (node) append(flow, node, inline);
+  else if (!inline && position === "static") flow.midLine = false;
+  entry.stands = node?.id ?? 0;
+}
+
+/** @param {Place} outer @param {Clip} clip @param {Markup} markup @param {Paint} paint @returns {Place} */
+function placeWithin(outer, clip, markup, paint) {
+  const top = paint.position === "top";
+  return {
+    clip,
+    absolute: paint.position !== "static" || paint.transformed ? clip : outer.absolute,
+    fixed: paint.transformed ? clip : outer.fixed,
+    background: paint.background || outer.background,
+    disabled: (outer.disabled && !top) || (markup.state & flag.disabled) !== 0,
+    inControl: outer.inControl || markup.editor || markup.role === "button" || markup.role === "link",
+    pointer: paint.pointer,
+  };
+}
+
+/**
+ * @param {Entry} entry @param {Flow} flow @param {Place} place @param {Box} box
+ * @param {CSSStyleDeclaration | null} style Set when what is remembered must be read again.
+ * @param {boolean} stale
+ */
+function visitContent(entry, flow, place, box, style, stale) {
+  const { element } = entry;
+  // A shadow root can be attached, and a slot filled, with no mutation to tell of it.
+  const shadow = style || entry.markup?.tag.includes("-") || hosts.has(element) ? shadowOf(element) : null;
+  if (shadow) hosts.add(element);
+  if ((shadow && enter(shadow)) || entry.markup?.tag === "slot" || !entry.content) {
+    entry.content = readContent(element);
+    entry.name = null;
+    style ??= getComputedStyle(element);
+  }
+  for (const item of entry.content) {
+    if ("element" in item) {
+      item.parent = entry;
+      visit(item, flow, place, stale);
+    } else {
+      if (style) readPiece(item, element, style, box, place.background);
+      addPiece(flow, item, box, place.clip);
+    }
+  }
+}
