@@ -4,19 +4,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
+	"agentkit/internal/schema"
+	"agentkit/nodes/internal/screen"
 )
 
 type query struct {
-	Target uitree.Locator `json:"target" required:"true" doc:"The elements to look for"`
-	Get    string         `json:"get" default:"exists" enum:"exists,count,text,value,number,checked" doc:"What to send"`
+	Target locator `json:"target" required:"true" doc:"The elements to look for"`
+	Get    string  `json:"get" default:"exists" enum:"exists,count,text,value,number,checked" doc:"What to send"`
+}
+
+// locator is a screen's target without what does not last: a ref or a point.
+type locator struct{ uitree.Locator }
+
+// JSONSchema takes the screens' own, which also checks the keys under "within".
+func (locator) JSONSchema() *schema.Schema {
+	s := screen.Target{}.JSONSchema()
+	for _, key := range []string{"ref", "x", "y"} {
+		delete(s.Properties, key)
+	}
+	s.PropertyOrder = slices.DeleteFunc(s.PropertyOrder, func(key string) bool { return s.Properties[key] == nil })
+	return s
 }
 
 func (q query) check() error {
-	for l := &q.Target; l != nil; l = l.Within {
+	for l := &q.Target.Locator; l != nil; l = l.Within {
 		if l.CSS != "" {
 			return errors.New("css needs the page itself, and this node has only its tree; use id, role, name or text")
 		}
@@ -33,13 +49,13 @@ func (q query) declare(d *node.Decl, name string) answer {
 	case "count":
 		return output(d, name, "How many elements match "+target+".", q.count)
 	case "text":
-		return output(d, name, "The text of "+target+".", ofOne(q.Target, readText))
+		return output(d, name, "The text of "+target+".", ofOne(q.Target.Locator, readText))
 	case "value":
-		return output(d, name, "The value of "+target+".", ofOne(q.Target, readValue))
+		return output(d, name, "The value of "+target+".", ofOne(q.Target.Locator, readValue))
 	case "number":
-		return output(d, name, "The number in "+target+".", ofOne(q.Target, readNumber))
+		return output(d, name, "The number in "+target+".", ofOne(q.Target.Locator, readNumber))
 	case "checked":
-		return output(d, name, "Whether "+target+" is checked.", ofOne(q.Target, readChecked))
+		return output(d, name, "Whether "+target+" is checked.", ofOne(q.Target.Locator, readChecked))
 	}
 	return output(d, name, "Whether "+target+" exists.", func(tree *uitree.Tree) (bool, error) {
 		count, err := q.count(tree)
@@ -72,7 +88,7 @@ func output[T any](d *node.Decl, name, summary string, read func(*uitree.Tree) (
 
 // count does not take an element for absent while the screen's content is not there to be seen.
 func (q query) count(tree *uitree.Tree) (int, error) {
-	found, err := tree.Find(q.Target, nil)
+	found, err := tree.Find(q.Target.Locator, nil)
 	if err != nil || len(found) > 0 {
 		return len(found), err
 	}

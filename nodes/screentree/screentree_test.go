@@ -114,11 +114,13 @@ func TestMistakesAreFoundWhenDeclared(t *testing.T) {
 	for queries, problem := range map[string]string{
 		`{}`:                            "write from 1 to 256",
 		`{"a":{"target":{"css":".a"}}}`: "a: target: css needs the page",
-		`{"a":{"target":{"id":"a","within":{"css":"p"}}}}`: "css needs the page",
-		`{"a":{"target":{"regex":"("}}}`:                   "regex",
-		`{"a":{"target":{}}}`:                              "a: target:",
-		`{"a":{"target":{"id":"a"},"get":"txt"}}`:          "text",
-		`{"a.b":{"target":{"id":"a"}}}`:                    "a name holds only",
+		`{"a":{"target":{"id":"a","within":{"css":"p"}}}}`:               "css needs the page",
+		`{"a":{"target":{"regex":"("}}}`:                                 "regex",
+		`{"a":{"target":{}}}`:                                            "a: target:",
+		`{"a":{"target":{"id":"a"},"get":"txt"}}`:                        "text",
+		`{"a":{"target":{"id":"a","within":{"role":"row","nmae":"b"}}}}`: `did you mean "name"`,
+		`{"a":{"target":{"ref":"e1"}}}`:                                  "unknown key",
+		`{"a.b":{"target":{"id":"a"}}}`:                                  "a name holds only",
 	} {
 		got := Kind.Describe(&pb.Setup{Config: `{"queries":` + queries + `}`}).GetProblems()
 		if len(got) != 1 || !strings.Contains(got[0].GetMessage(), problem) {
