@@ -1,6 +1,9 @@
 package screen
 
 import (
+	"fmt"
+	"strings"
+
 	"agentkit/bridges/uitree"
 )
 
@@ -42,23 +45,27 @@ func elementOf(tree *uitree.Tree, n *uitree.Node, most int) (e element, cut bool
 }
 
 func statesOf(tree *uitree.Tree, n *uitree.Node) []string {
-	states := []string{}
-	for _, s := range [...]struct {
-		flag uitree.State
-		name string
-	}{
-		{uitree.Disabled, "disabled"}, {uitree.ReadOnly, "readonly"}, {uitree.Required, "required"}, {uitree.Invalid, "invalid"},
-		{uitree.Busy, "busy"}, {uitree.Modal, "modal"}, {uitree.Multiselectable, "multiselectable"},
-		{uitree.Checked, "checked"}, {uitree.Unchecked, "unchecked"}, {uitree.Mixed, "mixed"},
-		{uitree.Expanded, "expanded"}, {uitree.Collapsed, "collapsed"}, {uitree.Selected, "selected"},
-		{uitree.Filled, "filled"}, {uitree.Offscreen, "offscreen"}, {uitree.Covered, "covered"},
-	} {
-		if n.State&s.flag != 0 {
-			states = append(states, s.name)
-		}
-	}
+	states := append([]string{}, (n.State &^ (uitree.Inline | uitree.Ordered)).Names()...)
 	if tree.Focus() == n.ID {
 		states = append(states, "focused")
 	}
 	return states
+}
+
+const maxListed = 10
+
+// listed describes the first few nodes, with their refs.
+func listed(tree *uitree.Tree, nodes []*uitree.Node) string {
+	var parts []string
+	for _, n := range nodes[:min(len(nodes), maxListed)] {
+		parts = append(parts, mention(tree, n))
+	}
+	if more := len(nodes) - maxListed; more > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func mention(tree *uitree.Tree, n *uitree.Node) string {
+	return tree.Describe(n.ID) + " [" + n.ID.Ref() + "]"
 }

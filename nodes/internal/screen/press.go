@@ -41,7 +41,11 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 	if err != nil {
 		return Result{}, Classify(err)
 	}
-	result, _ := a.conclude(ctx, before, focus)
+	result, after := a.conclude(ctx, before, focus)
+	// A diff passes over the focus, but for a key such as Tab that is the whole effect.
+	if now := after.Node(after.Focus()); now != nil && !result.Changed && (focus == nil || now.ID != focus.ID) {
+		result.Changed, result.Changes = true, "Focus: "+mention(after, now)
+	}
 	return result, nil
 }
 
@@ -63,8 +67,8 @@ func (a *Actor) focus(ctx context.Context, tree *uitree.Tree, t Target) (*uitree
 	if tree.Focus() == n.ID && n.State&uitree.Covered == 0 {
 		return tree, nil
 	}
-	if _, err := a.screen.Aim(ctx, n.ID); err != nil {
-		return nil, refusal(err)
+	if err := a.reveal(ctx, n); err != nil {
+		return nil, err
 	}
 	if err := a.screen.Focus(ctx, n.ID); err != nil {
 		return nil, refusal(err)

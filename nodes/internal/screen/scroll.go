@@ -37,7 +37,7 @@ func (a *Actor) scroll(ctx context.Context, p scrollParams) (Result, error) {
 			}
 		}
 		if p.Direction == "" {
-			if _, err = a.screen.Aim(ctx, n.ID); causeOf(err) == uitree.Obscured {
+			if err = a.reveal(ctx, n); causeOf(err) == uitree.Obscured {
 				note, err = err.Error(), nil // it is in view, which is all that was asked
 			}
 			return err
@@ -60,18 +60,7 @@ func (a *Actor) scroll(ctx context.Context, p scrollParams) (Result, error) {
 	if note != "" {
 		result.Notes = append(result.Notes, note)
 	}
-	if after != nil && !result.Changed && scrolled(before, after, cmp.Or(area, n)) {
-		result.Changed, result.Changes = true, "scrolled"
-	}
 	return result, nil
-}
-
-// scrolled reports whether n or an area around it has moved.
-func scrolled(before, after *uitree.Tree, n *uitree.Node) bool {
-	return closest(before, n, func(old *uitree.Node) bool {
-		now := after.Node(old.ID)
-		return old.Scroll != nil && now != nil && now.Scroll != nil && *old.Scroll != *now.Scroll
-	}) != nil
 }
 
 func (p scrollParams) sideways() bool { return p.Direction == "left" || p.Direction == "right" }

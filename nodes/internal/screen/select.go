@@ -1,33 +1,36 @@
 package screen
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	"agentkit/internal/schema"
+	"agentkit/nodes/internal/scalar"
 )
 
-const (
-	maxOptions = 100
-	maxListed  = 10
-)
+const maxOptions = 100
 
 // optionNames is one text or a list of them.
 type optionNames []string
 
+// JSONSchema also takes a number, which a template may give. That choice is wrapped so
+// that it ranks after text, and an unquoted 03 stays as it was written.
 func (optionNames) JSONSchema() *schema.Schema {
-	return &schema.Schema{Types: []string{"string", "array"}, Items: &schema.Schema{Type: "string"}, MaxItems: new(maxOptions)}
+	return &schema.Schema{AnyOf: []*schema.Schema{
+		{Type: "string"},
+		{Type: "array", Items: &schema.Schema{Type: "string"}, MaxItems: new(maxOptions)},
+		{AnyOf: []*schema.Schema{{Type: "number"}}},
+	}}
 }
 
 func (o *optionNames) UnmarshalJSON(text []byte) error {
-	var one string
-	if json.Unmarshal(text, &one) == nil {
-		*o = optionNames{one}
+	if !bytes.HasPrefix(text, []byte("[")) {
+		*o = optionNames{scalar.Text(text)}
 		return nil
 	}
 	return json.Unmarshal(text, (*[]string)(o))
@@ -115,8 +118,8 @@ func (a *Actor) choose(ctx context.Context, tree *uitree.Tree, list *uitree.Node
 			chosen, ids, shown = append(chosen, option), append(ids, option.ID), append(shown, option.Name)
 		}
 	}
-	if _, err := a.screen.Aim(ctx, list.ID); err != nil {
-		return nil, refusal(err)
+	if err := a.reveal(ctx, list); err != nil {
+		return nil, err
 	}
 	if a.words.in(shown...) {
 		if err := require(ctx, "option "+shown.String()+" of ", tree, list); err != nil {
@@ -153,19 +156,7 @@ func pick(tree *uitree.Tree, list *uitree.Node, options []*uitree.Node, name str
 	case len(found) > 1:
 		return nil, uitree.Refuse(uitree.Ambiguous, "%d options are called %s: %s", len(found), quote(name), listed(tree, found))
 	case len(options) == 0:
-		return nil, uitree.Refuse(uitree.NotFound, "%s shows no options", list.Role.Plain()+" "+quote(list.Name))
+		return nil, uitree.Refuse(uitree.NotFound, "%s shows no options", tree.Describe(list.ID))
 	}
 	return nil, uitree.Refuse(uitree.NotFound, "there is no option %s among %s", quote(name), listed(tree, options))
-}
-
-// listed describes the first few nodes, with their refs.
-func listed(tree *uitree.Tree, nodes []*uitree.Node) string {
-	var parts []string
-	for _, n := range nodes[:min(len(nodes), maxListed)] {
-		parts = append(parts, n.ID.Ref()+" "+tree.Describe(n.ID))
-	}
-	if more := len(nodes) - maxListed; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(parts, ", ")
 }

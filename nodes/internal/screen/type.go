@@ -77,8 +77,7 @@ func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, p typeParams)
 	if field.Role != "multilineTextInput" && strings.ContainsAny(p.Text, "\n\u2028\u2029") {
 		return nil, uitree.Refuse(uitree.Malformed, "%s holds one line, and the text has a line break; use press for Enter", tree.Describe(field.ID))
 	}
-	_, err = a.screen.Aim(ctx, field.ID)
-	return field, refusal(err)
+	return field, a.reveal(ctx, field)
 }
 
 func (a *Actor) readBack(ctx context.Context, before *uitree.Tree, field *uitree.Node, want string) (typeResult, error) {

@@ -26,7 +26,7 @@ func form(s *session) {
 	}
 
 	s.do("type", object{"target": named("Password"), "text": ""})
-	s.do("select", object{"target": named("Colour"), "option": []string{"7"}})
+	s.do("select", object{"target": named("Colour"), "option": 7})
 	s.do("type", object{"target": named("Name"), "text": "Anne"})
 	s.do("press", object{"key": "Backspace"})
 	s.do("press", object{"key": "Return"})
