@@ -63,7 +63,7 @@ func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, p typeParams)
 	}
 	fields := meant(tree, n, isField)
 	if len(fields) == 0 {
-		return nil, uitree.Refuse(uitree.Malformed, "%s is not a text field; use click, select or press", tree.Describe(n.ID))
+		return nil, uitree.Refuse(uitree.Malformed, "%s is not a text field, nor the name of one; give the field's own name or ref, or use click, select or press", tree.Describe(n.ID))
 	} else if len(fields) > 1 {
 		return nil, uitree.Refuse(uitree.Ambiguous, "%s stands for %d fields: %s", tree.Describe(n.ID), len(fields), listed(tree, fields))
 	}
