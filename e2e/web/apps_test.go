@@ -65,8 +65,8 @@ func TestSwaggerUI(t *testing.T) {
 	needPackages(t)
 	open(t).on("swagger", "logs in and makes a call", func(v *visit) {
 		v.do("click", with{"target": button("Authorize"), "timeout": "20s"})
-		v.fill(field("Username:"), "operator")
-		v.fill(with{"name": "Password:"}, "hush-swagger")
+		v.fill(field("auth-basic-username"), "operator")
+		v.fill(field("auth-basic-password"), "hush-swagger")
 		v.lacks("the snapshot", v.whole(), "hush")
 		v.click(button("Apply credentials"))
 		v.click(with{"role": "button", "text": "Close", "nth": -1})

@@ -10,8 +10,8 @@ import (
 // control is an interactive element as Chromium's accessibility tree has it.
 type control struct {
 	role, name string
-	// selector matches it alone.
-	selector string
+	// flat is set if it is laid out with no width or no height.
+	flat bool
 }
 
 // interactive lists Chromium's roles for what a person operates, each with our word for it.
@@ -43,7 +43,8 @@ func (in inspector) call(s cdp.Session, method string, params cdp.Params, result
 	}
 }
 
-// controls returns those of every frame, and marks each with an attribute for its selector.
+// controls returns those of every frame. It numbers them from 1, and gives each a
+// data-oracle attribute that lists the bits that are set in its number.
 func (in inspector) controls() (all []control) {
 	browser := in.conn.Session("")
 	var list struct {
@@ -86,12 +87,22 @@ func (in inspector) addControls(all []control, s cdp.Session) []control {
 				continue
 			}
 			delete(elements, n.BackendDOMNodeID) // a node can be listed twice
-			mark := strconv.Itoa(len(all))
-			in.call(s, "DOM.setAttributeValue", cdp.Params{"nodeId": id, "name": "data-oracle", "value": mark}, nil)
-			all = append(all, control{role, n.Name.Value, `[data-oracle="` + mark + `"]`})
+			var box struct{ Model struct{ Width, Height int } }
+			laidOut := s.Call(in.t.Context(), "DOM.getBoxModel", cdp.Params{"nodeId": id}, &box) == nil
+			all = append(all, control{role, n.Name.Value, laidOut && box.Model.Width*box.Model.Height == 0})
+			in.call(s, "DOM.setAttributeValue", cdp.Params{"nodeId": id, "name": "data-oracle", "value": bitsOf(len(all))}, nil)
 		}
 	}
 	return all
+}
+
+func bitsOf(number int) (list string) {
+	for bit := 1; bit <= number; bit *= 2 {
+		if number&bit != 0 {
+			list += " " + strconv.Itoa(bit)
+		}
+	}
+	return list
 }
 
 type domNode struct {

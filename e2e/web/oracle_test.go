@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,21 +41,38 @@ func openShared(t *testing.T) (*window, *cdp.Conn) {
 	return &window{t, nodetest.Start(t, browser.Kind, nodetest.Setup{Config: with{"connect": "http://127.0.0.1:" + port}})}, process.Conn
 }
 
+// numbered returns our elements by the numbers that [inspector.controls] gave them,
+// with one search for each bit.
+func (v *visit) numbered(count int) map[int]element {
+	numbers, elements := map[string]int{}, map[string]element{}
+	for bit := 1; bit <= count; bit *= 2 {
+		for _, e := range v.all(with{"css": fmt.Sprintf(`[data-oracle~="%d"]`, bit)}) {
+			numbers[e.Ref] |= bit
+			elements[e.Ref] = e
+		}
+	}
+	numbered := map[int]element{}
+	for ref, number := range numbers {
+		numbered[number] = elements[ref]
+	}
+	return numbered
+}
+
 // compare pairs Chromium's controls with ours by identity. One that only either side
-// has is a disagreement, unless its name says that no person can see it.
+// has is a disagreement, unless we leave it out and no person can see it.
 func (v *visit) compare(theirs []control) (agreed, total int) {
-	paired := map[string]bool{}
-	for _, c := range theirs {
-		ours := v.all(with{"css": c.selector})
-		if len(ours) == 0 && strings.HasPrefix(c.name, "unseen-") {
+	ours, paired := v.numbered(len(theirs)), map[string]bool{}
+	for i, c := range theirs {
+		e, found := ours[i+1]
+		if !found && (c.flat || strings.HasPrefix(c.name, "unseen-")) {
+			v.t.Logf("not counted: %s %q cannot be seen", c.role, c.name)
 			continue
 		}
 		total++
-		if len(ours) == 0 {
+		if !found {
 			v.t.Logf("Chromium has %s %q, and we lack it", c.role, c.name)
 			continue
 		}
-		e := ours[0]
 		paired[e.Ref] = true
 		if e.Role == "monthinput" || e.Role == "weekinput" {
 			e.Role = "datetimeinput" // Chromium has one role for AccessKit's three

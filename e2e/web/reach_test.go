@@ -69,7 +69,8 @@ func TestFrames(t *testing.T) {
 
 func TestListeners(t *testing.T) {
 	w := open(t)
-	clickable := func(v *visit, label string) bool { return strings.Contains(v.line(label), "clickable") }
+	// Plain text has no ref in a snapshot.
+	clickable := func(v *visit, label string) bool { return refIn(v.line(label)) != "" }
 	w.on("listeners", "each way to listen", func(v *visit) {
 		for label, report := range map[string]string{
 			"Added listener": "added", "Attribute handler": "attribute", "Property handler": "property",
@@ -148,6 +149,28 @@ func TestWhatComesAndGoes(t *testing.T) {
 	}
 }
 
+func TestDocumentsThatChangeInPlace(t *testing.T) {
+	w := open(t)
+	w.on("rewrite", "pushState and back", func(v *visit) {
+		v.holds("the result", v.click(button("Go on")).raw, "Second view", "?page=2")
+		v.holds("the result", v.do("back", nil).Changes, "First view")
+	})
+	w.on("rewrite", "document.write", func(v *visit) {
+		v.holds("the result", v.click(button("Rewrite")).Changes, "Written anew")
+		v.holds("the result", v.click(v.refInSnapshot("Written anew")).Changes, "Still alive")
+		v.hears("rewritten")
+	})
+	w.on("rewrite", "a popover", func(v *visit) {
+		v.holds("the result", v.click(button("Options")).Changes, "In a popover")
+		v.click(button("In a popover"))
+		v.hears("popover")
+	})
+	w.on("rewrite", "a frame that a click adds", func(v *visit) {
+		v.holds("the result", v.click(button("Add a frame")).Changes, "Added send")
+		v.sendsForm("Added")
+	})
+}
+
 func TestNewTabs(t *testing.T) {
 	w := open(t)
 	for _, opener := range []string{"By link", "By script"} {
@@ -211,6 +234,15 @@ func TestDialogs(t *testing.T) {
 		v.holds("the result", v.click(button("Early")).Changes, "On the way down")
 		v.do("dialog", with{"accept": true})
 		v.hears("down")
+	})
+	w.on("dialogs", "from a frame of another site", func(v *visit) {
+		v.holds("the result", v.click(button("Ask from a frame")).Changes, "From a frame?")
+		v.do("dialog", with{"accept": true})
+		v.hears("framed true")
+	})
+	w.on("dialogs", "while a page loads", func(v *visit) {
+		v.holds("the result", v.click(named("link", "Greeting")).Changes, "Before anything")
+		v.holds("the result", v.do("dialog", with{"accept": true}).Changes, "After the alert")
 	})
 	w.on("dialogs", "beforeunload", func(v *visit) {
 		v.click(button("Edit"))

@@ -65,6 +65,39 @@ func TestCovers(t *testing.T) {
 	})
 }
 
+func TestNothingElseIsHit(t *testing.T) {
+	w := open(t)
+	w.on("shifty", "buttons that swap under the pointer", func(v *visit) {
+		v.click(button("Keep"))
+		v.hears("Keep")
+	})
+	w.on("shifty", "a button on the move", func(v *visit) {
+		v.click(button("Slide"))
+		v.click(button("Sliding"))
+		v.hears("Slide", "Sliding")
+	})
+	w.on("shifty", "a link whose middle is between its lines", func(v *visit) {
+		v.click(named("link", "the link"))
+		v.hears("the link")
+	})
+	w.on("shifty", "a cover that hovering puts over a frame", func(v *visit) {
+		v.read(button("Framed send"))
+		v.refuses("click", with{"target": button("Framed send"), "timeout": "500ms"}, node.Perception, "Special offer")
+		v.click(button("Free"))
+		v.hears("Free")
+	})
+	w.on("shifty", "typing under a cover", func(v *visit) {
+		v.refuses("type", with{"target": field("Hidden away"), "text": "x", "timeout": "500ms"}, node.Perception, "Sign in first")
+		v.click(button("Free"))
+		v.hears("Free")
+	})
+	w.on("shifty", "typing in a field that passes the keyboard on", func(v *visit) {
+		v.refuses("type", with{"target": field("Decoy"), "text": "x", "timeout": "500ms"}, node.Perception)
+		v.click(button("Free"))
+		v.hears("Free")
+	})
+}
+
 // withoutWaitingOut checks that a call did not use up the long time that it might have.
 func (v *visit) withoutWaitingOut(call func()) {
 	v.t.Helper()

@@ -25,7 +25,7 @@ func text(text string) with        { return with{"text": text} }
 // imported, so that a renamed JSON field fails the tests.
 type element struct {
 	Ref, Role, Name, Text string
-	Value                 any
+	Value                 string
 	States                []string
 	Locator               with
 	Bounds                struct{ X, Y, Width, Height float64 }
@@ -157,7 +157,7 @@ func (v *visit) whole() string {
 func (v *visit) all(target with) (elements []element) {
 	v.t.Helper()
 	for {
-		a := v.do("find", with{"target": target, "offset": len(elements), "limit": 100})
+		a := v.do("find", with{"target": target, "offset": len(elements), "limit": 1000})
 		if elements = append(elements, a.Elements...); len(a.Elements) == 0 || len(elements) >= a.Count {
 			return elements
 		}
@@ -208,11 +208,15 @@ func (v *visit) line(text string) string {
 	return ""
 }
 
+func refIn(line string) string {
+	return strings.Trim(regexp.MustCompile(`\[[a-z]+\d+\]`).FindString(line), "[]")
+}
+
 // refInSnapshot returns the target that a reader of the snapshot would take for some text.
 func (v *visit) refInSnapshot(text string) with {
 	v.t.Helper()
 	line := v.line(text)
-	ref := regexp.MustCompile(`\b[a-z]+\d+\b`).FindString(line)
+	ref := refIn(line)
 	if ref == "" {
 		v.t.Fatalf("the snapshot gives no ref in %q", line)
 	}
