@@ -146,6 +146,10 @@ func TestDragAndDrop(t *testing.T) {
 		v.do("drag", with{"target": text("Token"), "to": text("Tray")})
 		v.hears("token in tray")
 	})
+	w.on("drag", "onto a column that is full of controls", func(v *visit) {
+		v.do("drag", with{"target": text("Card"), "to": named("region", "Full column")})
+		v.hears("added card 7")
+	})
 	w.on("drag", "to a place out of view", func(v *visit) {
 		v.do("drag", with{"target": text("Card"), "to": text("Archive")})
 		v.hears("archived card 7")

@@ -112,8 +112,11 @@ func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
 				v.openOperation()
 			case "selects":
 				v.click(named("combobox", "City"))
+			case "visible":
+				// Chromium leaves out content-visibility: auto until it is near.
+				v.do("scroll", with{"target": button("Skipped until near")})
 			case "late":
-				v.do("wait", with{"target": button("Arrived")})
+				v.do("wait", with{"target": button("Arrived"), "timeout": "20s"})
 			}
 			a, n := v.compare(inspector{v.t, conn}.controls())
 			agreed, total = agreed+a, total+n
