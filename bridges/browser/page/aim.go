@@ -20,6 +20,8 @@ type aiming struct {
 type cover struct {
 	Tag string
 	ID  int
+	// Bar says that it stays where it is while the page scrolls, and leaves part of the view free.
+	Bar bool
 }
 
 // Aim brings an element into view, and finds a point at which it takes the pointer.
@@ -45,9 +47,9 @@ func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, e
 		return uitree.Spot{}, err
 	}
 	var why error
-	// An element under a sticky header or footer may be free at another place in the view.
-	for _, place := range []string{"", "center", "end", "start"} {
-		if place != "" {
+	// An element under a sticky bar may be free at another height in the view.
+	for i, place := range []float64{0, 0.5, 0.72, 0.28, 0.92, 0.08} {
+		if i > 0 {
 			if moved, err := p.reveal(ctx, in, local, place); err != nil {
 				return uitree.Spot{}, err
 			} else if !moved {
@@ -59,11 +61,15 @@ func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, e
 		case err != nil:
 			return uitree.Spot{}, err
 		case len(found.Points) > 0:
-			return uitree.Spot{Point: uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}, ID: in.idOf(found.ID)}, nil
-		case found.Crowded:
-			return uitree.Spot{}, uitree.Refuse(uitree.Ambiguous, "%s is filled by several controls; name one of them", sight.tree.Describe(id))
+			spot := uitree.Spot{Point: uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}, ID: in.idOf(found.ID)}
+			if p.crowded = (uitree.Spot{}); found.Crowded {
+				p.crowded = spot
+			}
+			return spot, nil
 		case found.Cover != nil:
-			why = sight.covered(id, at, found.Cover)
+			if why = sight.covered(id, at, found.Cover); i > 0 && !found.Cover.Bar {
+				return uitree.Spot{}, why
+			}
 		case why == nil:
 			why = uitree.Refuse(uitree.Unready, "%s cannot be brought into view", sight.tree.Describe(id))
 		}
@@ -71,9 +77,9 @@ func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, e
 	return uitree.Spot{}, why
 }
 
-// reveal scrolls to an element, and says whether anything may have moved.
-func (p *Page) reveal(ctx context.Context, in *shown, local int, place string) (moved bool, err error) {
-	p.traffic.begin() // what scrolling loads is part of the gesture
+// reveal scrolls an element to a share of the view's height, and says whether anything may have moved.
+func (p *Page) reveal(ctx context.Context, in *shown, local int, place float64) (moved bool, err error) {
+	p.touch(in.document, "", 0) // what scrolling loads is part of the gesture
 	if err := in.ask(ctx, &moved, "reveal", local, place); err != nil || !moved && in.parent == nil {
 		return false, err
 	}

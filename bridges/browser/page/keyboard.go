@@ -84,17 +84,20 @@ func (p *Page) pick(ctx context.Context, field uitree.ID, text string) (bool, er
 }
 
 // enter types what a keyboard has, and inserts the rest as an input method would.
-// A line break is inserted too, since Enter may send what has been written.
+// A line break is an editing command, since Enter may send what has been written.
 func (p *Page) enter(ctx context.Context, text string) error {
 	whole := len(text) > maxKeystrokes
 	for text != "" {
 		n := 1
 		var err error
-		if !whole && onKeyboard(rune(text[0])) {
+		switch {
+		case text[0] == '\n':
+			err = p.send(ctx, keyInput, withCommand([]cdp.Params{{"type": "rawKeyDown"}, {"type": "keyUp"}}, "insertParagraph")...)
+		case !whole && onKeyboard(rune(text[0])):
 			// One at a time, so that a page that redraws after each key keeps up.
 			err = p.send(ctx, keyInput, strokes(uitree.Chord{Key: text[:1]})...)
-		} else {
-			if n = strings.IndexFunc(text, onKeyboard); n < 0 || whole {
+		default:
+			if n = strings.IndexFunc(text, func(r rune) bool { return r == '\n' || !whole && onKeyboard(r) }); n < 0 {
 				n = len(text)
 			}
 			err = p.send(ctx, "Input.insertText", cdp.Params{"text": text[:n]})

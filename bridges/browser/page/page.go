@@ -46,7 +46,9 @@ type Page struct {
 
 	// These belong to the gestures.
 	touched []*document
+	// aimed holds the last two spots of Aim, and crowded the last if it is no place to click.
 	aimed   [2]uitree.Spot
+	crowded uitree.Spot
 }
 
 // Open takes hold of a tab, and lets it run if it waits for a debugger. It never blocks.

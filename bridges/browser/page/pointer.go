@@ -27,6 +27,9 @@ func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error 
 	} else if d != nil && d.part(at.ID) != "" {
 		return p.Answer(ctx, d.part(at.ID) == "ok", nil)
 	}
+	if at == p.crowded {
+		return uitree.Refuse(uitree.Ambiguous, "%s is filled by several controls; name one of them", p.view.latest().tree.Describe(at.ID))
+	}
 	g, err := p.guard(ctx, "pointer", at.ID)
 	if err != nil {
 		return err

@@ -151,10 +151,8 @@ func (a *Actor) aim(ctx context.Context, t Target, n *uitree.Node) (uitree.Spot,
 // reveal brings an element into view and refuses if it is covered, for a gesture that
 // needs no point of its own on it.
 func (a *Actor) reveal(ctx context.Context, n *uitree.Node) error {
-	if _, err := a.screen.Aim(ctx, n.ID); causeOf(err) != uitree.Ambiguous {
-		return refusal(err)
-	}
-	return nil // the controls in it leave no such point
+	_, err := a.screen.Aim(ctx, n.ID)
+	return refusal(err)
 }
 
 func (a *Actor) query(ctx context.Context) uitree.Query {

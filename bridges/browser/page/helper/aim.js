@@ -1,6 +1,6 @@
 // Hit tests: where an element takes the pointer, and what is at a point.
 
-import { boxFrom, boxOf, frameOrigin, meet, overlap, pointsIn, viewport } from "./boxes.js";
+import { areaBox, boxFrom, boxOf, frameOrigin, meet, overlap, pointsIn, viewport } from "./boxes.js";
 import { attr, elementAt, getClientRects, holds, own, parentOf } from "./dom.js";
 import { clicks } from "./markup.js";
 import { entries, memory, rootID } from "./memory.js";
@@ -36,6 +36,7 @@ function boxesOf({ entry, piece }) {
     range.selectNodeContents(piece.node);
     return [...range.getClientRects()].map(boxFrom);
   }
+  if (entry.element instanceof HTMLAreaElement && entry.parent) return [areaBox(entry.element, boxOf(entry.parent.element))];
   if (!hasBox(entry.element)) range.selectNodeContents(entry.element);
   const rects = hasBox(entry.element) ? getClientRects.call(entry.element) : range.getClientRects();
   return [...rects, ...(labelsOf(entry) ?? []).flatMap((label) => [...label.getClientRects()])].map(boxFrom);
@@ -47,7 +48,9 @@ export function coverOf(hit, target) {
   for (let up; (up = parentOf(cover)) && !holds(up, target);) cover = up;
   const [id, classes] = [attr(cover, "id"), attr(cover, "class")?.trim().split(/\s+/).slice(0, 2).join(".")];
   const tag = own(cover, "localName") + (id ? `#${id}` : classes ? `.${classes}` : "");
-  return { tag: tag.slice(0, 80), id: holds(cover, target) ? 0 : entries.get(cover)?.stands };
+  const box = boxOf(cover);
+  const bar = /fixed|sticky/.test(getComputedStyle(cover).position) && box.y1 - box.y0 < 0.9 * innerHeight;
+  return { tag: tag.slice(0, 80), bar, id: holds(cover, target) ? 0 : entries.get(cover)?.stands };
 }
 
 /** The part of the viewport in which an element's scrolling and clipping ancestors let it be seen. @param {Entry} entry */
@@ -87,16 +90,20 @@ export function aim(id, all) {
   }
   if (points.length > 0) return { id, points };
   // A list item that is all one link means that link.
-  if (inner.size === 1 && !cover) return { id: [...inner.keys()][0], points: [...inner.values()][0] };
-  return { id, points, cover, crowded: inner.size > 1 };
+  const [first] = inner;
+  if (first && !cover) return { id: inner.size === 1 ? first[0] : id, points: first[1], crowded: inner.size > 1 };
+  return { id, points, cover };
 }
 
-/** The middle of what is in view of a node, whatever covers it. @param {number} id */
+/** A place to drop on a node, whatever covers it: the middle, unless that is on a control inside it. @param {number} id */
 export function middle(id) {
   const target = find(id);
   const view = windowOn(target.entry);
   const box = boxesOf(target).find((candidate) => overlap(candidate, view));
-  return { id, points: box ? pointsIn(meet(box, view)).slice(0, 1) : [] };
+  const { element } = target.entry;
+  const points = box ? pointsIn(meet(box, view)) : [];
+  const free = points.find((point) => !holds(element, elementAt(point)) || !controlBetween(elementAt(point), element));
+  return { id, points: free ? [free] : points.slice(0, 1) };
 }
 
 /**
@@ -115,12 +122,17 @@ export function through(id, inside, test) {
   return { points, cover };
 }
 
-/** Scrolls to a node, and says whether it moved. @param {number} id @param {ScrollLogicalPosition} block */
-export function reveal(id, block) {
+/** Scrolls to a node, and says whether it moved. @param {number} id @param {number} place A share of the view's height. */
+export function reveal(id, place) {
   const { entry, piece } = find(id);
-  const drawn = [piece?.node.parentElement, entry.element, ...labelsOf(entry) ?? []].find((element) => element && hasBox(element));
+  const drawn = [piece?.node.parentElement, entry.element, ...labelsOf(entry) ?? [], entry.parent?.element]
+    .find((element) => element && hasBox(element));
   const before = boxOf(drawn ?? entry.element);
-  Element.prototype.scrollIntoView.call(drawn ?? entry.element, { block, inline: "center", behavior: "instant" });
+  Element.prototype.scrollIntoView.call(drawn ?? entry.element, { block: "center", inline: "center", behavior: "instant" });
+  let area = entry.parent;
+  while (area && !memory.seen.get(area.id)?.node.scroll) area = area.parent;
+  const scroller = area?.element ?? document.scrollingElement;
+  if (scroller) Element.prototype.scrollBy.bind(scroller)({ top: (0.5 - place) * own(scroller, "clientHeight"), behavior: "instant" });
   const after = boxOf(drawn ?? entry.element);
   return before.x0 !== after.x0 || before.y0 !== after.y0;
 }

@@ -1,6 +1,6 @@
 // Rectangles, in the coordinates of this frame's viewport.
 
-import { getBoundingClientRect } from "./dom.js";
+import { attr, getBoundingClientRect } from "./dom.js";
 
 /** @type {Box} */
 export const nowhere = { x0: 0, y0: 0, x1: 0, y1: 0 };
@@ -24,6 +24,16 @@ export const viewport = () => ({ x0: 0, y0: 0, x1: innerWidth, y1: innerHeight }
 export const pointsIn = (box) =>
   [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.05, 0.1], [0.95, 0.1], [0.05, 0.9], [0.95, 0.9]]
     .map(([x, y]) => [box.x0 + x * (box.x1 - box.x0), box.y0 + y * (box.y1 - box.y0)]);
+
+/** The box around one area of an image's map. @param {Element} area @param {Box} image @returns {Box} */
+export function areaBox(area, image) {
+  const n = (attr(area, "coords") ?? "").split(/[\s,]+/).map(Number);
+  const circle = /^circ/i.test(attr(area, "shape") ?? "");
+  const xs = circle ? [n[0] - n[2], n[0] + n[2]] : n.filter((_, i) => i % 2 === 0);
+  const ys = circle ? [n[1] - n[2], n[1] + n[2]] : n.filter((_, i) => i % 2 === 1);
+  if (n.length < 3 || n.some(Number.isNaN)) return image;
+  return { x0: image.x0 + Math.min(...xs), y0: image.y0 + Math.min(...ys), x1: image.x0 + Math.max(...xs), y1: image.y0 + Math.max(...ys) };
+}
 
 /** Where a frame's content begins in this document, and its scale. @param {Element} element */
 export function frameOrigin(element) {

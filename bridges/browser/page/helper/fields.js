@@ -4,6 +4,7 @@ import { find } from "./aim.js";
 import { activeElement, holds, own } from "./dom.js";
 import { pickedInputs } from "./markup.js";
 import { rootID } from "./memory.js";
+import { editedText } from "./nodes.js";
 
 /** Gives a node the keyboard, and says whether it kept it. @param {number} id */
 export function focus(id) {
@@ -58,7 +59,7 @@ export function choose(id, options) {
 /** @param {number} id */
 export function held(id) {
   const { element } = find(id).entry;
-  return "value" in element && typeof element.value === "string" ? element.value : /** @type {HTMLElement} */ (element).innerText;
+  return "value" in element && typeof element.value === "string" ? element.value : editedText(element);
 }
 
 /** @param {number} id */

@@ -14,6 +14,10 @@ import { beginWalk, enter, visit, walk } from "./walk.js";
 
 const maxNodes = 200000;
 
+/** Whether a layer lays a pseudo-element over its own content. @param {Layer} layer */
+const isVeiled = (layer) => layer.veiled ??=
+  ["::before", "::after"].some((which) => /absolute|fixed/.test(getComputedStyle(layer.entry.element, which).position));
+
 /** A hit test is dear, so it is made only where a positioned element lies over a control. @param {boolean} all */
 function markCovered(all) {
   for (const { seen: target, box } of walk.targets) {
@@ -21,7 +25,7 @@ function markCovered(all) {
     const [x, y] = centre;
     const { element } = target.entry;
     const under = walk.layers.some((layer) => layer.box.x0 <= x && x < layer.box.x1 && layer.box.y0 <= y && y < layer.box.y1 &&
-      !holds(layer.entry.element, element) && !holds(element, layer.entry.element));
+      !holds(element, layer.entry.element) && (!holds(layer.entry.element, element) || isVeiled(layer)));
     if (all || (under && ![centre, others[4], others[7]].some((point) => reaches(target, elementAt(point))))) {
       target.node.state |= flag.covered;
     }

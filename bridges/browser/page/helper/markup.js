@@ -41,7 +41,7 @@ export const silentTags = setOf("head script style template noscript link meta t
 function implicitRole(element, tag, labelled) {
   switch (tag) {
     case "a":
-      return attr(element, "href") === null ? "" : "link";
+      return attr(element, "href") === null && attr(element, "onclick") === null ? "" : "link";
     case "input": {
       const input = /** @type {HTMLInputElement} */ (element);
       return input.list && !pickedInputs.has(input.type) ? "editableComboBox" : inputRoles.get(input.type) ?? "textInput";
@@ -87,7 +87,7 @@ export function readMarkup(entry) {
   let role = asked.map((name) => ariaRoles.get(name)).find(Boolean) ?? implied;
   if (implied === "iframe" || (field && role === "textInput")) role = implied;
   else if (role === "comboBox" && (field || editor)) role = "editableComboBox";
-  else if (role === "textInput" && a["aria-multiline"] === "true") role = "multilineTextInput";
+  else if (role === "textInput" && (a["aria-multiline"] ?? String(editor)) === "true") role = "multilineTextInput";
   else if (!native && !editor && (asked[0] === "none" || asked[0] === "presentation")) role = "";
   // It stays a password while a "show" button has it in the clear.
   entry.secret ||= field && (input?.type === "password" || /password/.test(a.autocomplete ?? "") ||

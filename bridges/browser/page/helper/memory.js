@@ -7,7 +7,7 @@
 import { nowhere } from "./boxes.js";
 import { childrenOf, own, tellGo } from "./dom.js";
 import { silentTags } from "./markup.js";
-import { labelIndex } from "./names.js";
+import { generatedText, labelIndex } from "./names.js";
 
 /** @type {WeakMap<Element, Entry>} */
 export const entries = new WeakMap();
@@ -54,6 +54,12 @@ export function readContent(element) {
     else if (node instanceof Element && !silentTags.has(own(node, "localName"))) content.push(entryOf(node));
   }
   return content;
+}
+
+/** The words that a style sheet puts into an empty element. Icon fonts use private characters. @param {Element} element @returns {Piece[]} */
+export function readGenerated(element) {
+  const text = generatedText(element, "::before") + generatedText(element, "::after");
+  return /[\p{L}\p{N}]/u.test(text) ? [{ node: new Text(text), text: "", blank: false, verbatim: false, box: nowhere }] : [];
 }
 
 export function announce() {

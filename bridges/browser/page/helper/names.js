@@ -22,8 +22,9 @@ export function labelsOf({ element, markup }) {
 }
 
 /** @param {Element} element @param {"::before" | "::after"} which */
-function generatedText(element, which) {
+export function generatedText(element, which) {
   const { content, display } = getComputedStyle(element, which);
+  if (content.endsWith("-quote")) return content === "open-quote" ? "“" : content === "close-quote" ? "”" : "";
   if (!content.includes('"') || display === "none") return "";
   /** @type {string[]} */
   const parts = content.replace(/url\(".*?"\)/g, "").match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
@@ -36,9 +37,10 @@ function generatedText(element, which) {
  * @param {Element} element
  * @param {Element} subject What is being named; it adds nothing to its own label.
  * @param {boolean} evenHidden
+ * @param {boolean} follows Whether aria-labelledby still counts; it is followed only once.
  * @returns {string}
  */
-function contentText(element, subject, evenHidden) {
+function contentText(element, subject, evenHidden, follows = true) {
   const { visibility, textTransform } = getComputedStyle(element);
   let text = generatedText(element, "::before");
   for (const child of childrenOf(element)) {
@@ -48,8 +50,8 @@ function contentText(element, subject, evenHidden) {
       const { display } = getComputedStyle(child);
       if (!evenHidden && (display === "none" || attr(child, "aria-hidden") === "true")) continue;
       if (/^(group|menu|tree|listbox)$/.test(attr(child, "role") ?? "")) continue;
-      const given = heldText(child) ?? givenName(child);
-      const part = given || contentText(child, subject, evenHidden) || attr(child, "title") || "";
+      const given = (follows && referredText(child)) || (heldText(child) ?? givenName(child));
+      const part = given || contentText(child, subject, evenHidden, follows) || attr(child, "title") || "";
       const joins = !given && !(child instanceof HTMLBRElement) && (display === "inline" || display === "contents");
       text += joins ? part : ` ${part} `;
     }
@@ -77,18 +79,25 @@ function givenName(element) {
     if (element.type === "image") return element.alt || element.value || element.title || byDefault;
     return (["button", "submit", "reset"].includes(element.type) && element.value) || byDefault;
   }
-  if (element instanceof HTMLImageElement) return element.alt;
+  if (element instanceof HTMLImageElement) return /^(none|presentation)$/.test(attr(element, "role") ?? "") ? "" : element.alt;
   return element instanceof SVGElement ? element.querySelector(":scope > title")?.textContent ?? "" : "";
 }
 
+/** The text of what an element's aria-labelledby names. @param {Element} element @returns {string} */
+function referredText(element) {
+  const ids = attr(element, "aria-labelledby");
+  if (!ids) return "";
+  const root = /** @type {Document | ShadowRoot} */ (own(element, "getRootNode").call(element));
+  return tidy(ids.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []).map((other) =>
+    (other !== element && heldText(other)?.trim()) || givenName(other) || contentText(other, element, !isPlain(other), false)).join(" "));
+}
+
 /** @param {Entry} entry @param {Markup} markup */
-export function computeName(entry, { tag, role, root, fixed }) {
+export function computeName(entry, { tag, role, fixed }) {
   const { element } = entry;
-  const referred = (attr(element, "aria-labelledby") ?? "").split(/\s+/).flatMap((id) => root.getElementById(id) ?? []);
   const caption = { fieldset: ":scope > legend", table: ":scope > caption", figure: ":scope > figcaption" }[tag];
   const labels = caption ? [...element.querySelectorAll(caption)] : labelsOf(entry) ?? [];
-  return tidy(referred.map((other) => (other === element ? null : heldText(other)) ??
-      (givenName(other) || contentText(other, element, !isPlain(other)))).join(" ")) ||
+  return referredText(element) ||
     tidy(attr(element, "aria-label") ?? "") ||
     tidy(labels.filter(hasBox).map((label) => givenName(label) || contentText(label, element, false)).join(" ")) ||
     tidy(givenName(element)) ||

@@ -1,6 +1,6 @@
 // Fills a node in, once its children are known.
 
-import { attr, matches, maxText } from "./dom.js";
+import { attr, matches, maxText, tidy } from "./dom.js";
 import { newNode } from "./flow.js";
 import { cellRoles, opaqueTags, pressedRoles, rangeRoles, sets, textRoles } from "./markup.js";
 import { entryOf, newID } from "./memory.js";
@@ -34,7 +34,7 @@ export function complete(node, entry, markup, children) {
   const pressed = pressedRoles.has(role);
   const onlyText = children.length === 1 && children[0].role === "label" && !children[0].fixed &&
     walk.seen.get(children[0].id)?.piece !== null;
-  const text = onlyText || pressed || markup.editor || role === "heading" || role === "comboBox" ? textOf(children) : "";
+  const text = onlyText || pressed || role === "heading" || role === "comboBox" ? textOf(children) : "";
   const named = markup.labelled || markup.actions !== 0 || (role !== "" && !textRoles.has(role) && role !== "row" &&
     role !== "listItem" && role !== "paragraph");
   let name = named ? nameOf(entry, markup, pressed ? text : "") : "";
@@ -42,7 +42,7 @@ export function complete(node, entry, markup, children) {
     if (node.actions === 0 && !node.scroll) node.role = "label";
     name = text;
   } else if (textRoles.has(role) && text && attr(entry.element, "aria-label") === null) {
-    name = text;
+    name = onlyText ? text : tidy(text);
   }
   const saysName = children.length > 0 && (onlyText ? name === text || (pressed && squeeze(name).includes(squeeze(text)))
     : pressed && children.every(isDecor) && squeeze(name).includes(squeeze(text)));
@@ -89,11 +89,22 @@ function readValue(node, entry, markup, text) {
   } else if (rangeRoles.has(markup.role) && attr(element, "aria-valuenow")) {
     node.range = [["min", 0], ["max", 100], ["now", 0]].map(([key, usual]) => Number(attr(element, `aria-value${key}`) ?? usual) || 0);
     value = attr(element, "aria-valuetext") ?? String(node.range[2]);
-  } else if (markup.editor || markup.role === "comboBox") {
+  } else if (markup.editor) {
+    value = editedText(element);
+  } else if (markup.role === "comboBox") {
     value = text;
   }
   node.value = value.slice(0, maxText) || undefined;
   return null;
+}
+
+/** What a rich editor holds. An empty one may hold a placeholder, and a character to put the caret by. @param {Element} editor */
+export function editedText(editor) {
+  // The whole's innerText puts an empty line between paragraphs.
+  const blocks = [...editor.childNodes].every((child) => child instanceof HTMLParagraphElement) ? [...editor.children] : [editor];
+  const text = blocks.map((block) => /** @type {HTMLElement} */ (block).innerText.replaceAll("\ufeff", "").replace(/\n+$/, "")).join("\n");
+  const fixed = editor.querySelector("[contenteditable=false]");
+  return fixed && getComputedStyle(fixed).position === "absolute" && tidy(text) === tidy(fixed.textContent ?? "") ? "" : text;
 }
 
 /** @param {HTMLOptionElement} option @param {Entry} owner @param {TreeNode} select */
@@ -101,7 +112,7 @@ function optionNode(option, owner, select) {
   const entry = entryOf(option);
   const node = newNode(entry.id ||= newID(option), select.role === "listBox" ? "listBoxOption" : "menuListOption", null);
   node.state = (select.state & flag.offscreen) | (option.selected ? flag.selected : 0) | (option.matches(":disabled") ? flag.disabled : 0);
-  node.name = option.label || undefined;
+  node.name = attr(option, "aria-label") || option.label || undefined;
   node.value = option.value === option.label ? undefined : option.value;
   entry.parent = owner;
   entry.stands = node.id;

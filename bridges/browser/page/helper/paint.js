@@ -8,19 +8,44 @@ const strictly = { checkOpacity: true, checkVisibilityCSS: true };
 export const hasBox = (element) => getClientRects.call(element).length > 0;
 /** It has a box, and is neither hidden nor transparent. @param {Element} element */
 export const isPlain = (element) => checkVisibility.call(element, strictly);
-const clearColour = /^rgba\(.*, 0(\.0[0-4]\d*)?\)$/;
+
+/** @type {Map<string, ArrayLike<number>>} */
+const colours = new Map();
+
+/** A colour in any notation as red, green, blue and alpha, each up to 255. @param {string} colour */
+function channels(colour) {
+  let known = colours.get(colour);
+  if (known) return known;
+  if (colour.startsWith("rgb")) {
+    const [r, g, b, a = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+    known = [r, g, b, 255 * a];
+  } else {
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true }));
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    known = pen.getImageData(0, 0, 1, 1).data;
+  }
+  if (colours.size > 1000) colours.clear();
+  colours.set(colour, known);
+  return known;
+}
+
+/** @param {string} colour */
+const isClear = (colour) => channels(colour)[3] < 12;
+/** @param {string} ink @param {string} background */
+const blends = (ink, background) => background !== "?" && [0, 1, 2].every((i) => Math.abs(channels(ink)[i] - channels(background)[i]) < 4);
 
 /** @type {Paint} */
 const unpainted = {
   display: "none", position: "static", overflowX: "visible", overflowY: "visible", background: "",
-  gone: true, clear: false, hidden: false, transformed: false, pointer: false,
+  gone: true, clear: false, deferred: false, hidden: false, transformed: false, pointer: false,
 };
 
 /** @param {Element} element @param {CSSStyleDeclaration} style @returns {Paint} */
 export function readPaint(element, style) {
   const { display } = style;
   if (display === "none") return unpainted;
-  const { backgroundColor, overflow } = style;
+  const { backgroundColor, overflow, contentVisibility } = style;
   let { position } = style;
   const placed = position === "absolute" || position === "fixed";
   if (placed && matches.call(element, ":is(:modal, :popover-open)")) position = "top";
@@ -31,12 +56,13 @@ export function readPaint(element, style) {
     (element === document.body && getComputedStyle(document.documentElement).overflow === "visible");
   const [overflowX, overflowY = overflowX] = isRoot || display === "inline" || display === "contents" ? ["visible"] : overflow.split(" ");
   // A positioned element may lie over anything, or have anything under its text.
-  let background = backgroundColor.startsWith("rgb(") ? backgroundColor : clearColour.test(backgroundColor) ? "" : "?";
+  let background = isClear(backgroundColor) ? "" : channels(backgroundColor)[3] === 255 ? backgroundColor : "?";
   if (style.backgroundImage !== "none" || position !== "static" || display.endsWith("grid")) background = "?";
   return {
     display, position, overflowX, overflowY, background,
-    gone: cutAway || style.contentVisibility === "hidden",
-    clear: Number(style.opacity) < 0.05,
+    gone: cutAway || contentVisibility === "hidden",
+    deferred: contentVisibility === "auto",
+    clear: Number(style.opacity) < 0.05 || style.filter.includes("opacity(0)"),
     hidden: style.visibility !== "visible",
     transformed: style.transform !== "none",
     pointer: style.cursor === "pointer" || style.cursor === "grab",
@@ -46,9 +72,9 @@ export function readPaint(element, style) {
 /** @param {Element} element @param {CSSStyleDeclaration} style @param {string} background */
 function isLegible(element, style, background) {
   if (style.visibility !== "visible") return false;
-  if (element instanceof SVGElement) return true;
+  if (element instanceof SVGElement) return style.fill !== "none" || style.stroke !== "none";
   const ink = style.getPropertyValue("-webkit-text-fill-color");
-  if (ink !== background && !clearColour.test(ink)) return true;
+  if (!isClear(ink) && !blends(ink, background)) return true;
   if (style.textShadow !== "none" || parseFloat(style.getPropertyValue("-webkit-text-stroke-width")) > 0) return true;
   for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) {
     if (getComputedStyle(at).backgroundClip.includes("text")) return true;
@@ -64,8 +90,9 @@ export function readPiece(piece, parent, style, corner, background) {
   piece.verbatim = collapse !== "collapse";
   piece.text = piece.verbatim ? piece.node.data : piece.node.data.replace(/[ \t\r\n\f]+/g, " ");
   if (piece.blank) return;
+  const generated = !piece.node.isConnected;
   range.selectNodeContents(piece.node);
-  const box = boxFrom(range.getBoundingClientRect());
+  const box = generated ? corner : boxFrom(range.getBoundingClientRect());
   piece.box = { x0: box.x0 - corner.x0, y0: box.y0 - corner.y0, x1: box.x1 - corner.x0, y1: box.y1 - corner.y0 };
   if (box.y1 - box.y0 < 3 || !isLegible(parent, style, background)) piece.text = "";
 }

@@ -57,6 +57,8 @@ interface Paint {
   /** Its own opacity is 0. */
   clear: boolean;
   hidden: boolean;
+  /** It has content-visibility: auto. */
+  deferred: boolean;
   display: string;
   /** Or "top" in the top layer. */
   position: string;
@@ -112,6 +114,13 @@ interface Seen {
   entry: Entry;
   /** The first of a run of text. */
   piece: Piece | null;
+}
+
+/** A positioned element in view, which may cover others. */
+interface Layer {
+  entry: Entry;
+  box: Box;
+  veiled?: boolean;
 }
 
 interface Clip {

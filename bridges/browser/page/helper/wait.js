@@ -1,12 +1,15 @@
 // What a page is still doing after a gesture.
 
+import { overlap } from "./boxes.js";
 import { askPage, hears } from "./dom.js";
 import { oldAnimations } from "./guard.js";
 import { memory } from "./memory.js";
+import { walk } from "./walk.js";
 
 /** A frame out of view is not drawn, and one that may not run scripts has no callbacks. */
 export const nextFrame = () => !hears() ? Promise.resolve() : new Promise((resolve) => {
-  const limit = setTimeout(resolve, 100);
+  const drawn = document.visibilityState === "visible" && (window === window.top || overlap(walk.screen, walk.screen));
+  const limit = setTimeout(resolve, drawn ? 1000 : 50);
   requestAnimationFrame(() => {
     clearTimeout(limit);
     const { port1, port2 } = new MessageChannel();

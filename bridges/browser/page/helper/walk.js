@@ -1,10 +1,10 @@
 // The walk over a frame's elements, which decides which of them become nodes.
 
-import { boxOf, meet, nowhere, overlap, span, viewport } from "./boxes.js";
+import { areaBox, boxOf, meet, nowhere, overlap, span, viewport } from "./boxes.js";
 import { askPage, attr, hosts, shadowOf } from "./dom.js";
 import { addPiece, append, endRun, newFlow, newNode } from "./flow.js";
-import { cellRoles, clicks, disguisedInputs, opaqueTags, readMarkup } from "./markup.js";
-import { everything, memory, newID, observer, readContent } from "./memory.js";
+import { cellRoles, clicks, disguisedInputs, focuses, opaqueTags, readMarkup } from "./markup.js";
+import { entryOf, everything, memory, newID, observer, readContent, readGenerated } from "./memory.js";
 import { labelsOf } from "./names.js";
 import { complete } from "./nodes.js";
 import { clipWithin, isPlain, readPaint, readPiece, scrollOf, scrolls } from "./paint.js";
@@ -18,7 +18,7 @@ function newWalk() {
     seen: new Map(),
     /** @type {Set<Document | ShadowRoot>} */
     roots: new Set(),
-    /** @type {{entry: Entry, box: Box}[]} Positioned elements in view, which may cover others. */
+    /** @type {Layer[]} */
     layers: [],
     /** @type {{seen: Seen, box: Box}[]} */
     targets: [],
@@ -83,15 +83,16 @@ export function visit(entry, flow, outer, stale) {
   if (!shown) {
     const disguise = markup.actions !== 0 && disguiseOf(entry, box, outer.clip);
     if (disguise) [shown, box, clip] = [true, disguise, outer.clip];
-    else if (!drawn) return;
   }
+  const inView = overlap(box, clip.view);
+  // What is transparent still takes the pointer.
+  if (inView && !paint.gone && (position !== "static" || paint.transformed)) {
+    walk.layers.push({ entry, box: markup.state & flag.modal ? walk.screen : box });
+  }
+  if (!shown && !drawn) return;
   if (markup.tag === "br") {
     endRun(flow);
     return void (flow.midLine = false);
-  }
-  const inView = shown && overlap(box, clip.view);
-  if (inView && (position !== "static" || paint.transformed)) {
-    walk.layers.push({ entry, box: markup.state & flag.modal ? walk.screen : box });
   }
 
   let { actions } = markup;
@@ -100,6 +101,8 @@ export function visit(entry, flow, outer, stale) {
     if (fresh) entry.listens = askPage("listens", element, !closed);
     if (entry.listens || (paint.pointer && !outer.pointer && !paint.hidden)) actions |= clicks;
   }
+  // Until it comes near, it is laid out as if it were empty.
+  if (paint.deferred && box.y0 <= clip.reach.y1 && overlap(clip.reach, clip.reach)) clip = { view: clip.view, reach: { ...clip.reach, y1: Infinity } };
   const clips = paint.overflowX !== "visible" || paint.overflowY !== "visible";
   const scroll = clips && (scrolls(paint.overflowX) || scrolls(paint.overflowY)) ? scrollOf(element, box) : null;
   const place = placeWithin(outer, clips ? clipWithin(clip, box, paint, scroll?.reach) : clip, markup, paint);
@@ -108,6 +111,7 @@ export function visit(entry, flow, outer, stale) {
     entry.pinned || (markup.labelled && attr(element, "title") === null);
   const merges = !meaningful && (paint.display === "inline" || paint.display === "contents" || paint.display === "ruby");
   const inner = merges ? flow : newFlow(entry, shown);
+  if (markup.tag === "img" && shown) visitAreas(entry, inner, inView ? box : null);
   if (opaqueTags.has(markup.tag)) entry.content = [];
   else visitContent(entry, inner, place, box, style, stale);
   if (merges) return;
@@ -119,7 +123,7 @@ export function visit(entry, flow, outer, stale) {
   // An empty cell still holds its column.
   const wanted = node !== null || shown || (plain && flow.shown && cellRoles.has(markup.role));
   if (wanted && (meaningful || inner.nodes.length > 1)) {
-    const visible = inView || inner.nodes.some((child) => child.box) ? box : null;
+    const visible = (shown && inView) || inner.nodes.some((child) => child.box) ? box : null;
     node = newNode(entry.id ||= newID(element), markup.role || "genericContainer", visible);
     node.state |= markup.state | (place.disabled && actions ? flag.disabled : 0);
     node.actions = actions;
@@ -128,13 +132,29 @@ export function visit(entry, flow, outer, stale) {
     if (node) {
       const found = { node, entry, piece: null };
       walk.seen.set(node.id, found);
-      if (inView && (actions & clicks || node.role === "iframe")) walk.targets.push({ seen: found, box: meet(box, clip.view) });
+      if (shown && inView && (actions & clicks || node.role === "iframe")) walk.targets.push({ seen: found, box: meet(box, clip.view) });
     }
   }
   if (node || !inline) endRun(flow);
   if (node) append(flow, node, inline);
   else if (!inline && position === "static") flow.midLine = false;
   entry.stands = node?.id ?? 0;
+}
+
+/** Adds the links of an image's map. @param {Entry} image @param {Flow} flow @param {Box | null} box */
+function visitAreas(image, flow, box) {
+  const name = attr(image.element, "usemap")?.slice(1);
+  for (const area of name ? image.markup?.root.querySelectorAll(`map[name="${CSS.escape(name)}"] area[href]`) ?? [] : []) {
+    const entry = entryOf(area);
+    const node = newNode(entry.id ||= newID(area), "link", box && areaBox(area, box));
+    if (walk.seen.has(node.id)) continue;
+    entry.parent = image;
+    node.actions = clicks | focuses;
+    node.name = attr(area, "aria-label") || attr(area, "alt") || undefined;
+    node.fixed = readMarkup(entry).fixed;
+    walk.seen.set(node.id, { node, entry, piece: null });
+    append(flow, node, true);
+  }
 }
 
 /** @param {Place} outer @param {Clip} clip @param {Markup} markup @param {Paint} paint @returns {Place} */
@@ -165,6 +185,7 @@ function visitContent(entry, flow, place, box, style, stale) {
     entry.content = readContent(element);
     entry.name = null;
     style ??= getComputedStyle(element);
+    if (entry.content.length === 0 && overlap(box, box)) entry.content = readGenerated(element);
   }
   for (const item of entry.content) {
     if ("element" in item) {
