@@ -57,7 +57,7 @@ func (r *run) call(ctx context.Context, c *call, request gate.Request) answer {
 	if ofCore {
 		lent := &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c], runErr: ctx.Err}
 		if that := c.conditions["that"]; that != nil {
-			lent.cut = r.state.truncated(that.Uses())
+			lent.cut = r.state.truncatedFor(that.Uses(), that.text)
 		}
 		callCtx = context.WithValue(ctx, scopeKey{}, lent)
 	}

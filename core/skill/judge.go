@@ -57,7 +57,7 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 		return weighElements(c.call.action, got.result)
 	}
 	vars := r.state.vars()
-	cut := r.state.truncated(c.condition.Uses())
+	cut := r.state.truncatedFor(c.condition.Uses(), c.condition.text)
 	if c.call != nil {
 		got := r.call(ctx, c.call, request)
 		if f := got.failure; f != nil && f.assertion && f.err.Class == catalog.Business {
@@ -78,7 +78,7 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 				vars[name] = field
 			}
 		}
-		if vars[resultName] = result; isTruncated(result) {
+		if vars[resultName] = result; isTruncated(result, c.condition.text) {
 			cut = cmp.Or(cut, c.call.action)
 		}
 	}

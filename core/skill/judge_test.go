@@ -28,6 +28,9 @@ func TestMissingOrTruncatedEvidenceCannotPass(t *testing.T) {
 		{steps(cut, block("for_each: a.list", assert(`item != "x"`))), gate.Fail, "the result of a is truncated"},
 		{steps("c, action: core.skill, params: {skill: cut}") + criterion(`c.state.text != "x"`), gate.Inconclusive, "the result of c is truncated"},
 		{steps("c, action: core.skill, params: {skill: whole}") + criterion(`c.state.text != "x"`), gate.Pass, ""},
+		{steps("a, action: ext.part") + criterion(`a.status == 200`), gate.Pass, ""},
+		{steps("a, action: ext.part") + criterion(`a.text != "x"`), gate.Inconclusive, "the result of a is truncated"},
+		{steps("a, action: ext.part", assert(`text != "x"`)), gate.Fail, "the result of a is truncated"},
 
 		{steps("a, action: web.get, on_error: continue") + criterion("StateBag.status != 500"), gate.Inconclusive, `StateBag has no field "status"`},
 		{steps(whole) + criterion(`a.json.state != "error"`), gate.Inconclusive, `a.json has no field "state"`},
@@ -36,7 +39,8 @@ func TestMissingOrTruncatedEvidenceCannotPass(t *testing.T) {
 		{steps(whole) + criterion(`a.json?.state != "error"`), gate.Pass, ""},
 	} {
 		t.Run(c.skill, func(t *testing.T) {
-			w := newWorld(answers{"ext.cut": {`{"text":"a","list":["a"],"truncated":true}`}, "ext.whole": {`{"text":"a","json":{}}`}, "web.get": {"!fatal"}})
+			w := newWorld(answers{"ext.cut": {`{"text":"a","list":["a"],"truncated":true}`}, "ext.whole": {`{"text":"a","json":{}}`}, "web.get": {"!fatal"},
+				"ext.part": {`{"text":"a","text_truncated":true,"status":200}`}})
 			w.skills["cut"], w.skills["whole"] = mustLoad(t, "skill_id: cut\n"+steps(cut)), mustLoad(t, "skill_id: whole\n"+steps(whole))
 			wantOutcome(t, w.run(t.Context(), t, c.skill), c.verdict, c.reason)
 		})

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"agentkit/core/catalog"
 	"agentkit/internal/value"
@@ -92,7 +93,10 @@ func (s *state) bind(name, cut string) (release func()) {
 
 // truncated returns one of the named variables that comes from a result which
 // says that it is not whole, or "".
-func (s *state) truncated(used []string) string {
+func (s *state) truncated(used []string) string { return s.truncatedFor(used, "") }
+
+// truncatedFor is like truncated, but a cut in one field counts only if source names that field.
+func (s *state) truncatedFor(used []string, source string) string {
 	if slices.Contains(used, stateName) {
 		used = slices.Sorted(maps.Keys(s.values))
 	}
@@ -104,15 +108,20 @@ func (s *state) truncated(used []string) string {
 		if from, merged := s.from[name]; merged {
 			id = from
 		}
-		if _, isStep := s.sizes[id]; isStep && isTruncated(s.values[id]) {
+		if _, isStep := s.sizes[id]; isStep && isTruncated(s.values[id], source) {
 			return id
 		}
 	}
 	return ""
 }
 
-func isTruncated(result any) bool {
+func isTruncated(result any, source string) bool {
 	fields, _ := result.(map[string]any)
+	for key, flag := range fields {
+		if field, marks := strings.CutSuffix(key, "_"+truncatedName); marks && flag == true && (source == "" || strings.Contains(source, field)) {
+			return true
+		}
+	}
 	return fields[truncatedName] == true
 }
 

@@ -17,12 +17,13 @@ const (
 type Result struct {
 	Changed    bool     `json:"changed" doc:"Whether the screen changed"`
 	Changes    string   `json:"changes" doc:"What changed, as text"`
+	Cut        bool     `json:"changes_truncated" doc:"Set if changes is not whole"`
 	Notes      []string `json:"notes" doc:"What the screen does not show, such as a download"`
 	Pending    string   `json:"pending" doc:"What was still going on when the result was taken"`
 	URL        string   `json:"url"`
 	Title      string   `json:"title"`
 	Element    *Subject `json:"element,omitempty" doc:"What was acted on"`
-	Truncated  bool     `json:"truncated" doc:"Set if changes is not whole, or the outcome could not be seen"`
+	Truncated  bool     `json:"truncated" doc:"Set if the outcome could not be seen"`
 	Perception string   `json:"perception" doc:"How the screen was seen"`
 }
 
@@ -149,7 +150,7 @@ func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Nod
 	result.URL, result.Title = place(after)
 	diff := uitree.Diff(before, after, maxChanges)
 	result.Changed, result.Changes = diff.Text != "", diff.Text
-	result.Truncated = result.Truncated || diff.Truncated
+	result.Cut = diff.Truncated
 	if !result.Changed {
 		result.Changes = "nothing changed"
 	}
