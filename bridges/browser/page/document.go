@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"agentkit/bridges/browser/cdp"
 	"agentkit/bridges/uitree"
@@ -19,6 +20,8 @@ type document struct {
 	frameID string
 	world   world
 	mirror
+	// stirred is set when the helper has told of a change since its last look.
+	stirred atomic.Bool
 
 	// setUp guards the three below.
 	setUp sync.Mutex

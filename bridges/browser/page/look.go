@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -33,7 +34,10 @@ type sight struct {
 // shown is one document as a look found it.
 type shown struct {
 	*document
-	version int
+	// The helper was asked request, when its process had done so much work, and gave answer.
+	request lookRequest
+	work    string
+	answer  lookAnswer
 	// parent holds this document in the frame element owner.
 	parent *shown
 	owner  int
@@ -72,8 +76,8 @@ type box struct {
 type lookRequest struct {
 	Version int    `json:"version"`
 	Origin  origin `json:"origin"`
-	// View is the part of a frame that is on screen, in its own coordinates.
-	View    *box `json:"view"`
+	// View is the part of a frame that may be on screen, in its own coordinates.
+	View    box  `json:"view"`
 	Covered bool `json:"covered"`
 }
 
@@ -132,7 +136,7 @@ func (p *Page) look(ctx context.Context) error {
 		return err
 	}
 	l := &looker{Page: p, before: p.view.latest()}
-	root, focus, err := l.read(ctx, &shown{document: top}, lookRequest{Origin: origin{Scale: 1}})
+	root, focus, err := l.read(ctx, &shown{document: top}, lookRequest{Origin: origin{Scale: 1}, View: box{X1: math.MaxInt32, Y1: math.MaxInt32}})
 	if err != nil {
 		return err
 	}
@@ -144,9 +148,10 @@ func (p *Page) look(ctx context.Context) error {
 }
 
 func (l *looker) read(ctx context.Context, in *shown, request lookRequest) (root, focus uitree.ID, err error) {
+	var last *shown
 	for _, old := range l.before.shown {
 		if old.document == in.document {
-			request.Version = old.version
+			last = old
 		}
 	}
 	own := ctx
@@ -155,17 +160,16 @@ func (l *looker) read(ctx context.Context, in *shown, request lookRequest) (root
 		own, cancel = context.WithTimeout(ctx, framePatience)
 		defer cancel()
 	}
-	var answer lookAnswer
 	if err := in.prepare(own); err != nil {
 		return 0, 0, err
 	}
-	if err := in.ask(own, &answer, "look", request); err != nil {
+	answer, err := in.refresh(own, last, request)
+	if err != nil {
 		return 0, 0, err
 	}
 	if !answer.Listening {
 		in.rehook()
 	}
-	in.version = answer.Version
 	in.free(answer.Freed)
 	l.shown = append(l.shown, in)
 	for i := range answer.Nodes {
@@ -213,7 +217,7 @@ func (l *looker) readFrame(ctx context.Context, parent *shown, outer origin, fra
 	}
 	return l.read(ctx, &shown{document: content, parent: parent, owner: frame.Node.ID}, lookRequest{
 		Origin:  origin{outer.X + outer.Scale*o.X, outer.Y + outer.Scale*o.Y, outer.Scale * o.Scale},
-		View:    &box{(v.X0 - o.X) / o.Scale, (v.Y0 - o.Y) / o.Scale, (v.X1 - o.X) / o.Scale, (v.Y1 - o.Y) / o.Scale},
+		View:    box{(v.X0 - o.X) / o.Scale, (v.Y0 - o.Y) / o.Scale, (v.X1 - o.X) / o.Scale, (v.Y1 - o.Y) / o.Scale},
 		Covered: frame.Node.State&uitree.Covered != 0,
 	})
 }

@@ -71,11 +71,12 @@ func (p *Page) attach(s cdp.Session) {
 	p.mu.Unlock()
 	s.Start("Page.enable", nil)
 	s.Start("Runtime.enable", nil)
+	s.Start("Performance.enable", nil)
 	s.Start("Network.enable", cdp.Params{"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1})
 	s.Start("Runtime.addBinding", cdp.Params{"name": p.token + "tell", "executionContextName": p.token})
 	s.Start("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": p.helperSource(), "worldName": p.token})
 	s.Start("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": p.hooksSource()})
-	s.Start("Target.setAutoAttach", cdp.Params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true})
+	s.Start("Target.setAutoAttach", cdp.Params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": []cdp.Params{{"type": "iframe"}}})
 	s.Start("Runtime.runIfWaitingForDebugger", nil)
 }
 
@@ -100,13 +101,16 @@ func (p *Page) hear(s cdp.Session, method string, params json.RawMessage) {
 		}](params)
 		if child := s.Conn().Session(event.SessionID); event.TargetInfo.Type == "iframe" {
 			p.attach(child)
-		} else {
+		} else { // an old browser ignores the filter
 			child.Start("Runtime.runIfWaitingForDebugger", nil)
-			s.Start("Target.detachFromTarget", cdp.Params{"sessionId": event.SessionID})
 		}
 	case "Runtime.bindingCalled":
-		if event := decode[struct{ Name, Payload string }](params); event.Name == p.token+"tell" {
-			p.hearHelper(json.RawMessage(event.Payload))
+		event := decode[struct {
+			Name, Payload      string
+			ExecutionContextID int
+		}](params)
+		if event.Name == p.token+"tell" {
+			p.hearHelper(s, event.ExecutionContextID, json.RawMessage(event.Payload))
 		}
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
 		p.hearDialog(method, params)
@@ -123,12 +127,19 @@ func (p *Page) hear(s cdp.Session, method string, params json.RawMessage) {
 	}
 }
 
-func (p *Page) hearHelper(payload json.RawMessage) {
+func (p *Page) hearHelper(s cdp.Session, worldID int, payload json.RawMessage) {
 	message := decode[struct {
 		Changed bool
 		landing
 	}](payload)
 	if message.Changed {
+		p.mu.Lock()
+		for _, each := range p.frames.byID {
+			if each.session == s && each.helper.ID == worldID && each.document != nil {
+				each.document.stirred.Store(true)
+			}
+		}
+		p.mu.Unlock()
 		p.changed()
 		return
 	}

@@ -46,10 +46,11 @@ func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err 
 	cutoff := func(committed time.Time) time.Time {
 		return began.Add(max(committed.Sub(began), 0) + settlePatience)
 	}
-	for changing, state := 0, p.traffic.quiet(ctx, cutoff); ; {
+	for changing, drawn, state := 0, false, p.traffic.quiet(ctx, cutoff); ; {
 		busy := state.pending
 		if ctx.Err() == nil && !state.loading {
-			busy, err = p.busy(ctx)
+			busy, err = p.busy(ctx, !drawn)
+			drawn = true
 		}
 		after := p.traffic.quiet(ctx, cutoff)
 		switch {
@@ -79,7 +80,8 @@ func firstOf(texts ...string) string {
 }
 
 // busy lets the page draw once, and returns what the main frame or a touched one is still doing.
-func (p *Page) busy(ctx context.Context) (string, error) {
+// The first time is early.
+func (p *Page) busy(ctx context.Context, early bool) (string, error) {
 	top, err := p.top(ctx)
 	if err == nil {
 		err = top.prepare(ctx)
@@ -92,8 +94,13 @@ func (p *Page) busy(ctx context.Context) (string, error) {
 	for _, d := range others {
 		calls = append(calls, d.start("busy"))
 	}
+	drawing := top.start("busy")
+	if early && top.stirred.Load() {
+		// The wait for a frame is time to spare, and the Look that follows then has little to do.
+		_, _ = p.Look(ctx)
+	}
 	var busy string
-	if err := top.ask(ctx, &busy, "busy"); err != nil {
+	if err := top.finish(ctx, drawing, &busy); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, framePatience)

@@ -133,10 +133,13 @@ func (a *Actor) approach(ctx context.Context, tree *uitree.Tree, t Target, n *ui
 // conclude reports on a gesture that was made, and so cannot fail. The tree is nil if
 // the screen could not be seen afterwards. n may be nil.
 func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Node) (Result, *uitree.Tree) {
-	result := Result{Notes: []string{}, Perception: perceivedBy, Element: subjectOf(before, n)}
+	result := Result{Notes: []string{}, Perception: perceivedBy}
+	subject := make(chan *Subject, 1)
+	go func() { subject <- subjectOf(before, n) }() // while the screen settles
 	settling, cancel := keepBack(ctx, stepTime)
 	notes, pending, err := a.screen.Settle(settling)
 	cancel()
+	result.Element = <-subject
 	result.Notes, result.Pending = append(result.Notes, notes...), pending
 	if err != nil {
 		result.unseen("its effects could not be waited for", err)

@@ -4,6 +4,8 @@ import { attr, getBoundingClientRect } from "./dom.js";
 
 /** @type {Box} */
 export const nowhere = { x0: 0, y0: 0, x1: 0, y1: 0 };
+/** @type {Box} */
+export const everywhere = { x0: -Infinity, y0: -Infinity, x1: Infinity, y1: Infinity };
 /** @param {DOMRect} rect @returns {Box} */
 export const boxFrom = (rect) => ({ x0: rect.left, y0: rect.top, x1: rect.right, y1: rect.bottom });
 /** @param {Element} element */

@@ -2,7 +2,7 @@
 
 import { closedRoots, hosts } from "./dom.js";
 import { vet } from "./guard.js";
-import { announce, memory } from "./memory.js";
+import { announce, entries, markDirty, memory } from "./memory.js";
 
 /** @param {Event} event */
 const confirm = (event) => event.preventDefault();
@@ -15,6 +15,7 @@ function takeCarrier(event) {
     if (!(root instanceof ShadowRoot)) return;
     closedRoots.set(root.host, root);
     hosts.add(root.host);
+    markDirty(entries.get(root.host));
   });
 }
 
@@ -29,7 +30,7 @@ function noteLoad(event) {
   else announce();
 }
 
-/** document.open() removes every listener, so each look adds them again. */
+/** document.open() removes every listener, so a look may have to add them again. */
 export function listen() {
   addEventListener(token + "hears", confirm);
   addEventListener(token + "carrier", takeCarrier);

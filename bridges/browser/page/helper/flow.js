@@ -6,7 +6,18 @@ import { newID } from "./memory.js";
 import { walk } from "./walk.js";
 
 /** @param {Entry} owner @param {boolean} shown @returns {Flow} */
-export const newFlow = (owner, shown) => ({ owner, shown, nodes: [], text: "", piece: null, box: null, midLine: false, runs: 0 });
+export const newFlow = (owner, shown) => ({
+  owner, shown, nodes: [], text: "", piece: null, box: null, midLine: false, runs: 0,
+  extent: { x0: Infinity, y0: Infinity, x1: -Infinity, y1: -Infinity },
+});
+
+/** @param {Flow} flow @param {Box} box */
+export function extend({ extent }, box) {
+  if (box.x0 < extent.x0) extent.x0 = box.x0;
+  if (box.y0 < extent.y0) extent.y0 = box.y0;
+  if (box.x1 > extent.x1) extent.x1 = box.x1;
+  if (box.y1 > extent.y1) extent.y1 = box.y1;
+}
 
 /** @param {number} id @param {string} role @param {Box | null} box In view. @returns {TreeNode} */
 export function newNode(id, role, box) {
@@ -45,6 +56,7 @@ export function addPiece(flow, piece, corner, clip) {
     const box = { x0: corner.x0 + x0, y0: corner.y0 + y0, x1: corner.x0 + x1, y1: corner.y0 + y1 };
     if (piece.text === "" || !overlap(box, clip.reach)) return;
     flow.piece ??= piece;
+    extend(flow, box);
     if (overlap(box, clip.view)) flow.box = flow.box ? span(flow.box, box) : box;
   } else if (!flow.piece) {
     return;

@@ -1,15 +1,16 @@
 // One look at a frame, and what of it goes to Go.
 
 import { reaches } from "./aim.js";
-import { frameOrigin, meet, nowhere, overlap, pointsIn, viewport } from "./boxes.js";
-import { activeElement, askPage, elementAt, hears, holds, tidy } from "./dom.js";
+import { boxOf, frameOrigin, meet, nowhere, overlap, pointsIn, viewport } from "./boxes.js";
+import { activeElement, askPage, elementAt, hears, holds, own, tidy } from "./dom.js";
 import { listen } from "./events.js";
 import { endRun, newFlow, newNode } from "./flow.js";
 import { readMarkup } from "./markup.js";
-import { entries, entryOf, memory, newID, noteMutations, observer, rootID } from "./memory.js";
+import { announce, entries, entryOf, markDirty, memory, newID, noteMutations, observer, rootID } from "./memory.js";
 import { computeName } from "./names.js";
 import { squeeze } from "./nodes.js";
 import { range, scrollOf } from "./paint.js";
+import { commit, liveValue } from "./reuse.js";
 import { beginWalk, enter, visit, walk } from "./walk.js";
 
 const maxNodes = 200000;
@@ -44,14 +45,6 @@ function submitterOf(element) {
   return squeeze(name).includes(squeeze(text)) ? name : `${name} (${text})`;
 }
 
-/** @param {number[] | undefined} a @param {number[] | undefined} b */
-const sameList = (a, b) => a === b || (a !== undefined && b !== undefined && a.length === b.length && a.every((n, i) => n === b[i]));
-/** @param {TreeNode} a @param {TreeNode} b */
-const sameNode = (a, b) => a.state === b.state && a.name === b.name && a.value === b.value && a.role === b.role &&
-  a.actions === b.actions && a.submits === b.submits && sameList(a.box, b.box) && sameList(a.children, b.children) &&
-  sameList(a.scroll, b.scroll) && sameList(a.range, b.range) &&
-  (a.fixed === b.fixed || JSON.stringify(a.fixed) === JSON.stringify(b.fixed));
-
 /** @param {Element} top @param {Box} screen */
 function visitDocument(top, screen) {
   const scroll = scrollOf(document.scrollingElement ?? top, viewport());
@@ -82,48 +75,77 @@ function visitDocument(top, screen) {
 }
 
 let version = 0;
+/** @type {WeakRef<Element> | null} */
+let lastActive = null;
 
 /**
  * Returns the nodes that differ from those of the look that Go has.
- * @param {{version: number, origin: typeof walk.origin, view: Box | null, covered: boolean}} request
+ * @param {{version: number, origin: typeof walk.origin, view: Box, covered: boolean}} request
  */
 export function look(request) {
   noteMutations(observer.takeRecords());
-  listen();
+  if (!hears()) listen();
   if (!hears()) [memory.allStale, memory.mutations] = [true, memory.mutations + 1];
   beginWalk();
   walk.origin = request.origin;
-  walk.screen = meet(viewport(), request.view ?? viewport());
+  walk.screen = meet(viewport(), request.view);
   enter(document);
+  // Only the focused node says what Enter would press.
+  const active = activeElement();
+  for (const element of [active, lastActive?.deref()]) markDirty(element && entries.get(element));
+  lastActive = active && new WeakRef(active);
   visitDocument(document.documentElement ?? document.createElement("html"), walk.screen);
   range.selectNodeContents(document);
-  if (walk.seen.size > maxNodes) throw new Error(`the page has ${walk.seen.size} elements, and the limit is ${maxNodes}`);
   markCovered(request.covered);
 
-  const active = activeElement();
   const focused = active && walk.seen.get(entries.get(active)?.id ?? 0)?.node;
   if (focused) focused.submits = submitterOf(active);
-  const nodes = [];
-  const frames = [];
-  for (const { node, entry } of walk.seen.values()) {
-    const before = request.version === version ? memory.seen.get(node.id) : undefined;
-    if (node.role === "iframe") {
-      const view = walk.targets.find((target) => target.seen.node === node)?.box ?? nowhere;
-      frames.push({ node, view, origin: frameOrigin(entry.element) });
-    } else if (!before || !sameNode(before.node, node)) {
-      nodes.push(node);
-    }
-  }
-  const answer = { version: ++version, root: rootID, focus: focused?.id, nodes, frames, freed: memory.freed, listening: askPage("alive") };
-  Object.assign(memory, { seen: walk.seen, roots: walk.roots, freed: [], allStale: false, watched: true });
+  const changed = commit();
+  const whole = request.version !== version++;
+  if (memory.seen.size > maxNodes) throw new Error(`the page has ${memory.seen.size} elements, and the limit is ${maxNodes}`);
+  const nodes = (whole ? Array.from(memory.seen.values(), ({ node }) => node) : changed).filter((node) => node.role !== "iframe");
+  const frames = walk.frames.filter(({ node }) => walk.seen.has(node.id)).map(({ node, entry }) => ({
+    node, origin: frameOrigin(entry.element), view: walk.targets.find((target) => target.seen.node === node)?.box ?? nowhere,
+  }));
+  for (const root of memory.roots) if (!root.isConnected) memory.roots.delete(root);
+  for (const entry of memory.fields) if (!memory.seen.has(entry.id)) memory.fields.delete(entry);
+  memory.scrollers = walk.scrollers;
+  lastCircumstances = circumstances();
+  const answer = { version, root: rootID, focus: focused?.id, nodes, frames, freed: memory.freed, listening: askPage("alive") };
+  Object.assign(memory, { freed: [], allStale: false, watched: true });
   return answer;
+}
+
+/** What a look depends on that neither a mutation nor the counters of style and layout tell of. */
+function circumstances() {
+  const scrolled = memory.scrollers.map((element) => `${own(element, "scrollLeft")},${own(element, "scrollTop")}`);
+  return `${location.href} ${document.readyState} ${scrollX},${scrollY} ${innerWidth},${innerHeight} ${scrolled}`;
+}
+let lastCircumstances = "";
+
+/**
+ * Brings style and layout up to date, so that Go can read their counters, and says
+ * whether all else is as a look found it. See stillness.go.
+ * @param {number} since The version of that look.
+ */
+export function isStill(since) {
+  noteMutations(observer.takeRecords());
+  if (document.documentElement) boxOf(document.documentElement);
+  if (since !== version || !memory.watched || memory.allStale || !hears() || circumstances() !== lastCircumstances) return false;
+  if (activeElement() !== (lastActive?.deref() ?? null)) return false;
+  for (const entry of memory.fields) if (entry.live !== null && entry.live !== liveValue(entry)) return false;
+  return true;
 }
 
 /** Gives each element that a selector matches a node of its own, and returns their ids. @param {string} css */
 export function query(css) {
   return [...new Set([document, ...memory.roots])].flatMap((root) => [...root.querySelectorAll(css)]).map((element) => {
     const entry = entryOf(element);
-    entry.pinned ||= memory.seen.get(entry.id)?.entry !== entry;
+    if (!entry.pinned && memory.seen.get(entry.id)?.entry !== entry) {
+      entry.pinned = true;
+      markDirty(entry);
+      announce();
+    }
     return entry.id ||= newID(element);
   });
 }

@@ -31,6 +31,7 @@ const toggledRoles = setOf("checkBox radioButton switch menuItemCheckBox menuIte
 export const rangeRoles = setOf("slider spinButton progressIndicator meter");
 export const cellRoles = setOf("cell columnHeader rowHeader");
 export const textRoles = setOf("heading cell columnHeader rowHeader caption term tooltip");
+export const fieldTags = setOf("input textarea select");
 export const pressedInputs = setOf("button checkbox file image radio reset submit");
 export const pickedInputs = setOf("color date datetime-local month range time week");
 export const disguisedInputs = setOf("checkbox radio file range select-one");
@@ -111,7 +112,7 @@ export function readMarkup(entry) {
     columns: cell && cell.colSpan > 1 ? cell.colSpan : undefined,
   };
   return {
-    tag, role, actions, labelled, editor,
+    tag, role, actions, labelled, editor, labelledBy: a["aria-labelledby"],
     state: readState(element, tag, role, a),
     fixed: Object.values(fixed).some(Boolean) ? fixed : undefined,
     root: /** @type {Document | ShadowRoot} */ (own(element, "getRootNode").call(element)),

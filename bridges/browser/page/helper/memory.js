@@ -1,11 +1,10 @@
 // What is remembered between looks.
 //
-// Every look asks every element whether it is visible and where. The dearer
-// questions are asked again only of what is in view, has changed size, or lies
-// under a changed attribute.
+// An element's style is read again only while it is in view, or when it has changed
+// size or lies under a changed attribute. See also reuse.js.
 
 import { nowhere } from "./boxes.js";
-import { childrenOf, own, tellGo } from "./dom.js";
+import { childrenOf, own, parentOf, tellGo } from "./dom.js";
 import { silentTags } from "./markup.js";
 import { generatedText, labelIndex } from "./names.js";
 
@@ -16,11 +15,15 @@ export const memory = {
   seen: new Map(),
   /** @type {Set<Document | ShadowRoot>} */
   roots: new Set(),
+  /** @type {Set<Entry>} */
+  fields: new Set(),
+  /** @type {Element[]} */
+  scrollers: [],
   /** @type {number[]} The ids of elements that were collected since then. */
   freed: [],
   mutations: 0,
   allStale: true,
-  /** Go has looked, and not yet been told of a change. */
+  /** Go has looked, and there has been no change to tell it of. */
   watched: false,
 };
 const ids = new FinalizationRegistry((/** @type {number} */ id) => memory.freed.push(id));
@@ -40,6 +43,7 @@ export function entryOf(element) {
     entries.set(element, entry = {
       element, id: 0, parent: null, content: null, markup: null, paint: null, stale: true, plain: false, width: 0,
       height: 0, listens: false, secret: false, pinned: false, name: null, nameKey: "", runs: null, stands: 0,
+      dirty: true, touched: 0, reusable: false, live: null, namedAt: 0, sources: [],
     });
   }
   return entry;
@@ -60,6 +64,11 @@ export function readContent(element) {
 export function readGenerated(element) {
   const text = generatedText(element, "::before") + generatedText(element, "::after");
   return /[\p{L}\p{N}]/u.test(text) ? [{ node: new Text(text), text: "", blank: false, verbatim: false, box: nowhere }] : [];
+}
+
+/** Makes the next look walk down to an element. @param {Entry | null | undefined} entry */
+export function markDirty(entry) {
+  for (; entry; entry = entry.parent) entry.dirty = true;
 }
 
 export function announce() {
@@ -85,7 +94,13 @@ export function noteMutations(records) {
     let entry = entries.get(element) ?? null;
     if (entry && type === "attributes") entry.stale = true;
     else if (entry) entry.content = null;
-    for (; entry; entry = entry.parent) entry.name = null;
+    // The walk never enters a select or what is hidden.
+    for (let up = parentOf(element); !entry && up; up = parentOf(up)) entry = entries.get(up) ?? null;
+    for (; entry && entry.touched !== memory.mutations; entry = entry.parent) {
+      entry.touched = memory.mutations;
+      entry.dirty = true;
+      entry.name = null;
+    }
   }
   announce();
 }

@@ -2,7 +2,7 @@
 
 import { attr, childrenOf, maxText, own, tidy } from "./dom.js";
 import { pressedInputs, pressedRoles, readMarkup, silentTags } from "./markup.js";
-import { entryOf, memory } from "./memory.js";
+import { entries, entryOf, memory } from "./memory.js";
 import { hasBox, isPlain } from "./paint.js";
 
 /** @type {Map<Document | ShadowRoot, Map<Element, HTMLLabelElement[]>>} */
@@ -105,13 +105,34 @@ export function computeName(entry, { tag, role, fixed }) {
     tidy(attr(element, "title") || fixed?.placeholder || "");
 }
 
+/** The other elements that an element takes its name from. @param {Entry} entry @returns {Element[]} */
+function sourcesOf(entry) {
+  const { labelledBy, root } = /** @type {Markup} */ (entry.markup);
+  const labels = labelsOf(entry) ?? noElements;
+  return labelledBy ? [...labels, ...labelledBy.split(/\s+/).flatMap((id) => root.getElementById(id) ?? [])] : labels;
+}
+/** @type {Element[]} */
+const noElements = [];
+
+/** A mutation inside an element clears its name. This looks for one in its sources. @param {Entry} entry */
+export function isNameCurrent(entry) {
+  if (entry.namedAt === memory.mutations) return true;
+  const sources = sourcesOf(entry);
+  const same = sources.length === entry.sources.length && sources.every((source, i) => {
+    const known = entries.get(source);
+    return source === entry.sources[i] && known?.plain && known.touched <= entry.namedAt && isPlain(source);
+  });
+  if (same) entry.namedAt = memory.mutations;
+  return same;
+}
+
 /** @param {Entry} entry @param {Markup} markup @param {string} visibleText */
 export function nameOf(entry, markup, visibleText) {
-  const borrowed = markup.labelled || (markup.actions !== 0 && labelsOf(entry) !== undefined);
-  const key = borrowed ? `${memory.mutations} ${visibleText}` : visibleText;
-  if (entry.name === null || entry.nameKey !== key) {
+  if (entry.name === null || entry.nameKey !== visibleText || !isNameCurrent(entry)) {
     entry.name = computeName(entry, markup).slice(0, maxText);
-    entry.nameKey = key;
+    entry.nameKey = visibleText;
+    entry.namedAt = memory.mutations;
+    entry.sources = sourcesOf(entry);
   }
   return entry.name;
 }

@@ -5,17 +5,17 @@ import { newNode } from "./flow.js";
 import { cellRoles, opaqueTags, pressedRoles, rangeRoles, sets, textRoles } from "./markup.js";
 import { entryOf, newID } from "./memory.js";
 import { nameOf } from "./names.js";
-import { walk } from "./walk.js";
+import { seenOf, walk } from "./walk.js";
 
 /** @param {TreeNode[]} nodes @returns {string} */
 const textOf = (nodes) => nodes.length === 1 && !nodes[0].children ? nodes[0].name ?? "" : nodes.map((node, i) =>
   (i === 0 ? "" : node.state & flag.inline ? " " : "\n") + (node.children ? textOf(nodesOf(node.children)) : node.name ?? "")).join("");
 /** @param {number[]} list */
-const nodesOf = (list) => list.flatMap((id) => walk.seen.get(id)?.node ?? []);
+const nodesOf = (list) => list.flatMap((id) => seenOf(id)?.node ?? []);
 /** @param {TreeNode} node @returns {boolean} */
 const isDecor = (node) => node.actions === 0 && !node.scroll &&
   (node.role === "label" || node.role === "image" || node.role === "genericContainer") &&
-  !walk.seen.get(node.id)?.entry.pinned && (!node.children || nodesOf(node.children).every(isDecor));
+  !seenOf(node.id)?.entry.pinned && (!node.children || nodesOf(node.children).every(isDecor));
 /** @param {string} text */
 export const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
 

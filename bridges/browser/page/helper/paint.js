@@ -113,6 +113,8 @@ export function scrollOf(element, box) {
   };
 }
 
+/** @param {Paint} paint */
+export const isInline = ({ display }) => display.startsWith("inline") || display === "contents";
 /** @param {string} overflow */
 export const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
 

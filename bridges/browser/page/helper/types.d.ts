@@ -46,6 +46,7 @@ interface Markup {
   root: Document | ShadowRoot;
   /** It has aria-label, aria-labelledby or title. */
   labelled: boolean;
+  labelledBy: string | undefined;
   /** It is where editable content begins. */
   editor: boolean;
 }
@@ -92,6 +93,13 @@ interface Entry {
   paint: Paint | null;
   /** Its attributes changed, and with them perhaps all below it. */
   stale: boolean;
+  /** Something in it changed since the last look. */
+  dirty: boolean;
+  /** The count of mutations at the last one in it. */
+  touched: number;
+  reusable: boolean;
+  /** A field's value at the last look. */
+  live: string | null;
   plain: boolean;
   width: number;
   height: number;
@@ -102,6 +110,8 @@ interface Entry {
   name: string | null;
   /** What the name was computed from. */
   nameKey: string;
+  namedAt: number;
+  sources: Element[];
   /** The ids of its runs of text. */
   runs: number[] | null;
   /** The node that stands for it in the latest look, or 0. */
@@ -151,6 +161,8 @@ interface Flow {
   text: string;
   piece: Piece | null;
   box: Box | null;
+  /** The box around all that is shown in it. */
+  extent: Box;
   midLine: boolean;
   runs: number;
 }

@@ -6,15 +6,20 @@ import { oldAnimations } from "./guard.js";
 import { memory } from "./memory.js";
 import { walk } from "./walk.js";
 
+// One channel serves every wait, since a new listener would count as a change of the page.
+const channel = new MessageChannel();
+/** @type {((value: null) => void)[]} */
+const afterFrame = [];
+channel.port1.onmessage = () => afterFrame.shift()?.(null);
+
 /** A frame out of view is not drawn, and one that may not run scripts has no callbacks. */
 export const nextFrame = () => !hears() ? Promise.resolve() : new Promise((resolve) => {
   const drawn = document.visibilityState === "visible" && (window === window.top || overlap(walk.screen, walk.screen));
   const limit = setTimeout(resolve, drawn ? 1000 : 50);
   requestAnimationFrame(() => {
     clearTimeout(limit);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = resolve;
-    port2.postMessage(null);
+    afterFrame.push(resolve);
+    channel.port2.postMessage(null);
   });
 });
 

@@ -1,13 +1,14 @@
 // The walk over a frame's elements, which decides which of them become nodes.
 
-import { areaBox, boxOf, meet, nowhere, overlap, span, viewport } from "./boxes.js";
+import { areaBox, boxOf, everywhere, meet, nowhere, overlap, span, viewport } from "./boxes.js";
 import { askPage, attr, hosts, shadowOf } from "./dom.js";
-import { addPiece, append, endRun, newFlow, newNode } from "./flow.js";
-import { cellRoles, clicks, disguisedInputs, focuses, opaqueTags, readMarkup } from "./markup.js";
+import { addPiece, append, endRun, extend, newFlow, newNode } from "./flow.js";
+import { cellRoles, clicks, disguisedInputs, fieldTags, focuses, opaqueTags, readMarkup } from "./markup.js";
 import { entryOf, everything, memory, newID, observer, readContent, readGenerated } from "./memory.js";
 import { labelsOf } from "./names.js";
 import { complete } from "./nodes.js";
-import { clipWithin, isPlain, readPaint, readPiece, scrollOf, scrolls } from "./paint.js";
+import { clipWithin, isInline, isPlain, readPaint, readPiece, scrollOf, scrolls } from "./paint.js";
+import { liveValue, noteReusable, reuse } from "./reuse.js";
 
 /** What one look gathers. */
 function newWalk() {
@@ -16,8 +17,10 @@ function newWalk() {
     origin: { x: 0, y: 0, scale: 1 },
     /** @type {Map<number, Seen>} */
     seen: new Map(),
-    /** @type {Set<Document | ShadowRoot>} */
-    roots: new Set(),
+    /** @type {Seen[]} */
+    frames: [],
+    /** @type {Element[]} */
+    scrollers: [],
     /** @type {Layer[]} */
     layers: [],
     /** @type {{seen: Seen, box: Box}[]} */
@@ -32,11 +35,14 @@ export function beginWalk() {
 
 /** @param {Document | ShadowRoot} root */
 export function enter(root) {
-  walk.roots.add(root);
   if (memory.roots.has(root)) return false;
+  memory.roots.add(root);
   observer.observe(root, everything);
   return true;
 }
+
+/** A node of this walk, or one below a node that it reused. @param {number} id */
+export const seenOf = (id) => walk.seen.get(id) ?? memory.seen.get(id);
 
 /**
  * A checkbox is often hidden and drawn by its label, or laid unseen over its picture.
@@ -61,13 +67,14 @@ export function visit(entry, flow, outer, stale) {
   stale ||= entry.stale || (plain && !entry.plain);
   const fresh = stale || !entry.content || plain !== entry.plain || (!plain && width === 0) ||
     Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 || overlap(box, walk.screen);
+  if (!fresh && reuse(entry, flow, box, outer.clip)) return;
   const style = fresh ? getComputedStyle(element) : null;
   if (stale) entry.markup = entry.content = entry.name = null;
   const markup = entry.markup ??= readMarkup(entry);
   // What happened below it while it was not drawn went unread.
   stale ||= entry.paint !== null && (entry.paint.gone || entry.paint.clear);
   const paint = entry.paint = style ? readPaint(element, style) : /** @type {Paint} */ (entry.paint);
-  entry.stale = false;
+  entry.stale = entry.dirty = entry.reusable = false;
   entry.plain = plain;
   entry.width = width;
   entry.height = height;
@@ -89,6 +96,8 @@ export function visit(entry, flow, outer, stale) {
   if (inView && !paint.gone && (position !== "static" || paint.transformed)) {
     walk.layers.push({ entry, box: markup.state & flag.modal ? walk.screen : box });
   }
+  entry.live = fieldTags.has(markup.tag) && (shown || drawn) ? liveValue(entry) : null;
+  if (entry.live !== null) memory.fields.add(entry);
   if (!shown && !drawn) return;
   if (markup.tag === "br") {
     endRun(flow);
@@ -105,6 +114,7 @@ export function visit(entry, flow, outer, stale) {
   if (paint.deferred && box.y0 <= clip.reach.y1 && overlap(clip.reach, clip.reach)) clip = { view: clip.view, reach: { ...clip.reach, y1: Infinity } };
   const clips = paint.overflowX !== "visible" || paint.overflowY !== "visible";
   const scroll = clips && (scrolls(paint.overflowX) || scrolls(paint.overflowY)) ? scrollOf(element, box) : null;
+  if (scroll) walk.scrollers.push(element);
   const place = placeWithin(outer, clips ? clipWithin(clip, box, paint, scroll?.reach) : clip, markup, paint);
 
   const meaningful = markup.role !== "" || actions !== 0 || scroll !== null || markup.fixed?.author !== undefined ||
@@ -114,10 +124,15 @@ export function visit(entry, flow, outer, stale) {
   if (markup.tag === "img" && shown) visitAreas(entry, inner, inView ? box : null);
   if (opaqueTags.has(markup.tag)) entry.content = [];
   else visitContent(entry, inner, place, box, style, stale);
+  // Nothing tells of a change in these, so what holds one is never reused.
+  if (scroll || markup.role === "iframe" || markup.tag === "slot" || paint.deferred) extend(inner, everywhere);
+  if (shown) extend(flow, box);
   if (merges) return;
 
   endRun(inner);
-  const inline = paint.display.startsWith("inline") || paint.display === "contents";
+  extend(flow, inner.extent);
+  if (shown && clip === outer.clip) noteReusable(entry, box, clip, inner);
+  const inline = isInline(paint);
   /** @type {TreeNode | null} */
   let node = inner.nodes[0] ?? null;
   // An empty cell still holds its column.
@@ -132,6 +147,7 @@ export function visit(entry, flow, outer, stale) {
     if (node) {
       const found = { node, entry, piece: null };
       walk.seen.set(node.id, found);
+      if (node.role === "iframe") walk.frames.push(found);
       if (shown && inView && (actions & clicks || node.role === "iframe")) walk.targets.push({ seen: found, box: meet(box, clip.view) });
     }
   }
