@@ -26,7 +26,7 @@ func flags(o Options, profile string) []string {
 		// Nothing asks a question that no page shows.
 		"--no-first-run", "--no-default-browser-check", "--no-service-autorun", "--disable-search-engine-choice-screen",
 		"--hide-crash-restore-bubble", "--noerrdialogs", "--deny-permission-prompts", "--disable-hang-monitor",
-		"--disable-prompt-on-repost", "--disable-popup-blocking", "--password-store=basic", "--use-mock-keychain",
+		"--disable-prompt-on-repost", "--disable-auto-reload", "--disable-popup-blocking", "--password-store=basic", "--use-mock-keychain",
 
 		// A page runs at full speed, in view or not, and is where it seems to be.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
