@@ -60,7 +60,9 @@ type Browser struct {
 	// link is nil while the browser is being restarted.
 	link *link
 	// down is why the latest restart failed.
-	down    error
+	down error
+	// loss says how the current page was lost, until the caller opens another.
+	loss    string
 	gesture *gesture
 	// recent holds the downloads since the latest gesture began.
 	recent  []*download
@@ -132,6 +134,12 @@ func (b *Browser) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(b.notes, text) {
 		b.notes = append(b.notes[max(0, len(b.notes)-maxNotes+1):], text)
 	}
+}
+
+// lose is an alarm about the current page. The caller holds the lock.
+func (b *Browser) lose(format string, args ...any) {
+	b.loss = fmt.Sprintf(format, args...)
+	b.alarm("%s", b.loss)
 }
 
 // alarm is a note that is also logged, since a flow that only watches never collects it.

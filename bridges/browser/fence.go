@@ -76,7 +76,9 @@ func (b *Browser) block(l *link, s cdp.Session, r pausedRequest, why error) {
 	t := l.byTarget(r.FrameID)
 	if t == nil || r.ResourceType != "Document" {
 		s.Start("Fetch.failRequest", cdp.Params{"requestId": r.RequestID, "errorReason": "BlockedByClient"})
-		b.note("a request was blocked: %v", why)
+		if len(b.notes) < maxNotes/2 { // These must not push out what matters more.
+			b.note("a request was blocked: %v", why)
+		}
 		return
 	}
 	// An aborted navigation leaves the tab on its page, where any other failure shows an error.

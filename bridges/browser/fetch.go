@@ -57,6 +57,7 @@ func (b *Browser) Download(ctx context.Context, address string) error {
 func attach(t *tab, r pausedRequest) {
 	params := cdp.Params{"requestId": r.RequestID}
 	switch status := r.ResponseStatusCode; {
+	case t.blocked != nil: // The fence has stopped a redirect.
 	case status == 0:
 		t.blocked = uitree.Refuse(uitree.Unavailable, "the address could not be fetched (%s)", r.ResponseErrorReason)
 	case status >= 400 || status == 204 || status == 205:

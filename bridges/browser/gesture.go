@@ -131,6 +131,9 @@ func mayClose(err error) error {
 func (b *Browser) Settle(ctx context.Context) (notes []string, pending string, err error) {
 	b.mu.Lock()
 	g := b.gesture
+	if l := b.link; g == nil && l != nil && l.current != nil && l.current.start == nil {
+		g = &gesture{tab: l.current} // An Aim scrolls, and a tab that comes to the front is drawn.
+	}
 	b.mu.Unlock()
 	if g != nil {
 		notes, pending, err = b.follow(ctx, g)
@@ -140,16 +143,11 @@ func (b *Browser) Settle(ctx context.Context) (notes []string, pending string, e
 		if b.gesture = nil; err != nil {
 			return // The notes keep for a result that can carry them.
 		}
-		if d := b.running(); d != nil && g != nil {
+		if d := b.running(); d != nil {
 			b.note("%s is downloading", d.name)
 		}
 		if b.link != nil {
-			for _, t := range b.link.tabs {
-				if !t.known {
-					t.known = true
-					b.note("tab %s opened; switch_tab goes to it", t.id)
-				}
-			}
+			b.announce(b.link)
 		}
 		notes, b.notes = append(b.notes, notes...), nil
 	})

@@ -48,7 +48,7 @@ func (b *Browser) keep(l *link) {
 				if l.attached() {
 					b.alarm("the browser %s, so it was connected to again", why)
 				} else {
-					b.alarm("the browser %s, so it was started again and its tabs are lost", why)
+					b.lose("the browser %s, so it was started again and its tabs are lost", why)
 				}
 			})
 		}
@@ -180,7 +180,7 @@ func (b *Browser) broke(t *tab, how string) {
 		b.alarm("tab %s %s, and was closed", t.id, how)
 		b.discard(t, fate)
 	default:
-		b.alarm("tab %s %s, so the start page was opened in a new one", t.id, how)
+		b.lose("tab %s %s, and was replaced", t.id, how)
 		// Detaching fails the calls in flight. Closing must wait, since a browser quits with its last tab.
 		l.root.Start("Target.detachFromTarget", cdp.Params{"sessionId": t.session.ID()})
 		l.wrecks = append(l.wrecks, t.target)

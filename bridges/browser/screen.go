@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -12,13 +13,23 @@ func (b *Browser) Look(ctx context.Context) (*uitree.Tree, error) {
 	return read(ctx, b, func(t *tab) (*uitree.Tree, error) {
 		tree, err := t.page.Look(ctx)
 		if err == nil {
-			err = t.link.reach.mayShow(tree.Root().URL)
+			err = cmp.Or(b.lostTo(tree.Root().URL), t.link.reach.mayShow(tree.Root().URL))
 		}
 		if err != nil {
 			return nil, err
 		}
 		return tree, nil
 	})
+}
+
+// lostTo refuses to pass off the blank tab that a crash left as the caller's page.
+func (b *Browser) lostTo(address string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.loss != "" && address == blankPage {
+		return uitree.Refuse(uitree.Unavailable, "%s; navigate to the page again", b.loss)
+	}
+	return nil
 }
 
 // Screenshot pictures the current tab's viewport, unless its page is out of reach.
@@ -129,32 +140,4 @@ func (b *Browser) Answer(ctx context.Context, accept bool, text *string, allow f
 		}
 		return t.page.Answer(ctx, accept, text)
 	}))
-}
-
-// Navigate loads an address in the current tab, and returns the HTTP status, or 0 if there is none.
-func (b *Browser) Navigate(ctx context.Context, address string) (status int, err error) {
-	if address, err = b.check(address); err != nil {
-		return 0, err
-	}
-	if _, err := b.current(ctx); err != nil {
-		return 0, err
-	}
-	b.giveUpStart()
-	err = b.act(ctx, func(t *tab) (err error) {
-		status, err = b.load(ctx, t, address)
-		return err
-	})
-	return status, err
-}
-
-// load navigates a tab, and reports a redirect that the fence stopped.
-func (b *Browser) load(ctx context.Context, t *tab, address string) (status int, err error) {
-	b.update(func() { t.asked, t.blocked = true, nil })
-	status, err = t.page.Navigate(ctx, address)
-	b.update(func() {
-		if t.asked = false; t.blocked != nil {
-			status, err = 0, t.blocked
-		}
-	})
-	return status, err
 }

@@ -27,12 +27,17 @@ type tab struct {
 	opener   *tab
 	// page is nil for a tab of an attached browser that nobody has switched to.
 	page *page.Page
+	// focusing makes the page believe that it has the keyboard. A navigation that overtakes it
+	// crashes the tab (Chromium 156), so it is not sent to a new pop-up, and load waits for it.
+	focusing *cdp.Call
 
 	// known is set once the caller has asked for the tab or been told of it.
 	known bool
 	// blank is set while a tab that a page opened has shown nothing.
 	blank      bool
 	navigating bool
+	// loaded is set once a caller has navigated it.
+	loaded bool
 	// asked is set while a caller waits for a navigation, and blocked is why the fence stopped that.
 	asked   bool
 	blocked error
@@ -106,14 +111,13 @@ func (b *Browser) equip(t *tab) {
 	if t.page != nil {
 		return
 	}
-	t.session.Start("Inspector.enable", nil)
+	// A crash is reported without Inspector.enable, which reports one for a tab that has yet to start.
 	if o := b.o.Launch; !o.Visible && o.Width > 0 {
 		t.session.Start("Emulation.setDeviceMetricsOverride", cdp.Params{
 			"width": o.Width, "height": o.Height, "screenWidth": o.Width, "screenHeight": o.Height,
 			"deviceScaleFactor": 1, "mobile": false,
 		})
 	}
-	t.session.Start("Emulation.setFocusEmulationEnabled", cdp.Params{"enabled": true})
 	t.page = page.Open(t.session, page.Options{NextID: b.o.NextID, Changed: b.watchers.signal})
 }
 
@@ -122,7 +126,23 @@ func (b *Browser) show(t *tab) {
 	b.equip(t)
 	t.link.current, t.known = t, true
 	t.session.Start("Page.bringToFront", nil)
+	if t.focusing == nil {
+		t.focusing = t.session.Start("Emulation.setFocusEmulationEnabled", cdp.Params{"enabled": true})
+	}
 	b.watchers.signal()
+}
+
+// announce notes the tabs that the caller does not know of.
+func (b *Browser) announce(l *link) {
+	var ids []string
+	for _, t := range l.tabs {
+		if !t.known {
+			t.known, ids = true, append(ids, t.id)
+		}
+	}
+	if len(ids) > 0 {
+		b.note("opened in the background: tab %s; switch_tab goes there", strings.Join(ids, ", "))
+	}
 }
 
 // forget takes a tab off the list. If it was current, none is.
@@ -160,7 +180,7 @@ func (b *Browser) closed(l *link, t *tab) {
 		}
 	}
 	if next == nil || next.fate != nil {
-		b.note("tab %s closed, so the start page was opened", t.id)
+		b.note("tab %s closed, and a new one took its place", t.id)
 		b.rouse()
 		return
 	}

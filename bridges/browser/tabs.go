@@ -80,7 +80,7 @@ func (b *Browser) OpenTab(ctx context.Context, address string) (id string, statu
 		if err != nil {
 			b.discard(t, errClosed)
 		} else if t.fate == nil {
-			t.opener, b.gesture, b.recent = from, &gesture{tab: t}, nil
+			t.opener, b.gesture, b.recent, b.loss = from, &gesture{tab: t}, nil, ""
 			b.show(t)
 		}
 	})
