@@ -97,17 +97,17 @@ func simulateWebView(t *testing.T, browser string) (address string, cut func()) 
 		if err != nil {
 			return
 		}
-		defer client.CloseNow()                           //nolint:errcheck // It may have been cut.
-		real, _, err := websocket.Dial(ctx, browser, nil) //nolint:bodyclose // The library closes it.
+		defer client.CloseNow() //nolint:errcheck // It may have been cut.
+		upstream, _, err := websocket.Dial(ctx, browser, nil)
 		if err != nil {
 			return
 		}
-		defer real.CloseNow() //nolint:errcheck // It may have gone.
+		defer upstream.CloseNow() //nolint:errcheck // It may have gone.
 		client.SetReadLimit(-1)
-		real.SetReadLimit(-1)
+		upstream.SetReadLimit(-1)
 		latest.Store(client)
 		go func() {
-			for kind, text, err := real.Read(ctx); err == nil; kind, text, err = real.Read(ctx) {
+			for kind, text, err := upstream.Read(ctx); err == nil; kind, text, err = upstream.Read(ctx) {
 				_ = client.Write(ctx, kind, text)
 			}
 		}()
@@ -120,7 +120,7 @@ func simulateWebView(t *testing.T, browser string) (address string, cut func()) 
 			if strings.HasPrefix(c.Method, "Browser.") || c.Method == "Target.createTarget" || c.Method == "Target.setAutoAttach" && c.SessionID == "" {
 				_ = client.Write(ctx, kind, fmt.Appendf(nil, `{"id":%d,"error":{"code":-32000,"message":"Not supported"}}`, c.ID))
 			} else {
-				_ = real.Write(ctx, kind, text)
+				_ = upstream.Write(ctx, kind, text)
 			}
 		}
 	}))

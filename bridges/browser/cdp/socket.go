@@ -45,7 +45,7 @@ func Dial(ctx context.Context, address string) (*Conn, error) {
 			return nil, err
 		}
 	}
-	ws, _, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // The library closes it.
+	ws, _, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: client})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func discover(ctx context.Context, client *http.Client, base *url.URL) (*url.URL
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	var version struct{ Browser, WebSocketDebuggerURL string }
 	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&version)
 	told, urlErr := url.Parse(version.WebSocketDebuggerURL)

@@ -79,7 +79,7 @@ func (p *Process) launch(ctx context.Context, path string, o Options) error {
 	if err := prepareProfile(ctx, profile); err != nil {
 		return err
 	}
-	p.cmd = exec.Command(path, flags(o, profile)...) //nolint:noctx // It outlives ctx.
+	p.cmd = exec.Command(path, flags(o, profile)...)
 	p.cmd.Env = environment(p.scratch.dir)
 	p.cmd.Stderr = &p.stderr
 	p.cmd.WaitDelay = time.Second
