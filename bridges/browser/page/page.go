@@ -76,7 +76,11 @@ func (p *Page) attach(s cdp.Session) {
 	s.Start("Runtime.addBinding", cdp.Params{"name": p.token + "tell", "executionContextName": p.token})
 	s.Start("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": p.helperSource(), "worldName": p.token})
 	s.Start("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": p.hooksSource()})
-	s.Start("Target.setAutoAttach", cdp.Params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": []cdp.Params{{"type": "iframe"}}})
+	// A worker that is left out waits for ever, and a service worker is the browser's to attach.
+	s.Start("Target.setAutoAttach", cdp.Params{
+		"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
+		"filter": []cdp.Params{{"type": "service_worker", "exclude": true}, {}},
+	})
 	s.Start("Runtime.runIfWaitingForDebugger", nil)
 }
 
@@ -101,7 +105,7 @@ func (p *Page) hear(s cdp.Session, method string, params json.RawMessage) {
 		}](params)
 		if child := s.Conn().Session(event.SessionID); event.TargetInfo.Type == "iframe" {
 			p.attach(child)
-		} else { // an old browser ignores the filter
+		} else {
 			child.Start("Runtime.runIfWaitingForDebugger", nil)
 		}
 	case "Runtime.bindingCalled":

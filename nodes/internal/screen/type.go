@@ -2,6 +2,8 @@ package screen
 
 import (
 	"context"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -111,26 +113,42 @@ func (a *Actor) readBack(ctx context.Context, before *uitree.Tree, field *uitree
 	return result, nil
 }
 
-// sameContent allows for what an input mask does to a text.
+// sameContent allows for what an input mask does to a text, but not for a lost sign,
+// decimal point or line break, nor for any change to a password.
 func sameContent(field *uitree.Node, held, want string) bool {
-	if field.Role == "slider" || field.Role == "spinButton" || field.Role == "numberInput" {
-		a, errA := strconv.ParseFloat(held, 64)
-		b, errB := strconv.ParseFloat(want, 64)
-		if errA == nil && errB == nil {
-			return a == b
-		}
+	if held == want || field.Role == "passwordInput" {
+		return held == want
 	}
-	if content := lettersAndDigits(want); content != "" || strings.TrimSpace(want) == "" {
-		return content == lettersAndDigits(held)
+	numeric := field.Role == "slider" || field.Role == "spinButton" || field.Role == "numberInput"
+	a, isAmount := amount(held)
+	if b, wantsAmount := amount(want); isAmount && wantsAmount && (a != b || numeric || !strings.HasPrefix(want, "0")) {
+		return a == b
 	}
-	return sameName(held, want) // all of it is punctuation or emoji
+	if content := substance(want); content != nil || strings.TrimSpace(want) == "" {
+		return slices.Equal(content, substance(held))
+	}
+	return sameName(held, want) // all of it is punctuation
 }
 
-func lettersAndDigits(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.L, unicode.N, unicode.M) {
-			return r
+// amount reads a number, less its currency sign and the commas between thousands.
+func amount(text string) (float64, bool) {
+	text = strings.TrimFunc(text, func(r rune) bool { return unicode.In(r, unicode.Sc, unicode.Space) })
+	n, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+	return n, err == nil && math.Abs(n) < 1e15 // beyond that, a float drops digits
+}
+
+// substance returns the letters, digits and emoji of each line that has any.
+func substance(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		kept := strings.Map(func(r rune) rune {
+			if unicode.In(r, unicode.L, unicode.N, unicode.M, unicode.So) {
+				return r
+			}
+			return -1
+		}, fold(line))
+		if kept != "" {
+			lines = append(lines, kept)
 		}
-		return -1
-	}, fold(text))
+	}
+	return lines
 }
