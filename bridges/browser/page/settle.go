@@ -13,8 +13,8 @@ const (
 	// settlePatience bounds a chain of requests, timers and animations, from the
 	// gesture or the latest new document.
 	settlePatience = 5 * time.Second
-	// changingFrames is how long a page is watched that changes in every frame, as one with a clock may for ever.
-	changingFrames = 3
+	// changingRounds is how often a page is asked again that keeps changing, as one with a clock may for ever.
+	changingRounds = 3
 )
 
 // touch tells the helper in a document that a gesture begins, and returns its reply.
@@ -28,7 +28,7 @@ func (p *Page) touch(d *document, input string, local int) *cdp.Call {
 }
 
 // Settle waits for the loads, requests, short timers and animations that the
-// gestures since the last Settle began, and for the page to draw their outcome.
+// gestures since the last Settle began, and for the page to take in their outcome.
 // It says what it gave up waiting for.
 func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err error) {
 	defer func() {
@@ -61,7 +61,7 @@ func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err 
 		case ctx.Err() != nil || after.loading:
 			return nil, firstOf(after.pending, busy, "the page to answer"), nil
 		case busy == "changing":
-			if changing++; changing >= changingFrames {
+			if changing++; changing >= changingRounds {
 				busy = ""
 			}
 		}
@@ -79,7 +79,7 @@ func firstOf(texts ...string) string {
 	return texts[slices.IndexFunc(texts, func(text string) bool { return text != "" && text != "changing" })]
 }
 
-// busy lets the page draw once, and returns what the main frame or a touched one is still doing.
+// busy lets the page catch up, and returns what the main frame or a touched one is still doing.
 // The first time is early.
 func (p *Page) busy(ctx context.Context, early bool) (string, error) {
 	top, err := p.top(ctx)
@@ -96,7 +96,7 @@ func (p *Page) busy(ctx context.Context, early bool) (string, error) {
 	}
 	drawing := top.start("busy")
 	if early && top.stirred.Load() {
-		// The wait for a frame is time to spare, and the Look that follows then has little to do.
+		// Any wait for a frame is time to spare, and the Look that follows then has little to do.
 		_, _ = p.Look(ctx)
 	}
 	var busy string

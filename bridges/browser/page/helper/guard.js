@@ -5,12 +5,12 @@
 
 import { controlBetween, coverOf, find, reaches } from "./aim.js";
 import { activeElement, askPage, elementAt, hears, holds, tellGo } from "./dom.js";
+import { circumstances } from "./look.js";
 
 /** @type {{target: Seen | undefined, keys: boolean, until: number, blocked: boolean} | null} */
 let guard = null;
-/** @type {Set<Animation>} */
-export let oldAnimations = new Set();
-let begun = false;
+/** @type {{animations: Set<Animation>, circumstances: string} | null} How things stood before the gesture. */
+export let outset = null;
 
 /** @param {Event} event */
 export function vet(event) {
@@ -46,13 +46,12 @@ export function arm(input, id) {
  */
 export function begin(input, id) {
   arm(input, id);
-  if (!begun) oldAnimations = new Set(document.getAnimations());
-  begun = true;
+  outset ??= { animations: new Set(document.getAnimations()), circumstances: circumstances() };
   askPage("record");
   return hears();
 }
 
 export function end() {
-  [guard, begun, oldAnimations] = [null, false, new Set()];
+  guard = outset = null;
   window.dispatchEvent(new Event(token + "record"));
 }

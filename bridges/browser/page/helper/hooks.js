@@ -1,6 +1,6 @@
-// The part that runs in the page's own world, for the three things that are visible only
-// from there: closed shadow roots, listeners and timers. It talks to the helper through
-// events on the DOM that they share.
+// The part that runs in the page's own world, for what is visible only from there: closed
+// shadow roots, listeners, timers, and who waits for a frame. It talks to the helper
+// through events on the DOM that they share.
 
 /** @returns {boolean} Whether the hooks are new, and so may have missed something. */
 export function installHooks() {
@@ -20,6 +20,8 @@ export function installHooks() {
   const timers = new Set();
   let recording = false;
   let chain = 0;
+  // An observer may be called at any frame, and a callback at the next.
+  const frameWanted = { always: document.documentElement !== null, next: false };
 
   /** @typedef {(target: EventTarget) => Record<string, unknown>} Inspect */
   /** @type {Inspect | null} */
@@ -37,6 +39,24 @@ export function installHooks() {
   /** @param {Event} event */
   function answerBusy(event) {
     if (timers.size > 0) apply(preventDefault, event, []);
+  }
+
+  /** @param {Event} event */
+  function answerFrame(event) {
+    if (frameWanted.always || frameWanted.next) apply(preventDefault, event, []);
+    frameWanted.next = false;
+  }
+
+  /** @param {object} owner @param {string} method @param {keyof typeof frameWanted} when */
+  function noteFrameUse(owner, method, when) {
+    const original = Reflect.get(owner, method);
+    if (!original) return;
+    Reflect.set(owner, method, new Proxy(original, {
+      apply(call, self, args) {
+        frameWanted[when] = true;
+        return apply(call, self, args);
+      },
+    }));
   }
 
   /** @param {Event} event */
@@ -66,10 +86,15 @@ export function installHooks() {
     listenersOf = inspect;
     apply(addEventListener, window, [token + "listens", answerListens, true]);
     apply(addEventListener, window, [token + "busy", answerBusy]);
+    apply(addEventListener, window, [token + "frame", answerFrame]);
     apply(addEventListener, window, [token + "record", record]);
     apply(addEventListener, window, [token + "alive", confirm]);
   }
 
+  noteFrameUse(window, "requestAnimationFrame", "next");
+  noteFrameUse(Document.prototype, "startViewTransition", "next");
+  noteFrameUse(IntersectionObserver.prototype, "observe", "always");
+  noteFrameUse(ResizeObserver.prototype, "observe", "always");
   Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
     apply(attach, host, args) {
       /** @type {ShadowRoot} */

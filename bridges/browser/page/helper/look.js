@@ -117,7 +117,7 @@ export function look(request) {
 }
 
 /** What a look depends on that neither a mutation nor the counters of style and layout tell of. */
-function circumstances() {
+export function circumstances() {
   const scrolled = memory.scrollers.map((element) => `${own(element, "scrollLeft")},${own(element, "scrollTop")}`);
   return `${location.href} ${document.readyState} ${scrollX},${scrollY} ${innerWidth},${innerHeight} ${scrolled}`;
 }

@@ -2,7 +2,8 @@
 
 import { overlap } from "./boxes.js";
 import { askPage, hears } from "./dom.js";
-import { oldAnimations } from "./guard.js";
+import { outset } from "./guard.js";
+import { circumstances } from "./look.js";
 import { memory } from "./memory.js";
 import { walk } from "./walk.js";
 
@@ -26,15 +27,23 @@ export const nextFrame = () => !hears() ? Promise.resolve() : new Promise((resol
 /** Whether an animation that the gesture began will soon have moved, shown or hidden something. @param {Animation} animation */
 function matters(animation) {
   const { effect } = animation;
-  if (oldAnimations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+  if (outset?.animations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
   return Number(effect.getComputedTiming().endTime) <= 1000 && effect.getKeyframes().some((frame) =>
     Object.keys(frame).some((key) => !/offset|easing|composite|color|shadow|background|outline|border|fill|stroke|filter/i.test(key)));
 }
 
-/** Lets the page draw once, and says what it is still busy with, or "". */
+/** Only some pages act when they draw, and a frame can be 16 ms away. */
+function needsFrame() {
+  return askPage("frame") || !askPage("alive") || outset?.circumstances !== circumstances() || document.getAnimations().some(matters);
+}
+
+/** Lets the page run what it has queued, and draw if that matters. Then it says what it is still busy with, or "". */
 export async function busy() {
   const before = memory.mutations;
-  await nextFrame();
+  const idles = hears() && "scheduler" in window;
+  // A task of the lowest priority runs once no other is ready.
+  if (idles) await Reflect.get(window, "scheduler").postTask(() => {}, { priority: "background", signal: AbortSignal.timeout(50) }).catch(() => {});
+  if (!idles || needsFrame()) await nextFrame();
   if (document.readyState === "loading") return "the page to load";
   if (askPage("busy")) return "a timer";
   if (document.getAnimations().some(matters)) return "an animation";
