@@ -47,9 +47,12 @@ func Start() (*Broker, error) {
 		return nil, fmt.Errorf("start the bus: %w", err)
 	}
 	s.Start()
-	if !s.ReadyForConnections(startTimeout) {
-		s.Shutdown()
-		return nil, errors.New("the bus cannot listen on 127.0.0.1; check that the loopback interface is up (ip link set lo up)")
+	// Given longer, the server would look only every 25 ms.
+	for began := time.Now(); !s.ReadyForConnections(time.Millisecond); {
+		if time.Since(began) > startTimeout {
+			s.Shutdown()
+			return nil, errors.New("the bus cannot listen on 127.0.0.1; check that the loopback interface is up (ip link set lo up)")
+		}
 	}
 	return &Broker{server: s, users: known}, nil
 }

@@ -19,19 +19,6 @@ import (
 // Schema is a JSON Schema. Nil and the empty schema both mean untyped.
 type Schema = jsonschema.Schema
 
-// Marshal returns s as JSON, with its properties in order. It panics if s
-// contradicts itself, which a schema from [For] or [Parse] never does.
-func Marshal(s *Schema) string {
-	data, err := json.Marshal(s)
-	if err != nil {
-		panic(fmt.Sprintf("schema: %v", err))
-	}
-	if s == nil || string(data) == "true" {
-		return "{}"
-	}
-	return string(data)
-}
-
 // Parse reads a schema, keeping the order of its properties. Empty text is the
 // empty schema.
 func Parse(text string) (*Schema, error) {
