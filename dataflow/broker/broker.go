@@ -48,7 +48,7 @@ func Start() (*Broker, error) {
 	}
 	s.Start()
 	// Given longer, the server would look only every 25 ms.
-	for began := time.Now(); !s.ReadyForConnections(time.Millisecond); {
+	for began := time.Now(); !s.ReadyForConnections(100 * time.Microsecond); time.Sleep(time.Millisecond) {
 		if time.Since(began) > startTimeout {
 			s.Shutdown()
 			return nil, errors.New("the bus cannot listen on 127.0.0.1; check that the loopback interface is up (ip link set lo up)")

@@ -3,8 +3,6 @@ package page
 import (
 	"context"
 	"fmt"
-
-	"agentkit/bridges/browser/cdp"
 )
 
 // refresh asks a document's helper what has changed since last, which may be nil.
@@ -17,26 +15,20 @@ func (in *shown) refresh(ctx context.Context, last *shown, request lookRequest) 
 	if last != nil {
 		request.Version = last.answer.Version
 	}
-	stirred := in.stirred.Swap(false)
-	check, counters := in.start("isStill", request.Version), in.session.Start("Performance.getMetrics", nil)
-	var look *cdp.Call
-	if stirred || last == nil || last.request != in.request {
-		look = in.start("look", request)
-	}
+	in.stirred.Store(false)
+	// These three cannot be sent together: the counters are read out of turn, and
+	// must be read after the first and before the last.
 	var still bool
-	if err := in.finish(ctx, check, &still); err != nil {
+	if err := in.ask(ctx, &still, "isStill", request.Version); err != nil {
 		return lookAnswer{}, err
 	}
-	in.work = in.page.workDone(ctx, counters)
-	if look == nil && still && in.work != "" && in.work == last.work {
+	in.work = in.workDone(ctx)
+	if still && last != nil && last.request == in.request && in.work != "" && in.work == last.work {
 		in.answer = last.answer
 		return in.answer, nil
 	}
-	if look == nil {
-		look = in.start("look", request)
-	}
 	var answer lookAnswer
-	err := in.finish(ctx, look, &answer)
+	err := in.ask(ctx, &answer, "look", request)
 	in.answer = answer
 	in.answer.Nodes, in.answer.Freed = nil, nil
 	return answer, err
@@ -44,14 +36,14 @@ func (in *shown) refresh(ctx context.Context, last *shown, request lookRequest) 
 
 // workDone returns a text that differs after any change of style, layout or
 // listeners, or "" if the browser does not say.
-func (p *Page) workDone(ctx context.Context, counters *cdp.Call) (work string) {
+func (d *document) workDone(ctx context.Context) (work string) {
 	var reply struct {
 		Metrics []struct {
 			Name  string
 			Value float64
 		}
 	}
-	if p.wait(ctx, counters, &reply) != nil {
+	if d.page.call(ctx, d.session, "Performance.getMetrics", nil, &reply) != nil {
 		return ""
 	}
 	for _, metric := range reply.Metrics {
