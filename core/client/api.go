@@ -112,6 +112,8 @@ type question struct {
 	Method string          `json:"method"`
 	Sent   time.Duration   `json:"sent"`
 	Body   json.RawMessage `json:"body,omitempty"`
+	// Quiet says that progress is not wanted.
+	Quiet bool `json:"quiet,omitempty"`
 }
 
 type answer struct {

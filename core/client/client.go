@@ -123,7 +123,7 @@ func ask[R any](ctx context.Context, c *Client, method string, body any) (R, err
 // exchange waits as long as the answer takes. With progress, the question starts a
 // run, and the end of ctx cancels that run and still waits to hear how it ended.
 func exchange[R any](ctx context.Context, c *Client, method string, body any, progress func(gate.Event)) (result R, err error) {
-	q, answered := question{Method: method, Sent: uptime()}, make(chan answer, 1)
+	q, answered := question{Method: method, Sent: uptime(), Quiet: progress == nil}, make(chan answer, 1)
 	if q.Body, err = json.Marshal(body); err != nil {
 		return result, catalog.Errorf(catalog.Invalid, "%v", err)
 	}

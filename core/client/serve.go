@@ -86,7 +86,11 @@ func (s *Server) onQuestion(client string, q question) {
 		s.running.Go(func() {
 			defer cancel(nil)
 			news := &relay{send: func(event gate.Event) { s.progress(key, event) }}
-			body, err := s.dispatch(ctx, q, news.add)
+			progress := news.add
+			if q.Quiet {
+				progress = func(gate.Event) {}
+			}
+			body, err := s.dispatch(ctx, q, progress)
 			news.flush()
 			s.reply(key, body, err)
 			s.mu.Lock()

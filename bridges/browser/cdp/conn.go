@@ -43,6 +43,7 @@ type Conn struct {
 	mu      sync.Mutex
 	err     error
 	lastID  int64
+	replies uint64
 	pending map[int64]*Call
 	queue   [][]byte
 	queued  int
@@ -145,6 +146,8 @@ func (c *Conn) answer(id int64, result json.RawMessage, err error) {
 	defer c.mu.Unlock()
 	if call := c.pending[id]; call != nil {
 		delete(c.pending, id)
+		c.replies++
+		call.turn = c.replies
 		call.finish(result, err)
 	}
 }

@@ -96,7 +96,12 @@ type Call struct {
 	done    chan struct{}
 	result  json.RawMessage
 	err     error
+	// turn counts the connection's replies up to this one.
+	turn uint64
 }
+
+// Before reports whether the browser answered c before other. Both must be done.
+func (c *Call) Before(other *Call) bool { return c.turn < other.turn }
 
 func (c *Call) finish(result json.RawMessage, err error) {
 	c.result, c.err = result, err

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"agentkit/bridges/uitree"
 )
@@ -14,6 +15,8 @@ type aiming struct {
 	Cover  *cover
 	// Crowded says that every point is on one of several controls inside the element.
 	Crowded bool
+	// Armed says that the helper now guards the element.
+	Armed bool
 }
 
 // cover is what took the pointer in an element's place.
@@ -62,6 +65,10 @@ func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, e
 			return uitree.Spot{}, err
 		case len(found.Points) > 0:
 			spot := uitree.Spot{Point: uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}, ID: in.idOf(found.ID)}
+			if found.Armed {
+				p.involve(in.document)
+				p.armed = armed{spot.ID, time.Now()}
+			}
 			if p.crowded = (uitree.Spot{}); found.Crowded {
 				p.crowded = spot
 			}
@@ -96,10 +103,13 @@ func (p *Page) reveal(ctx context.Context, in *shown, local int, place float64) 
 // points aims in a frame, and carries the outcome out to the main frame. It also
 // returns the document in which the last point was lost.
 func (in *shown) points(ctx context.Context, local int, test bool) (found aiming, at *shown, err error) {
-	if test {
-		err = in.ask(ctx, &found, "aim", local, in.parent != nil)
-	} else {
+	switch {
+	case !test:
 		err = in.ask(ctx, &found, "middle", local)
+	case len(in.page.view.latest().shown) == 1:
+		err = in.ask(ctx, &found, "aimAndArm", local, in.page.gesture)
+	default:
+		err = in.ask(ctx, &found, "aim", local, in.parent != nil)
 	}
 	for at = in; err == nil && len(found.Points) > 0 && at.parent != nil; at = at.parent {
 		err = at.parent.ask(ctx, &found, "through", at.owner, found.Points, test)

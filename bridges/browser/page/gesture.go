@@ -15,6 +15,12 @@ type landing struct {
 	Cover  *cover
 }
 
+// armed is a guard for the pointer that Aim has put up, on a page with one frame.
+type armed struct {
+	id   uitree.ID
+	when time.Time
+}
+
 // guarded is a gesture that only one element may get.
 type guarded struct {
 	*Page
@@ -35,6 +41,13 @@ func (p *Page) guard(ctx context.Context, input string, id uitree.ID) (*guarded,
 	if g.in, g.local, err = g.sight.find(id); err != nil {
 		return nil, refusal(err, id)
 	}
+	for len(p.landings) > 0 {
+		<-p.landings
+	}
+	if g.tells = input == "pointer" && p.armed.id == id && time.Since(p.armed.when) < time.Second; g.tells {
+		p.armed = armed{}
+		return g, refusal(context.Cause(ctx), id)
+	}
 	others := map[*shown]*cdp.Call{}
 	for _, other := range g.sight.shown {
 		if other != g.in {
@@ -50,9 +63,6 @@ func (p *Page) guard(ctx context.Context, input string, id uitree.ID) (*guarded,
 	defer cancel()
 	for other, call := range others {
 		_ = other.finish(brief, call, nil)
-	}
-	for len(p.landings) > 0 {
-		<-p.landings
 	}
 	if ctx.Err() != nil {
 		g.release()

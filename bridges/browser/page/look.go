@@ -34,9 +34,9 @@ type sight struct {
 // shown is one document as a look found it.
 type shown struct {
 	*document
-	// The helper was asked request, when its process had done so much work, and gave answer.
+	// The helper was asked request, when its process had made so much effort, and gave answer.
 	request lookRequest
-	work    string
+	effort  effort
 	answer  lookAnswer
 	// parent holds this document in the frame element owner.
 	parent *shown
@@ -82,11 +82,11 @@ type lookRequest struct {
 }
 
 type lookAnswer struct {
-	Version, Root, Focus int
-	Nodes                []wireNode
-	Frames               []wireFrame
-	Freed                []int
-	Listening            bool
+	Version, Root, Focus, Size int
+	Nodes                      []wireNode
+	Frames                     []wireFrame
+	Freed                      []int
+	Listening                  bool
 }
 
 type wireFrame struct {

@@ -45,7 +45,10 @@ type Page struct {
 	stops   []func()
 
 	// These belong to the gestures.
+	// gesture counts the Settles.
+	gesture int
 	touched []*document
+	armed   armed
 	// aimed holds the last two spots of Aim, and crowded the last if it is no place to click.
 	aimed   [2]uitree.Spot
 	crowded uitree.Spot

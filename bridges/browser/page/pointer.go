@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"agentkit/bridges/browser/cdp"
 	"agentkit/bridges/uitree"
@@ -18,7 +19,11 @@ func mouse(kind string, at uitree.Point, button string, held bool, count int) cd
 	return event
 }
 
-const mouseInput = "Input.dispatchMouseEvent"
+const (
+	mouseInput = "Input.dispatchMouseEvent"
+	// wordPatience is how long the helper's word on a click is waited for before it is asked for.
+	wordPatience = 20 * time.Millisecond
+)
 
 // Click presses and releases a mouse button.
 func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error {
@@ -40,6 +45,16 @@ func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error 
 		events = append(events, mouse("mousePressed", at.Point, button, true, count), mouse("mouseReleased", at.Point, button, false, count))
 	}
 	err = p.send(ctx, mouseInput, events...)
+	if err == nil && len(g.sight.shown) == 1 {
+		select {
+		case word := <-p.landings:
+			if !word.Landed { // otherwise Settle lifts the guard
+				g.release()
+			}
+			return g.judge(at.ID, word)
+		case <-time.After(wordPatience):
+		}
+	}
 	released := g.release()
 	// A click that closes its own tab is never acknowledged.
 	if err != nil && (len(p.landings) == 0 || !errors.Is(err, cdp.ErrGone)) {

@@ -20,11 +20,15 @@ const (
 // touch tells the helper in a document that a gesture begins, and returns its reply.
 // With a kind of input, the helper lets only the element local have that.
 func (p *Page) touch(d *document, input string, local int) *cdp.Call {
+	p.involve(d)
+	return d.start("begin", p.gesture, input, local)
+}
+
+func (p *Page) involve(d *document) {
 	p.traffic.begin()
-	if !slices.Contains(p.touched, d) {
+	if p.armed = (armed{}); !slices.Contains(p.touched, d) {
 		p.touched = append(p.touched, d)
 	}
-	return d.start("begin", input, local)
 }
 
 // Settle waits for the loads, requests, short timers and animations that the
@@ -33,10 +37,8 @@ func (p *Page) touch(d *document, input string, local int) *cdp.Call {
 func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err error) {
 	defer func() {
 		p.traffic.end()
-		for _, d := range p.touched {
-			d.start("end")
-		}
-		p.touched = nil
+		p.touched, p.armed = nil, armed{}
+		p.gesture++
 	}()
 	ctx, done := p.untilDialog(ctx)
 	defer done()
@@ -46,11 +48,10 @@ func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err 
 	cutoff := func(committed time.Time) time.Time {
 		return began.Add(max(committed.Sub(began), 0) + settlePatience)
 	}
-	for changing, drawn, state := 0, false, p.traffic.quiet(ctx, cutoff); ; {
+	for changing, state := 0, p.traffic.quiet(ctx, cutoff); ; {
 		busy := state.pending
 		if ctx.Err() == nil && !state.loading {
-			busy, err = p.busy(ctx, !drawn)
-			drawn = true
+			busy, err = p.busy(ctx)
 		}
 		after := p.traffic.quiet(ctx, cutoff)
 		switch {
@@ -79,9 +80,8 @@ func firstOf(texts ...string) string {
 	return texts[slices.IndexFunc(texts, func(text string) bool { return text != "" && text != "changing" })]
 }
 
-// busy lets the page catch up, and returns what the main frame or a touched one is still doing.
-// The first time is early.
-func (p *Page) busy(ctx context.Context, early bool) (string, error) {
+// busy lifts the guard, lets the page catch up, and returns what the main frame or a touched one is still doing.
+func (p *Page) busy(ctx context.Context) (string, error) {
 	top, err := p.top(ctx)
 	if err == nil {
 		err = top.prepare(ctx)
@@ -94,13 +94,8 @@ func (p *Page) busy(ctx context.Context, early bool) (string, error) {
 	for _, d := range others {
 		calls = append(calls, d.start("busy"))
 	}
-	drawing := top.start("busy")
-	if early && top.stirred.Load() {
-		// Any wait for a frame is time to spare, and the Look that follows then has little to do.
-		_, _ = p.Look(ctx)
-	}
 	var busy string
-	if err := top.finish(ctx, drawing, &busy); err != nil {
+	if err := top.ask(ctx, &busy, "busy"); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, framePatience)

@@ -3,13 +3,13 @@
 // The page can change between a hit test and the input that follows it. So the
 // test is made again on the event itself, before the page hears of it.
 
-import { controlBetween, coverOf, find, reaches } from "./aim.js";
+import { aim, controlBetween, coverOf, find, reaches } from "./aim.js";
 import { activeElement, askPage, elementAt, hears, holds, tellGo } from "./dom.js";
 import { circumstances } from "./look.js";
 
 /** @type {{target: Seen | undefined, keys: boolean, until: number, blocked: boolean} | null} */
 let guard = null;
-/** @type {{animations: Set<Animation>, circumstances: string} | null} How things stood before the gesture. */
+/** @type {{gesture: number, animations: Set<Animation>, circumstances: string} | null} How things stood before the gesture. */
 export let outset = null;
 
 /** @param {Event} event */
@@ -33,25 +33,28 @@ export function vet(event) {
 /**
  * Keeps a kind of input from all but one node; 0 is none in this frame.
  * @param {"" | "pointer" | "keys"} input @param {number} id
+ * @param {number} span In ms. Should Go never call again, a person at a visible browser gets it back.
  */
-export function arm(input, id) {
-  // Should Go never call again, a person at a visible browser gets it back.
-  guard = input ? { target: id ? find(id) : undefined, keys: input === "keys", until: performance.now() + 30000, blocked: false } : null;
+export function arm(input, id, span = 30000) {
+  guard = input ? { target: id ? find(id) : undefined, keys: input === "keys", until: performance.now() + span, blocked: false } : null;
 }
 
 /**
  * Arms the guard, and notes that what happens from now on is a gesture's doing.
- * @param {"" | "pointer" | "keys"} input @param {number} id
+ * @param {number} gesture Its number. @param {"" | "pointer" | "keys"} input @param {number} id @param {number} [span]
  * @returns {boolean} Whether this frame will tell where the pointer lands.
  */
-export function begin(input, id) {
-  arm(input, id);
-  outset ??= { animations: new Set(document.getAnimations()), circumstances: circumstances() };
-  askPage("record");
+export function begin(gesture, input, id, span) {
+  arm(input, id, span);
+  if (outset?.gesture !== gesture) {
+    outset = { gesture, animations: new Set(document.getAnimations()), circumstances: circumstances() };
+    askPage("record");
+  }
   return hears();
 }
 
-export function end() {
-  guard = outset = null;
-  window.dispatchEvent(new Event(token + "record"));
+/** Saves a click a round trip. @param {number} id @param {number} gesture */
+export function aimAndArm(id, gesture) {
+  const found = aim(id, false);
+  return { ...found, armed: found.points.length > 0 && begin(gesture, "pointer", found.id, 3000) };
 }

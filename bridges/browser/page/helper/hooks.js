@@ -62,10 +62,11 @@ export function installHooks() {
   /** @param {Event} event */
   const confirm = (event) => apply(preventDefault, event, []);
 
-  /** @param {Event} event */
-  function record(event) {
-    recording = event.cancelable;
-    if (!recording) timers.clear();
+  /** What was set before a gesture is not its doing. */
+  function record() {
+    recording = true;
+    timers.clear();
+    frameWanted.next = false;
   }
 
   /**

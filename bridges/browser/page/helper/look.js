@@ -111,7 +111,9 @@ export function look(request) {
   for (const entry of memory.fields) if (!memory.seen.has(entry.id)) memory.fields.delete(entry);
   memory.scrollers = walk.scrollers;
   lastCircumstances = circumstances();
-  const answer = { version, root: rootID, focus: focused?.id, nodes, frames, freed: memory.freed, listening: askPage("alive") };
+  const answer = {
+    version, root: rootID, focus: focused?.id, size: memory.seen.size, nodes, frames, freed: memory.freed, listening: askPage("alive"),
+  };
   Object.assign(memory, { freed: [], allStale: false, watched: true });
   return answer;
 }
@@ -123,14 +125,18 @@ export function circumstances() {
 }
 let lastCircumstances = "";
 
+/** Brings style and layout up to date, so that Go can read their counters. */
+export function flush() {
+  if (document.documentElement) boxOf(document.documentElement);
+}
+
 /**
- * Brings style and layout up to date, so that Go can read their counters, and says
- * whether all else is as a look found it. See stillness.go.
+ * Says whether all but style and layout is as a look found it. See stillness.go.
  * @param {number} since The version of that look.
  */
 export function isStill(since) {
   noteMutations(observer.takeRecords());
-  if (document.documentElement) boxOf(document.documentElement);
+  flush();
   if (since !== version || !memory.watched || memory.allStale || !hears() || circumstances() !== lastCircumstances) return false;
   if (activeElement() !== (lastActive?.deref() ?? null)) return false;
   for (const entry of memory.fields) if (entry.live !== null && entry.live !== liveValue(entry)) return false;

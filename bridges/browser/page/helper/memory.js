@@ -1,7 +1,7 @@
 // What is remembered between looks.
 //
-// An element's style is read again only while it is in view, or when it has changed
-// size or lies under a changed attribute. See also reuse.js.
+// An element's style is read again when it has changed size or lies under a changed
+// attribute, or is in view and has moved or changed colour. See also reuse.js.
 
 import { nowhere } from "./boxes.js";
 import { childrenOf, own, parentOf, tellGo } from "./dom.js";
@@ -43,7 +43,7 @@ export function entryOf(element) {
     entries.set(element, entry = {
       element, id: 0, parent: null, content: null, markup: null, paint: null, stale: true, plain: false, width: 0,
       height: 0, listens: false, secret: false, pinned: false, name: null, nameKey: "", runs: null, stands: 0,
-      dirty: true, touched: 0, reusable: false, live: null, namedAt: 0, sources: [],
+      dirty: true, touched: 0, reusable: false, wraps: null, style: null, tint: "", x: 0, y: 0, live: null, namedAt: 0, sources: [],
     });
   }
   return entry;

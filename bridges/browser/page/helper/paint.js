@@ -69,6 +69,12 @@ export function readPaint(element, style) {
   };
 }
 
+/** @param {Entry} entry @param {string} background */
+export function tintOf(entry, background) {
+  const style = entry.style ??= getComputedStyle(entry.element);
+  return style.color + style.backgroundColor + style.clipPath + background;
+}
+
 /** @param {Element} element @param {CSSStyleDeclaration} style @param {string} background */
 function isLegible(element, style, background) {
   if (style.visibility !== "visible") return false;

@@ -36,6 +36,12 @@ export function liveValue({ element, markup }) {
   return markup && markup.state & (flag.checked | flag.unchecked | flag.mixed) ? `${input.checked}${input.indeterminate}` : input.value;
 }
 
+/** @param {Entry} entry */
+function isWrapper(entry) {
+  return entry.wraps ??= entry.content?.some((item) => "element" in item && item.plain) === true &&
+    entry.content.every((item) => "element" in item || item.blank);
+}
+
 /** @param {Entry} entry @returns {boolean} */
 function isUnchanged(entry) {
   if (entry.live !== null && entry.live !== liveValue(entry)) return false;
@@ -43,7 +49,8 @@ function isUnchanged(entry) {
   for (const item of entry.content ?? []) {
     if (!("element" in item)) continue;
     const { element, paint } = item;
-    if (!paint || isPlain(element) !== item.plain) return false;
+    // A wrapper that was hidden would hide what it holds too.
+    if (!paint || ((!item.plain || !isWrapper(item)) && isPlain(element) !== item.plain)) return false;
     const roams = paint.position === "absolute" || paint.position === "fixed" || paint.transformed;
     if (roams && overlap(boxOf(element), walk.screen)) return false;
     if ((item.live !== null || (!paint.gone && !paint.clear)) && !isUnchanged(item)) return false;

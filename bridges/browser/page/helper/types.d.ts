@@ -98,6 +98,13 @@ interface Entry {
   /** The count of mutations at the last one in it. */
   touched: number;
   reusable: boolean;
+  /** It holds only other elements; null until that is asked. */
+  wraps: boolean | null;
+  style: CSSStyleDeclaration | null;
+  /** The parts of its style that can change how it reads and leave its box as it is. */
+  tint: string;
+  x: number;
+  y: number;
   /** A field's value at the last look. */
   live: string | null;
   plain: boolean;

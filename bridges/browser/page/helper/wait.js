@@ -2,8 +2,8 @@
 
 import { overlap } from "./boxes.js";
 import { askPage, hears } from "./dom.js";
-import { outset } from "./guard.js";
-import { circumstances } from "./look.js";
+import { arm, outset } from "./guard.js";
+import { circumstances, flush } from "./look.js";
 import { memory } from "./memory.js";
 import { walk } from "./walk.js";
 
@@ -39,11 +39,13 @@ function needsFrame() {
 
 /** Lets the page run what it has queued, and draw if that matters. Then it says what it is still busy with, or "". */
 export async function busy() {
+  arm("", 0);
   const before = memory.mutations;
   const idles = hears() && "scheduler" in window;
   // A task of the lowest priority runs once no other is ready.
   if (idles) await Reflect.get(window, "scheduler").postTask(() => {}, { priority: "background", signal: AbortSignal.timeout(50) }).catch(() => {});
   if (!idles || needsFrame()) await nextFrame();
+  flush();
   if (document.readyState === "loading") return "the page to load";
   if (askPage("busy")) return "a timer";
   if (document.getAnimations().some(matters)) return "an animation";

@@ -7,7 +7,7 @@ import { cellRoles, clicks, disguisedInputs, fieldTags, focuses, opaqueTags, rea
 import { entryOf, everything, memory, newID, observer, readContent, readGenerated } from "./memory.js";
 import { labelsOf } from "./names.js";
 import { complete } from "./nodes.js";
-import { clipWithin, isInline, isPlain, readPaint, readPiece, scrollOf, scrolls } from "./paint.js";
+import { clipWithin, isInline, isPlain, readPaint, readPiece, scrollOf, scrolls, tintOf } from "./paint.js";
 import { liveValue, noteReusable, reuse } from "./reuse.js";
 
 /** What one look gathers. */
@@ -65,10 +65,13 @@ export function visit(entry, flow, outer, stale) {
   let box = boxOf(element);
   const [width, height] = [box.x1 - box.x0, box.y1 - box.y0];
   stale ||= entry.stale || (plain && !entry.plain);
-  const fresh = stale || !entry.content || plain !== entry.plain || (!plain && width === 0) ||
-    Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 || overlap(box, walk.screen);
+  const onScreen = overlap(box, walk.screen);
+  const tint = onScreen ? tintOf(entry, outer.background) : entry.tint;
+  const fresh = stale || !entry.content || plain !== entry.plain || (!plain && width === 0) || tint !== entry.tint ||
+    Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 ||
+    (onScreen && (box.x0 !== entry.x || box.y0 !== entry.y || entry.paint?.position !== "static" || entry.paint.gone));
   if (!fresh && reuse(entry, flow, box, outer.clip)) return;
-  const style = fresh ? getComputedStyle(element) : null;
+  const style = fresh ? entry.style ?? getComputedStyle(element) : null;
   if (stale) entry.markup = entry.content = entry.name = null;
   const markup = entry.markup ??= readMarkup(entry);
   // What happened below it while it was not drawn went unread.
@@ -76,8 +79,12 @@ export function visit(entry, flow, outer, stale) {
   const paint = entry.paint = style ? readPaint(element, style) : /** @type {Paint} */ (entry.paint);
   entry.stale = entry.dirty = entry.reusable = false;
   entry.plain = plain;
+  entry.x = box.x0;
+  entry.y = box.y0;
   entry.width = width;
   entry.height = height;
+  entry.tint = tint;
+  entry.wraps = null;
   entry.stands = 0;
 
   const { position } = paint;
@@ -107,7 +114,7 @@ export function visit(entry, flow, outer, stale) {
   let { actions } = markup;
   if (!(actions & clicks) && !outer.inControl && markup.tag !== "label" && markup.tag !== "body" && markup.tag !== "html") {
     const closed = markup.root instanceof ShadowRoot && markup.root.mode === "closed";
-    if (fresh) entry.listens = askPage("listens", element, !closed);
+    if (fresh || onScreen) entry.listens = askPage("listens", element, !closed);
     if (entry.listens || (paint.pointer && !outer.pointer && !paint.hidden)) actions |= clicks;
   }
   // Until it comes near, it is laid out as if it were empty.
@@ -195,7 +202,7 @@ function placeWithin(outer, clip, markup, paint) {
 function visitContent(entry, flow, place, box, style, stale) {
   const { element } = entry;
   // A shadow root can be attached, and a slot filled, with no mutation to tell of it.
-  const shadow = style || entry.markup?.tag.includes("-") || hosts.has(element) ? shadowOf(element) : null;
+  const shadow = style || overlap(box, walk.screen) || entry.markup?.tag.includes("-") || hosts.has(element) ? shadowOf(element) : null;
   if (shadow) hosts.add(element);
   if ((shadow && enter(shadow)) || entry.markup?.tag === "slot" || !entry.content) {
     entry.content = readContent(element);
