@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,6 +110,14 @@ func (l *Library) Find(id string) (*skill.Skill, error) {
 		return nil, catalog.Errorf(catalog.Invalid, "no skill %q: there are none in %s", id, l.folder.dir)
 	}
 	return nil, catalog.Errorf(catalog.Invalid, "no skill %q%s", id, suggest.Hint(id, slices.Sorted(maps.Keys(skills))))
+}
+
+// Skills returns the skills in use, in the order of their ids, after a look at the folder.
+func (l *Library) Skills() []*skill.Skill {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refresh()
+	return slices.SortedFunc(maps.Values(l.folder.skills()), func(a, b *skill.Skill) int { return strings.Compare(a.ID, b.ID) })
 }
 
 // List describes every skill file, in the order of their names, after a look at the folder.
