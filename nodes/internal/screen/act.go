@@ -33,13 +33,21 @@ type Subject struct {
 	Role    string         `json:"role"`
 	Name    string         `json:"name"`
 	Locator uitree.Locator `json:"locator" doc:"The most durable target that finds only this element"`
+	// Alternatives is never nil.
+	Alternatives Alternatives `json:"alternatives" doc:"Other locators, for a target's alternatives"`
+	Recovered    bool         `json:"recovered,omitempty" doc:"Set if the target's alternatives found it"`
 }
 
-func subjectOf(tree *uitree.Tree, n *uitree.Node) *Subject {
+// SubjectOf names a node of a tree, with the locators that find it again. It returns nil for nil.
+func SubjectOf(tree *uitree.Tree, n *uitree.Node) *Subject {
 	if n == nil {
 		return nil
 	}
-	return &Subject{Ref: n.ID.Ref(), Role: n.Role.Plain(), Name: clip(n.Name, maxQuoted), Locator: tree.Locate(n.ID)}
+	locator := tree.Locate(n.ID)
+	return &Subject{
+		Ref: n.ID.Ref(), Role: n.Role.Plain(), Name: clip(n.Name, maxQuoted),
+		Locator: locator, Alternatives: tree.Alternatives(n.ID, locator),
+	}
 }
 
 // Options says how [Actor.ActOn] treats its target.
@@ -97,6 +105,7 @@ func (a *Actor) ActOn(ctx context.Context, t Target, o Options, gesture func(con
 		return Result{}, Classify(err)
 	}
 	result, _ := a.conclude(ctx, before, n)
+	result.Element.foundBy(&t)
 	return result, nil
 }
 
@@ -135,7 +144,7 @@ func (a *Actor) approach(ctx context.Context, tree *uitree.Tree, t Target, n *ui
 func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Node) (Result, *uitree.Tree) {
 	result := Result{Notes: []string{}, Perception: perceivedBy}
 	subject := make(chan *Subject, 1)
-	go func() { subject <- subjectOf(before, n) }() // while the screen settles
+	go func() { subject <- SubjectOf(before, n) }() // while the screen settles
 	settling, cancel := keepBack(ctx, stepTime)
 	notes, pending, err := a.screen.Settle(settling)
 	cancel()

@@ -121,6 +121,7 @@ func (d *dropDown) finish(ctx context.Context) (Result, error) {
 		return Result{}, node.Errorf(node.Business, "%s %s, but %v", d.before.Describe(d.control.ID), done, err)
 	}
 	result, after := d.actor.conclude(ctx, d.before, d.control)
+	result.Element.foundBy(&d.Target)
 	result.Notes = slices.Insert(result.Notes, 0, d.notes...)
 	if control := after.Node(d.control.ID); control != nil && d.refused(after, control, last) {
 		return result, notKept(d.before, last.Name, control)

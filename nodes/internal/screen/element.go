@@ -19,6 +19,8 @@ type element struct {
 	URL     string         `json:"url" doc:"Where a link leads, or the address of a document"`
 	Bounds  *bounds        `json:"bounds,omitempty" doc:"In the pixels of a screenshot; may be missing while out of view"`
 	Locator uitree.Locator `json:"locator" doc:"The most durable target that finds only this element"`
+	// Alternatives is left out of a list, whose size and cost it would double.
+	Alternatives Alternatives `json:"alternatives,omitzero" doc:"Other locators, for a target's alternatives"`
 }
 
 type bounds struct {

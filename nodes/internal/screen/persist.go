@@ -77,6 +77,7 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 	var last error
 	for {
 		began := time.Now()
+		oneMore := s.beginLook(waiting.Err() != nil)
 		a.prime(ctx, s.targets)
 		tree, err := a.look(ctx)
 		took := time.Since(began)
@@ -90,6 +91,9 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 			return tree, err
 		}
 		if waiting.Err() != nil {
+			if last = err; oneMore {
+				continue
+			}
 			return tree, gaveUp(err, start, s.timeout)
 		}
 		if last = err; changes == nil {

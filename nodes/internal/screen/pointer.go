@@ -34,29 +34,36 @@ type dragParams struct {
 	Patience
 }
 
-func (a *Actor) drag(ctx context.Context, p dragParams) (Result, error) {
+type dragResult struct {
+	Result
+	To *Subject `json:"to" doc:"Where it was dropped"`
+}
+
+func (a *Actor) drag(ctx context.Context, p dragParams) (dragResult, error) {
 	if err := p.Target.check("target"); err != nil {
-		return Result{}, err
+		return dragResult{}, err
 	} else if err := p.To.check("to"); err != nil {
-		return Result{}, err
+		return dragResult{}, err
 	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
-	var from *uitree.Node
+	var from, to *uitree.Node
 	before, err := a.persist(ctx, seek(p.Timeout, &p.Target, &p.To), func(tree *uitree.Tree) (err error) {
 		if from, err = a.locate(ctx, tree, p.Target); err != nil {
 			return err
 		}
-		to, err := a.locate(ctx, tree, p.To)
-		if err != nil {
+		if to, err = a.locate(ctx, tree, p.To); err != nil {
 			return err
 		}
 		return a.dragBetween(ctx, tree, p, from, to)
 	})
 	if err != nil {
-		return Result{}, Classify(err)
+		return dragResult{}, Classify(err)
 	}
-	result, _ := a.conclude(ctx, before, from)
+	result := dragResult{To: SubjectOf(before, to)}
+	result.Result, _ = a.conclude(ctx, before, from)
+	result.Element.foundBy(&p.Target)
+	result.To.foundBy(&p.To)
 	return result, nil
 }
 

@@ -42,6 +42,7 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 		return Result{}, Classify(err)
 	}
 	result, after := a.conclude(ctx, before, focus)
+	result.Element.foundBy(p.Target)
 	// A diff passes over the focus, but for a key such as Tab that is the whole effect.
 	if now := after.Node(after.Focus()); now != nil && !result.Changed && (focus == nil || now.ID != focus.ID) {
 		result.Changed, result.Changes = true, "Focus: "+mention(after, now)

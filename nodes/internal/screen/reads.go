@@ -82,6 +82,10 @@ func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 		size += len(e.Name) + len(e.Text) + len(e.Value) + len(e.URL)
 		result.Elements, result.Truncated = append(result.Elements, e), result.Truncated || cut
 	}
+	if len(result.Elements) == 1 {
+		only := &result.Elements[0]
+		only.Alternatives = tree.Alternatives(found[p.Offset].ID, only.Locator)
+	}
 	return result, nil
 }
 
@@ -92,6 +96,7 @@ type readParams struct {
 
 type readResult struct {
 	element
+	Recovered  bool   `json:"recovered,omitempty" doc:"Set if the target's alternatives found it"`
 	Truncated  bool   `json:"truncated" doc:"Set if a text was cut"`
 	Perception string `json:"perception" doc:"How the screen was seen"`
 }
@@ -102,7 +107,8 @@ func (a *Actor) read(ctx context.Context, p readParams) (readResult, error) {
 		return readResult{}, err
 	}
 	e, cut := elementOf(tree, n, maxReadText)
-	return readResult{element: e, Truncated: cut, Perception: perceivedBy}, nil
+	e.Alternatives = tree.Alternatives(n.ID, e.Locator)
+	return readResult{element: e, Recovered: p.Target.recovered(), Truncated: cut, Perception: perceivedBy}, nil
 }
 
 type waitParams struct {
@@ -138,7 +144,7 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 		case p.Gone || len(found) > 0:
 			return nil
 		}
-		n, err := a.locate(ctx, tree, p.Target) // for its account of what is missing
+		n, err := a.locate(ctx, tree, p.Target) // for the alternatives, and its account of what is missing
 		found = []*uitree.Node{n}
 		return err
 	})
@@ -147,7 +153,8 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 	}
 	result := waitResult{Count: len(found), Perception: perceivedBy}
 	if len(found) > 0 {
-		result.Element = subjectOf(tree, found[0])
+		result.Element = SubjectOf(tree, found[0])
+		result.Element.foundBy(&p.Target)
 	}
 	return result, nil
 }

@@ -52,6 +52,7 @@ func (a *Actor) scroll(ctx context.Context, p scrollParams) (Result, error) {
 		return Result{}, Classify(err)
 	}
 	result, after := a.conclude(ctx, before, cmp.Or(area, n))
+	result.Element.foundBy(p.Target)
 	if area != nil {
 		if now := after.Node(area.ID); now != nil && now.Scroll != nil && *now.Scroll == *area.Scroll {
 			note = before.Describe(area.ID) + " scrolls no further " + p.Direction

@@ -85,6 +85,7 @@ func (a *Actor) selectOptions(ctx context.Context, p selectParams) (Result, erro
 		return custom.finish(ctx)
 	}
 	result, after := a.conclude(ctx, before, list)
+	result.Element.foundBy(&p.Target)
 	for _, option := range chosen {
 		if now, shown := after.Node(option.ID), after.Node(list.ID); now != nil && shown != nil && now.State&uitree.Selected == 0 && !sameName(shown.Value, option.Name) {
 			return result, notKept(before, option.Name, shown)

@@ -1,9 +1,9 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"reflect"
-	"slices"
 
 	"agentkit/bridges/uitree"
 	"agentkit/internal/schema"
@@ -16,8 +16,12 @@ const maxWithin = 3
 type Target struct {
 	Ref string `json:"ref,omitempty" doc:"An element's ref, such as e12"`
 	uitree.Locator
-	X *float64 `json:"x,omitempty" min:"0" doc:"With y, a point in the pixels of a screenshot"`
-	Y *float64 `json:"y,omitempty" min:"0"`
+	Alternatives Alternatives `json:"alternatives,omitempty" doc:"Other locators of the same element, tried if this one fails"`
+	X            *float64     `json:"x,omitempty" min:"0" doc:"With y, a point in the pixels of a screenshot"`
+	Y            *float64     `json:"y,omitempty" min:"0"`
+
+	// hunt is set while a target with alternatives is looked for, and its copies share it.
+	hunt *hunt
 }
 
 // JSONSchema spells out each level of "within". Left to [schema.For] the inner ones
@@ -34,8 +38,8 @@ func (Target) JSONSchema() *schema.Schema {
 		inner.Description = outer.Properties["within"].Description
 		outer.Properties["within"], outer = inner, inner
 	}
-	delete(outer.Properties, "within")
-	outer.PropertyOrder = slices.DeleteFunc(outer.PropertyOrder, func(key string) bool { return key == "within" })
+	dropKeys(outer, "within")
+	root.Properties["alternatives"].Items = alternativeSchema()
 	return root
 }
 
@@ -48,10 +52,12 @@ func (t Target) check(key string) (err error) {
 	switch {
 	case t.Ref != "" && (t.isPoint() || t.isLocator()), t.isPoint() && t.isLocator():
 		return malformed("%s: give only one of a ref, a locator, or x and y", key)
+	case len(t.Alternatives) > 0 && !t.isLocator():
+		return malformed("%s: alternatives go with a locator", key)
 	case t.Ref != "":
 		_, err = uitree.ParseRef(t.Ref)
 	case t.isLocator():
-		err = t.Check()
+		err = cmp.Or(t.Check(), t.Alternatives.check())
 	case !t.isPoint():
 		return malformed("%s: give a ref, a locator such as {role: button, name: Save}, or x and y", key)
 	case t.X == nil || t.Y == nil:
@@ -98,6 +104,10 @@ func (a *Actor) locate(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 		return nil, final{t.stale()}
 	case t.isPoint():
 		return a.hit(ctx, tree, uitree.Point{X: *t.X, Y: *t.Y})
+	case t.hunt != nil:
+		n, recovered, err := tree.Recover(t.Locator, t.Alternatives, a.query(ctx), t.hunt.last)
+		t.hunt.recovered = recovered
+		return n, refusal(err)
 	}
 	n, err := tree.One(t.Locator, a.query(ctx))
 	return n, refusal(err)
