@@ -20,10 +20,10 @@ const maxReport = bus.MaxPost - 1024
 func (c *Core) startSkills(context.Context) error {
 	o := c.owner
 	o.engine = skill.NewEngine(skill.Host{
-		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch, Mask: o.gate.Secrets.Mask,
+		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch, Mask: o.gate.Secrets.Mask, Known: o.known,
 		Find: func(id string) (*skill.Skill, error) { return o.library.Find(id) },
 	})
-	o.catalog.Register(o.engine.Builtins()...)
+	o.catalog.Register(append(o.engine.Builtins(), o.catalogAction())...)
 	// A schedule may be due at once, and its run must find the library.
 	opened := make(chan struct{})
 	defer close(opened)
@@ -42,7 +42,7 @@ func (c *Core) startSkills(context.Context) error {
 // Offered returns what a flow that is not running would offer to its skills.
 func Offered(flow *graph.Flow) skill.Known {
 	known := skill.Known{Kinds: kindsOf(flow)}
-	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask()))
+	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask(), new(owner).catalogAction()))
 	return known
 }
 

@@ -32,8 +32,8 @@ func builtInKinds() graph.Kinds {
 }
 
 // loadFlow reads a file, and shows its warnings.
-func loadFlow(file string) (*graph.Flow, error) {
-	flow, problems := graph.Load(file, builtInKinds())
+func loadFlow(file string, needed ...string) (*graph.Flow, error) {
+	flow, problems := graph.Load(file, builtInKinds(), needed...)
 	if problems.Failed() {
 		return nil, problems
 	}

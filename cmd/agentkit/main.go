@@ -50,7 +50,7 @@ func run() int {
 	}{
 		{"Write and run a flow:", []*cobra.Command{runVerb(), stopVerb(), validateVerb(), graphVerb(), kindsVerb(), treeVerb()}},
 		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
-		{"Skills and the journal:", []*cobra.Command{skillVerb(), runsVerb()}},
+		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},
 		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

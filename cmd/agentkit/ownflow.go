@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,8 @@ type ownFlow struct {
 	kinds []string
 	sim   bool
 	allow []string
+	// needs is a kind that is added to the flow if it has no such node.
+	needs string
 }
 
 func (o *ownFlow) addFlags(verb *cobra.Command) {
@@ -91,7 +94,7 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 
 func (o *ownFlow) load() (*graph.Flow, error) {
 	if o.file != "" {
-		return loadFlow(o.file)
+		return loadFlow(o.file, o.needed()...)
 	}
 	var nodes []map[string]string
 	for _, kind := range o.kinds {
@@ -114,7 +117,7 @@ func (o *ownFlow) load() (*graph.Flow, error) {
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		return nil, err
 	}
-	flow, problems := graph.Load(file, builtInKinds())
+	flow, problems := graph.Load(file, builtInKinds(), o.needed()...)
 	if problems.Failed() {
 		for i := range problems {
 			problems[i].File, problems[i].Line = "--with", 0
@@ -124,5 +127,8 @@ func (o *ownFlow) load() (*graph.Flow, error) {
 	for _, node := range flow.Nodes {
 		node.Dir = here
 	}
+	flow.File = filepath.Join(here, defaultFile) // its skills are those of this folder
 	return flow, nil
 }
+
+func (o *ownFlow) needed() []string { return strings.Fields(o.needs) }

@@ -37,14 +37,25 @@ func attend(ctx context.Context, c *client.Client, showSteps bool, run func(cont
 			prompts.add(*a)
 		case a != nil:
 			fmt.Fprintf(os.Stderr, "%s\nwaiting %s for `agentkit approve %s` or `agentkit deny %[3]s`\n", a, gate.ApprovalLifetime, a.ID)
-		case event.Step != nil && showSteps:
+		case event.Thought != nil && showSteps:
+			fmt.Fprintln(os.Stderr, thoughtLine(event.Thought))
+		case event.Step != nil && showSteps && event.Step.Action != "core.catalog":
 			fmt.Fprintln(os.Stderr, stepLine(event.Step))
 		}
 	})
 }
 
+func thoughtLine(thought *gate.Thought) string {
+	text := inertLine(strings.Join(strings.Fields(thought.Text), " "))
+	return fmt.Sprintf("%-8s %s", "thought", strings.TrimSpace(fmt.Sprintf("%s (%d tokens)", text, thought.Tokens)))
+}
+
 func stepLine(step *journal.Step) string {
 	line := strings.TrimSpace(step.ID + "  " + step.Action)
+	// A skill's parameters are in its file, but a model's are news.
+	if step.Outcome == journal.Running && strings.Contains(step.ID, "/") && len(step.Input) > len("{}") {
+		line += " " + string(step.Input)
+	}
 	if step.Attempts > 1 {
 		line += fmt.Sprintf(", attempt %d", step.Attempts)
 	}

@@ -23,6 +23,8 @@ type Delivery struct {
 	Risk   pb.Risk
 	Target string
 	Grant  string
+	// SecretSites, if any, are the only sites that may get the secret in Params.
+	SecretSites []string
 	// Epoch is that of [Catalog.Halted] when the call began. A change is refused in a later one.
 	Epoch uint64
 	// Timeout is for the node, in case it never hears that the context ended.
@@ -49,7 +51,7 @@ func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.R
 	}
 	result, err := c.send(ctx, action.Node, contact.Gone, &pb.ActionRequest{
 		Id: rand.Text(), Action: action.Declared.GetName(), Params: d.Params, Risk: d.Risk, Target: d.Target,
-		Grant: d.Grant, Timeout: durationpb.New(d.Timeout), Beacon: contact.Beacon,
+		Grant: d.Grant, Timeout: durationpb.New(d.Timeout), Beacon: contact.Beacon, SecretSites: d.SecretSites,
 	})
 	switch {
 	case err != nil:

@@ -9,6 +9,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
+	"agentkit/core/learn"
 	"agentkit/core/library"
 	"agentkit/core/skill"
 	"agentkit/dataflow/supervisor"
@@ -25,6 +26,10 @@ type API interface {
 	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)
 	// RunSkill returns a [skill.Result] as JSON. Its error is for a skill that got no run.
 	RunSkill(ctx context.Context, request SkillRun, progress func(gate.Event)) (json.RawMessage, error)
+	// Do's error is for a task that did not begin.
+	Do(ctx context.Context, task Task, progress func(gate.Event)) (TaskOutcome, error)
+	// Save turns what a person did into a skill, for the owner to accept.
+	Save(context.Context, learn.Lesson) (library.Proposal, error)
 	Skills(context.Context) ([]library.Entry, error)
 	// Offered returns what a skill can use.
 	Offered(context.Context) (skill.Known, error)
@@ -63,6 +68,37 @@ type SkillRun struct {
 	Arguments
 }
 
+// Task is a goal for the planner.
+type Task struct {
+	Goal string `json:"goal"`
+	// Save is the id of the skill to learn, if any.
+	Save string `json:"save,omitempty"`
+	// Planner is needed only where the flow has several.
+	Planner string `json:"planner,omitempty"`
+}
+
+// TaskOutcome is how a task went.
+type TaskOutcome struct {
+	// Report is a [skill.Result] as JSON.
+	Report json.RawMessage `json:"report,omitempty"`
+	// Answer is the model's, and is given only with a pass.
+	Answer string `json:"answer"`
+	Usage  Usage  `json:"usage"`
+	// Skill is what was learned, and NotSaved why nothing was although the task passed.
+	Skill    *library.Proposal `json:"skill,omitempty"`
+	NotSaved string            `json:"not_saved,omitempty"`
+}
+
+// Usage is what a task cost. Tokens counts every model of the run. The rest is the
+// planner's own account, which it gives only with a pass.
+type Usage struct {
+	Tokens    int64 `json:"tokens"`
+	Input     int64 `json:"input_tokens,omitempty"`
+	Output    int64 `json:"output_tokens,omitempty"`
+	Requests  int   `json:"requests,omitempty"`
+	Estimated bool  `json:"estimated,omitempty"`
+}
+
 // Outcome is how a call went, as `agentkit call` prints it.
 type Outcome struct {
 	OK     bool            `json:"ok"`
@@ -87,6 +123,8 @@ const (
 	methodCheckOutput = "check_output"
 	methodCall        = "call"
 	methodRunSkill    = "run_skill"
+	methodDo          = "do"
+	methodSave        = "save"
 	methodSkills      = "skills"
 	methodOffered     = "offered"
 	methodApprovals   = "approvals"

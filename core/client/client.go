@@ -16,6 +16,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
+	"agentkit/core/learn"
 	"agentkit/core/library"
 	"agentkit/core/skill"
 	"agentkit/dataflow/bus"
@@ -219,6 +220,16 @@ func (c *Client) Call(ctx context.Context, call Call, progress func(gate.Event))
 // RunSkill implements [API].
 func (c *Client) RunSkill(ctx context.Context, request SkillRun, progress func(gate.Event)) (json.RawMessage, error) {
 	return exchange[json.RawMessage](ctx, c, methodRunSkill, request, progress)
+}
+
+// Do implements [API].
+func (c *Client) Do(ctx context.Context, task Task, progress func(gate.Event)) (TaskOutcome, error) {
+	return exchange[TaskOutcome](ctx, c, methodDo, task, progress)
+}
+
+// Save implements [API].
+func (c *Client) Save(ctx context.Context, lesson learn.Lesson) (library.Proposal, error) {
+	return ask[library.Proposal](ctx, c, methodSave, lesson)
 }
 
 // Skills implements [API].

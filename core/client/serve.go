@@ -9,6 +9,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
+	"agentkit/core/learn"
 	"agentkit/dataflow/bus"
 )
 
@@ -115,6 +116,10 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call, progress) })
 	case methodRunSkill:
 		return with(q, func(request SkillRun) (any, error) { return s.api.RunSkill(ctx, request, progress) })
+	case methodDo:
+		return with(q, func(task Task) (any, error) { return s.api.Do(ctx, task, progress) })
+	case methodSave:
+		return with(q, func(lesson learn.Lesson) (any, error) { return s.api.Save(ctx, lesson) })
 	case methodSkills:
 		return s.api.Skills(ctx)
 	case methodOffered:
@@ -143,10 +148,15 @@ func with[T any](q question, handle func(T) (any, error)) (any, error) {
 	return handle(body)
 }
 
-// progress leaves out a step's input and output, which may be large and are in the journal.
+// maxShown is the longest input of a step that is part of its progress.
+const maxShown = 512
+
+// progress leaves out a step's output and a long input, which are in the journal.
 func (s *Server) progress(to questionKey, event gate.Event) {
 	if event.Step != nil {
-		event.Step.Input, event.Step.Output = nil, nil
+		if event.Step.Output = nil; len(event.Step.Input) > maxShown {
+			event.Step.Input = nil
+		}
 	}
 	_ = s.conn.Post(s.conn.Answer(to.client), answer{ID: to.id, Progress: &event}) // the run goes on regardless
 }

@@ -47,7 +47,9 @@ type Approval struct {
 func (a Approval) String() string {
 	who := a.Caller
 	if a.Skill != "" {
-		who = "skill " + a.Skill
+		if who = "skill " + a.Skill; a.Caller == Owner().limited().Name {
+			who += ", with the planner's rights,"
+		}
 	}
 	text := fmt.Sprintf("%s wants %s (%s)", who, a.Action, a.Risk)
 	if a.Target != "" {
@@ -158,7 +160,7 @@ func (p *pending) check(d Decision) error {
 // ask returns nil only if the owner approved in time.
 func (r *run) ask(ctx context.Context, a Approval) (Decision, error) {
 	g := r.gate
-	a.ID, a.Run, a.Skill, a.Caller = newID(approvalIDLength), r.ID(), r.spec.Skill, r.spec.Caller.Name
+	a.ID, a.Run, a.Skill = newID(approvalIDLength), r.ID(), r.spec.Skill
 	a.Expires = time.Now().Add(ApprovalLifetime)
 	p := &pending{Approval: a, decided: make(chan Decision, 1)}
 	if ctx.Err() != nil {
@@ -214,7 +216,9 @@ func Ask() catalog.Builtin {
 			for i, choice := range p.Choices {
 				p.Choices[i] = mask(choice)
 			}
-			d, err := within.run.ask(ctx, Approval{Step: within.step, Action: "core.ask", Risk: "read", Question: mask(p.Question), Choices: p.Choices})
+			d, err := within.run.ask(ctx, Approval{
+				Step: within.step, Caller: within.caller.Name, Action: "core.ask", Risk: "read", Question: mask(p.Question), Choices: p.Choices,
+			})
 			return askResult{Answer: d.Answer, By: d.By}, err
 		})
 }

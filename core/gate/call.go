@@ -34,12 +34,17 @@ type Request struct {
 	Confirm bool
 	// ReadOnly refuses an action that changes anything.
 	ReadOnly bool
+	// Untrusted makes the call with no more than the planner's rights.
+	Untrusted bool
+	// Trail, if not nil, gets the calls that a model chooses while it serves this one.
+	Trail *Trail
 }
 
 // call is a Request on its way through the gate.
 type call struct {
 	Request
 	run    *run
+	caller Caller
 	step   *journal.Step
 	action catalog.Found
 	// delivery grows as the call is checked and granted.
@@ -50,7 +55,18 @@ type call struct {
 }
 
 func (r *run) Call(ctx context.Context, request Request) (json.RawMessage, error) {
-	c := &call{Request: request, run: r, step: r.newStep(request.Step, request.Action)}
+	_, output, err := r.call(ctx, request)
+	return output, err
+}
+
+func (r *run) call(ctx context.Context, request Request) (*call, json.RawMessage, error) {
+	c := &call{Request: request, run: r, caller: r.spec.Caller, step: r.newStep(request.Step, request.Action)}
+	if outer := scopeOf(ctx); outer != nil && outer.run == r {
+		c.caller = outer.inner
+	}
+	if request.Untrusted {
+		c.caller = c.caller.limited()
+	}
 	c.step.Attempts = max(1, request.Attempt)
 	output, err := c.perform(ctx)
 	if c.step.Input == nil {
@@ -61,11 +77,11 @@ func (r *run) Call(ctx context.Context, request Request) (json.RawMessage, error
 		c.noteEffect(err)
 	}
 	r.report(c.step)
-	return output, err
+	return c, output, err
 }
 
 func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
-	here := &scope{run: c.run, step: c.Step, outer: scopeOf(ctx)}
+	here := &scope{run: c.run, step: c.Step, outer: scopeOf(ctx), caller: c.caller, inner: c.caller}
 	if here.outer != nil {
 		here.depth = here.outer.depth + 1
 	}
@@ -76,7 +92,10 @@ func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
 	timeout := cmp.Or(c.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, scopeKey{}, here))
 	defer cancel(nil)
-	stop := c.run.waits.after(timeout, func() { cancel(catalog.Errorf(catalog.Business, "no result within %s", timeout)) })
+	limit := func(d time.Duration) (stop func()) {
+		return c.run.waits.after(d, func() { cancel(catalog.Errorf(catalog.Business, "no result within %s", d)) })
+	}
+	stop := limit(timeout)
 	defer stop()
 	if err := c.check(ctx); err != nil {
 		if c.run.ctx.Err() != nil && ctx.Err() != nil {
@@ -86,6 +105,13 @@ func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
 	}
 	if c.action.Node == graph.Core && c.Timeout == 0 {
 		stop()
+	} else if own := c.action.Declared.GetTimeout().AsDuration(); own > 0 && c.Timeout == 0 {
+		stop()
+		timeout = own
+		defer limit(timeout)()
+	}
+	if c.action.Declared.GetUntrusted() {
+		here.inner, here.trail = c.caller.limited(), cmp.Or(c.Trail, new(Trail))
 	}
 	c.delivery.Timeout = timeout
 
@@ -117,6 +143,9 @@ func (c *call) check(ctx context.Context) (err error) {
 		return err
 	}
 	c.step.Input, c.delivery.Params, c.hasSecrets = c.run.gate.Secrets.MaskJSON(params), string(params), hasSecrets
+	if hasSecrets && !c.caller.Trusted {
+		return c.confineSecrets()
+	}
 	return nil
 }
 
@@ -171,7 +200,9 @@ func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, er
 
 	delivery.Grant = rand.Text()
 	defer g.grant(ctx, delivery.Grant, c)()
-	c.sent = c.changes()
+	if c.sent = c.changes(); c.sent {
+		r.changes.Add(1)
+	}
 	return g.Actions.Deliver(ctx, c.action, delivery)
 }
 
@@ -188,7 +219,8 @@ func (c *call) noteEffect(err error) {
 	if c.action.Actuator && (err == nil || unknown) {
 		r.changed[c.action.Node] = true
 	}
-	if unknown && !c.action.Declared.GetRepeatable() {
+	// All that a model does is a call of its own, whose outcome is on record.
+	if unknown && !c.action.Declared.GetRepeatable() && !c.action.Declared.GetUntrusted() {
 		r.uncertain[c.identity()] = fmt.Sprintf("check whether %s was carried out: %v", c.Action, err)
 	}
 }

@@ -1,19 +1,26 @@
 package gate
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"sync"
 	"sync/atomic"
 
 	"agentkit/core/catalog"
 	"agentkit/core/journal"
+	"agentkit/internal/expr"
+	"agentkit/internal/secret"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
 
-// maxErrands bounds what one request can have in progress at a time.
-const maxErrands = 64
+const (
+	// maxErrands bounds what one request can have in progress at a time.
+	maxErrands = 64
+	maxStepID  = 64
+)
 
 // grant lets one node act within one call, for as long as that call lasts.
 type grant struct {
@@ -78,16 +85,11 @@ func (granted *grant) serve(errand *pb.Errand, result *pb.ErrandResult) (err err
 	c, g := granted.call, granted.call.run.gate
 	switch task := errand.GetTask().(type) {
 	case *pb.Errand_Call:
-		// Read as plain JSON, so a node cannot name a secret.
-		params, err := value.FromJSON([]byte(task.Call.GetParams())).View()
-		if err != nil {
-			return catalog.Errorf(catalog.Invalid, "parameters: %v", err)
-		}
-		output, err := c.run.Call(granted.ctx, Request{
-			Step: c.Step + "/" + c.action.Node, Action: task.Call.GetAction(), Params: params, ReadOnly: c.ReadOnly,
-		})
-		result.Content = g.Secrets.MaskJSON(output)
+		result.Content, err = granted.relay(task.Call)
 		return err
+	case *pb.Errand_Note:
+		c.run.think(c.Step+"/thought", Thought{task.Note.GetText(), task.Note.GetTokens()})
+		return nil
 	case *pb.Errand_Store:
 		stored, err := g.Journal.Store(g.Secrets.Mask(task.Store.GetMime()), []byte(g.Secrets.Mask(string(task.Store.GetContent()))))
 		if err != nil {
@@ -105,4 +107,35 @@ func (granted *grant) serve(errand *pb.Errand, result *pb.ErrandResult) (err err
 		return nil
 	}
 	return catalog.Errorf(catalog.Invalid, "this release does not know that kind of request")
+}
+
+// relay makes a node's call, and returns its masked result.
+func (granted *grant) relay(errand *pb.ErrandCall) (json.RawMessage, error) {
+	c, trail := granted.call, scopeOf(granted.ctx).trail
+	// Read as plain JSON, so a node cannot name a secret.
+	params, err := value.FromJSON([]byte(errand.GetParams())).View()
+	if err != nil {
+		return nil, catalog.Errorf(catalog.Invalid, "parameters: %v", err)
+	}
+	step := errand.GetStep()
+	if step != "" && (len(step) > maxStepID || expr.CheckName(step) != nil) {
+		return nil, catalog.Errorf(catalog.Invalid, "%.80q cannot be a step's id: use up to %d letters, digits and _", step, maxStepID)
+	}
+	request := Request{Step: c.Step + "/" + cmp.Or(step, c.action.Node), Action: errand.GetAction(), Params: params, ReadOnly: c.ReadOnly}
+	if trail == nil {
+		output, err := c.run.Call(granted.ctx, request)
+		return c.run.gate.Secrets.MaskJSON(output), err
+	}
+	if err := trail.admit(step); err != nil {
+		return nil, err
+	}
+	request.Params = secret.Find(params) // a model can, where the owner granted it
+	before := c.run.changes.Load()
+	made, output, err := c.run.call(granted.ctx, request)
+	output = c.run.gate.Secrets.MaskJSON(output)
+	trail.add(Entry{
+		Step: step, Action: request.Action, Params: c.run.gate.Secrets.MaskTree(params), Secrets: secret.Names(request.Params),
+		Result: output, Err: catalog.Classify(err), Changes: made.action.Declared != nil && made.changes() || c.run.changes.Load() > before,
+	})
+	return output, err
 }

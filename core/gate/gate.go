@@ -70,6 +70,15 @@ type Caller struct {
 // Owner is whoever can read the state folder.
 func Owner() Caller { return Caller{Name: "owner", Trusted: true} }
 
+// limited returns the caller for what a model chose on c's behalf. One that is not
+// trusted keeps its own name, or a rule for the planner would widen its rights.
+func (c Caller) limited() Caller {
+	if c.Trusted {
+		return Caller{Name: "planner"}
+	}
+	return c
+}
+
 // Halt cancels the runs in progress. A lone read goes on.
 func (g *Gate) Halt() {
 	g.mu.Lock()

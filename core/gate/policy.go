@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"agentkit/core/catalog"
@@ -48,13 +49,17 @@ func (c *call) decide(ctx context.Context) error {
 	halted, _ := r.gate.Actions.Halted()
 	r.mu.Lock()
 	doubt, approver := r.uncertain[c.identity()], r.approved[c.Action]
+	if !c.caller.Trusted && c.changes() && len(r.uncertain) > 0 {
+		// A model could say the same thing in other words.
+		doubt = slices.Min(slices.Collect(maps.Values(r.uncertain)))
+	}
 	r.mu.Unlock()
 
 	var chain []graph.Rule
 	for within := scopeOf(ctx); within != nil; within = within.outer {
-		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: r.spec.Caller.Name})
+		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name})
 	}
-	word := judge(r.gate.Policy, chain, risk, r.spec.Caller.Trusted)
+	word := judge(r.gate.Policy, chain, risk, c.caller.Trusted)
 	switch {
 	case word == denied:
 		return catalog.Errorf(catalog.Denied, "policy.deny forbids %s", c.Action)
@@ -73,7 +78,7 @@ func (c *call) decide(ctx context.Context) error {
 	}
 
 	decision, err := r.ask(ctx, Approval{
-		Step: c.Step, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, Target: r.gate.Secrets.Mask(c.delivery.Target),
+		Step: c.Step, Caller: c.caller.Name, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, Target: r.gate.Secrets.Mask(c.delivery.Target),
 	})
 	if err != nil {
 		return err

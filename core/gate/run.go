@@ -52,6 +52,8 @@ type RunSpec struct {
 	Skill, Action, Trigger string
 	Caller                 Caller
 	Inputs                 any
+	// Untrusted gives the run no more than the planner's rights.
+	Untrusted bool
 	// Uses names actions. Begin waits until the run holds those of their nodes that are exclusive.
 	Uses []string
 	// Progress, if not nil, is told of each step and approval. It must not block.
@@ -65,6 +67,13 @@ type Event struct {
 	// Waiting is an approval that the run waits for, and Settled one that it no longer does.
 	Waiting *Approval `json:"waiting,omitempty"`
 	Settled *Approval `json:"settled,omitempty"`
+	Thought *Thought  `json:"thought,omitempty"`
+}
+
+// Thought is what a model said between its calls, and what that reply cost.
+type Thought struct {
+	Text   string `json:"text"`
+	Tokens int64  `json:"tokens"`
 }
 
 // Runner is a run in progress. It is safe for concurrent use.
@@ -91,6 +100,8 @@ type family struct {
 	// approved holds the actions that the owner allowed for the rest of the run, and who did.
 	approved map[string]string
 	waits    waits
+	// changes counts the calls that were no reads and left the gate.
+	changes atomic.Int64
 }
 
 type run struct {
@@ -102,6 +113,7 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	steps  atomic.Int64
+	tokens atomic.Int64
 	// loneRead is set on a single call once it is known to change nothing.
 	loneRead atomic.Bool
 
@@ -117,6 +129,10 @@ type scope struct {
 	run   *run
 	step  string
 	depth int
+	// caller makes this call, and inner those that are part of it.
+	caller, inner Caller
+	// trail is set if a model chooses those.
+	trail *Trail
 	// outer is the call that this one is part of, if any.
 	outer *scope
 }
@@ -133,7 +149,8 @@ func scopeOf(ctx context.Context) *scope {
 // a child of that action's run, with the same caller.
 func (g *Gate) Begin(ctx context.Context, spec RunSpec) (Runner, error) {
 	r := &run{gate: g, changed: map[string]bool{}}
-	if within := scopeOf(ctx); within != nil {
+	within := scopeOf(ctx)
+	if within != nil {
 		r.parent = within.run
 	}
 	r.record = journal.Run{ID: newID(runIDLength), Flow: g.Flow, Skill: spec.Skill, Action: spec.Action, Trigger: spec.Trigger, Build: g.build}
@@ -141,7 +158,10 @@ func (g *Gate) Begin(ctx context.Context, spec RunSpec) (Runner, error) {
 		r.family = &family{uncertain: map[string]string{}, approved: map[string]string{}}
 	} else {
 		r.family, r.record.Parent = r.parent.family, r.parent.ID()
-		spec.Caller, spec.Progress = r.parent.spec.Caller, r.parent.spec.Progress
+		spec.Caller, spec.Progress = within.inner, r.parent.spec.Progress
+	}
+	if spec.Untrusted {
+		spec.Caller = spec.Caller.limited()
 	}
 	r.spec, r.record.Caller = spec, spec.Caller.Name
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
@@ -212,6 +232,19 @@ func (r *run) Note(id, action string, input any, err error) {
 	r.report(step)
 }
 
+func (r *run) think(id string, t Thought) {
+	t.Text, t.Tokens = r.gate.Secrets.Mask(t.Text), max(t.Tokens, 0)
+	r.tokens.Add(t.Tokens)
+	if t.Text != "" {
+		step := r.newStep(id, "")
+		step.Input, step.Outcome = r.gate.encode(map[string]any{"thought": t.Text}), journal.OK
+		if err := r.put(step, false); err != nil {
+			r.gate.noteJournal(err)
+		}
+	}
+	r.tell(Event{Thought: &t})
+}
+
 func (r *run) newStep(id, action string) *journal.Step {
 	return &journal.Step{Run: r.ID(), N: int(r.steps.Add(1)), ID: id, Action: action, Attempts: 1, Start: time.Now()}
 }
@@ -274,6 +307,7 @@ func (r *run) End(verdict Verdict, reason string) (Verdict, string) {
 	}
 	g := r.gate
 	reason = g.Secrets.Mask(reason)
+	record.Tokens = int(r.tokens.Load())
 	record.End, record.Verdict, record.Reason = time.Now(), string(verdict), reason
 	if err := g.Journal.EndRun(record); err != nil {
 		g.noteJournal(err)

@@ -20,7 +20,7 @@ const (
 	skillAction  = "core.skill"
 )
 
-// Builtins returns the actions sleep, assert, wait and skill of the node core.
+// Builtins returns the actions sleep, assert, wait, skill and verify of the node core.
 // They also work outside a skill, where there is no state to read.
 func (e *Engine) Builtins() []catalog.Builtin {
 	return []catalog.Builtin{
@@ -28,6 +28,7 @@ func (e *Engine) Builtins() []catalog.Builtin {
 		catalog.NewBuiltin("assert", pb.Risk_RISK_READ, "Fails unless an expression is true.", e.serveAssert),
 		catalog.NewBuiltin("wait", pb.Risk_RISK_READ, "Waits for a message on an output.", e.serveWait),
 		catalog.NewBuiltin("skill", pb.Risk_RISK_READ, "Runs a skill with the caller's rights, and fails unless it passes.", e.serveSkill),
+		catalog.NewBuiltin("verify", pb.Risk_RISK_READ, "Runs a planner's checks, and gives its task a verdict.", e.serveVerify),
 	}
 }
 

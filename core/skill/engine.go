@@ -25,6 +25,12 @@ type Host struct {
 	Begin func(context.Context, gate.RunSpec) (gate.Runner, error)
 	// Actions lists the catalogue.
 	Actions func() []catalog.Action
+	// Known says what a planner's checks are checked against.
+	Known func() Known
+	// Repaired, if not nil, gets the text that a skill would have with the repairs of a run that passed.
+	Repaired func(s *Skill, text []byte, why string)
+	// Ended, if not nil, is told of each run's end, and why a person must look at the skill, or "".
+	Ended func(s *Skill, passed bool, needsPerson string)
 	// Find returns the skill that core.skill names.
 	Find func(id string) (*Skill, error)
 	// Watch passes on the messages of a source, from when it returns until ctx
@@ -107,6 +113,7 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 	defer e.release(s.ID)
 	runner, err := e.host.Begin(ctx, gate.RunSpec{
 		Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: recorded, Uses: e.uses(s), Progress: start.Progress,
+		Untrusted: s.Unaccepted,
 	})
 	if err != nil {
 		return Result{}, err

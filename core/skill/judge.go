@@ -23,8 +23,16 @@ func (r *run) judge(ctx context.Context) outcome {
 		if ctx.Err() != nil {
 			return result.worse(cancelled(ctx, "").outcome())
 		}
-		label := "criterion " + strconv.Itoa(i+1)
-		found := r.weigh(ctx, label, c)
+		label := criterionLabel(i)
+		var found outcome
+		if applies, err := c.appliesTo(r.state); err != nil {
+			found = undecided("if: %v", err)
+		} else if applies {
+			found = r.weigh(ctx, label, c)
+		} else {
+			r.gate.Note(label, "", map[string]any{"if": c.applies.text}, gate.ErrSkipped)
+			continue
+		}
 		input := map[string]any{"type": c.kind}
 		if c.condition != nil {
 			input["condition"] = c.condition.text
@@ -41,6 +49,15 @@ func (r *run) judge(ctx context.Context) outcome {
 		result = result.worse(found)
 	}
 	return result
+}
+
+func criterionLabel(i int) string { return "criterion " + strconv.Itoa(i+1) }
+
+func (c *criterion) appliesTo(s *state) (bool, error) {
+	if c.applies == nil {
+		return true, nil
+	}
+	return c.applies.prove(s.vars())
 }
 
 // weigh finds a criterion inconclusive if its evidence is missing or not whole.

@@ -3,6 +3,7 @@ package skill
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -37,6 +38,16 @@ type Known struct {
 // problems is an error.
 func Load(path string, known Known) (*Skill, Problems) {
 	doc, reading := yamlfile.Read(path)
+	return load(path, doc, reading, known)
+}
+
+// Parse is like [Load], for what a file at path would hold.
+func Parse(path string, text []byte, known Known) (*Skill, Problems) {
+	doc, reading := yamlfile.Parse(text)
+	return load(path, doc, reading, known)
+}
+
+func load(path string, doc *yamlfile.Document, reading []yamlfile.Problem, known Known) (*Skill, Problems) {
 	l := &loader{
 		report:  report{file: path, doc: doc, stepAt: map[string]string{}, wrong: map[string]bool{}},
 		known:   known,
@@ -98,6 +109,7 @@ func (l *loader) readFile(reading []yamlfile.Problem) {
 	}
 	l.readID(spec.SkillID)
 	l.skill.Name, l.skill.Description = cmp.Or(spec.Name, l.skill.ID), spec.Description
+	l.skill.Unaccepted, l.skill.Heal = spec.Accepted != nil && !*spec.Accepted, spec.Heal
 	l.readTrigger(tree["trigger"])
 	l.readInputs(tree["inputs"])
 	if steps, given := tree["workflow"]; given {
@@ -130,13 +142,21 @@ func (l *loader) survey(at place, tree any) int {
 func (l *loader) readID(given string) {
 	base := filepath.Base(l.file)
 	id := cmp.Or(given, strings.TrimSuffix(base, filepath.Ext(base)))
+	if err := CheckID(id); err != nil {
+		l.errorf(place{"skill_id"}, "%v", err)
+	}
+	l.skill.ID = id
+}
+
+// CheckID says why a skill cannot have an id.
+func CheckID(id string) error {
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
 	if id == "" || len(id) > maxIDLength || strings.ContainsFunc(id, odd) || strings.ContainsAny(id[:1], "-.") {
-		l.errorf(place{"skill_id"}, "%.80q cannot be a skill's id: set one of at most %d letters, digits, -, _ and . that starts with no - or .", id, maxIDLength)
+		return fmt.Errorf("%.80q cannot be a skill's id: set one of at most %d letters, digits, -, _ and . that starts with no . or -", id, maxIDLength)
 	}
-	l.skill.ID = id
+	return nil
 }
 
 func (l *loader) readTrigger(tree any) {

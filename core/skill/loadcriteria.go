@@ -20,6 +20,8 @@ const (
 // A criterion is one thing that must hold for a run to pass.
 type criterion struct {
 	kind, description string
+	// applies is nil for a criterion that always does.
+	applies *condition
 	// call is the read whose result condition may use.
 	call *call
 	// fields are those of call's result, for which an earlier step's must not stand in.
@@ -53,6 +55,9 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 	c := &criterion{kind: cmp.Or(spec.Type, byExpr), description: spec.Description}
 	if c.kind == byExpr && keys["action"] != nil {
 		c.kind = byAction
+	}
+	if spec.If != "" {
+		c.applies = l.condition(entry.in("if"), spec.If)
 	}
 	at := entry.in("condition")
 	source, isText := textOf(keys["condition"])

@@ -36,6 +36,10 @@ type Skill struct {
 	// File is the path that was given to [Load].
 	File    string
 	Trigger trigger.Spec
+	// Unaccepted marks a skill that a model wrote, which has the planner's rights and no triggers.
+	Unaccepted bool
+	// Heal lets the planner look for an element that a step cannot find.
+	Heal bool
 
 	inputs            *schema.Schema
 	workflow, finally []*step

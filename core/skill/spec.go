@@ -14,6 +14,8 @@ type fileSpec struct {
 	SkillID       string `json:"skill_id"`
 	Name          string `json:"name"`
 	Description   string `json:"description"`
+	Accepted      *bool  `json:"accepted"`
+	Heal          bool   `json:"heal"`
 	Trigger       apart  `json:"trigger"`
 	Inputs        apart  `json:"inputs"`
 	Workflow      apart  `json:"workflow" required:"true"`
@@ -73,6 +75,7 @@ type retrySpec struct {
 type criterionSpec struct {
 	Type        string `json:"type"`
 	Description string `json:"description"`
+	If          string `json:"if"`
 	Condition   apart  `json:"condition"`
 	callSpec
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -27,8 +28,10 @@ const (
 
 // Load reads and checks the dataflow file at path. The flow is nil if any of the
 // problems is an error.
-func Load(path string, kinds Kinds) (*Flow, Problems) {
-	l := load(path, kinds)
+//
+// For each needed kind that the file has no node of, one is added, with the kind as its id.
+func Load(path string, kinds Kinds, needed ...string) (*Flow, Problems) {
+	l := load(path, kinds, needed...)
 	problems := l.sorted()
 	if problems.Failed() {
 		return nil, problems
@@ -55,7 +58,21 @@ func Salvage(path string, kinds Kinds) (*Flow, Problems) {
 	return l.flow, problems
 }
 
-func load(path string, kinds Kinds) *loader {
+func addNeeded(tree any, needed []string) {
+	keys, _ := tree.(map[string]any)
+	for _, kind := range needed {
+		nodes, listed := keys["nodes"].([]any)
+		has := func(node any) bool {
+			keys, _ := node.(map[string]any)
+			return fmt.Sprint(keys["kind"]) == kind
+		}
+		if listed && !slices.ContainsFunc(nodes, has) {
+			keys["nodes"] = append(nodes, map[string]any{"id": kind, "kind": kind})
+		}
+	}
+}
+
+func load(path string, kinds Kinds, needed ...string) *loader {
 	f := &Flow{given: path}
 	l := &loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
 	var err error
@@ -72,7 +89,7 @@ func load(path string, kinds Kinds) *loader {
 		}
 		return l
 	}
-	if l.readFile(reading) {
+	if addNeeded(doc.Value, needed); l.readFile(reading) {
 		l.connect()
 		l.declare()
 		l.checkEdges()

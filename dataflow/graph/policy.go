@@ -12,15 +12,27 @@ import (
 	"time"
 
 	"agentkit/internal/schema"
+	"agentkit/internal/secret"
 	"agentkit/internal/suggest"
 )
 
 // Policy is the file's word on which actions may be performed. The gate applies it.
 type Policy struct {
-	Allow         []Rule `json:"allow" doc:"Changes that callers other than the owner may make without asking."`
-	AllowCritical []Rule `json:"allow_critical" doc:"Critical actions that need no approval."`
-	Ask           []Rule `json:"ask" doc:"Actions that always need approval."`
-	Deny          []Rule `json:"deny" doc:"Actions that are never performed."`
+	Allow         []Rule              `json:"allow" doc:"Changes that callers other than the owner may make without asking."`
+	AllowCritical []Rule              `json:"allow_critical" doc:"Critical actions that need no approval."`
+	Ask           []Rule              `json:"ask" doc:"Actions that always need approval."`
+	Deny          []Rule              `json:"deny" doc:"Actions that are never performed."`
+	Secrets       map[string][]string `json:"secrets" doc:"For each secret that a model may type, the sites where it may."`
+}
+
+// SitesFor returns where a model may use a secret, whose name ignores case.
+func (p Policy) SitesFor(secret string) (sites []string) {
+	for name, granted := range p.Secrets {
+		if strings.EqualFold(name, secret) {
+			sites = append(sites, granted...)
+		}
+	}
+	return sites
 }
 
 // Rule is a set of globs, all of which a call must match. An empty one matches anything.
@@ -92,6 +104,13 @@ func (f *Flow) checkReach(rule Rule) error {
 
 func (l *loader) checkPolicy() {
 	policy := l.flow.Policy
+	for name, sites := range policy.Secrets {
+		if err := secret.CheckName(name); err != nil {
+			l.errorf(root("policy", "secrets", name), "%v", err)
+		} else if len(sites) == 0 || slices.ContainsFunc(sites, func(site string) bool { return site == "" || site == "*" || strings.ContainsAny(site, "/ ") }) {
+			l.errorf(root("policy", "secrets", name), "list hosts, with no scheme or path, as in [mail.example.com, \"*.example.org\"]")
+		}
+	}
 	for key, rules := range map[string][]Rule{"allow": policy.Allow, "allow_critical": policy.AllowCritical, "ask": policy.Ask, "deny": policy.Deny} {
 		for i, rule := range rules {
 			at := root("policy", key, strconv.Itoa(i))

@@ -3,6 +3,9 @@ package node
 import (
 	"context"
 	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"agentkit/internal/schema"
 	"agentkit/internal/value"
@@ -64,6 +67,26 @@ func (s *Service[P, R]) Repeatable() *Service[P, R] {
 // handlers. It suits an action that mostly waits.
 func (s *Service[P, R]) Concurrent() *Service[P, R] {
 	s.concurrent = true
+	return s
+}
+
+// Untrusted declares that a model chooses what the action passes to [Call]. Those
+// calls then have the planner's rights, even if the owner called the action.
+func (s *Service[P, R]) Untrusted() *Service[P, R] {
+	s.declared.Untrusted = true
+	return s
+}
+
+// Timeout sets how long a call may take unless its caller says, in place of 30 seconds.
+func (s *Service[P, R]) Timeout(d time.Duration) *Service[P, R] {
+	s.declared.Timeout = durationpb.New(d)
+	return s
+}
+
+// Confines promises that the action sends a parameter only to the [SecretSites], if
+// there are any. A model may use a secret in no other place.
+func (s *Service[P, R]) Confines(param string) *Service[P, R] {
+	s.declared.SecretParam = param
 	return s
 }
 

@@ -35,7 +35,8 @@ func Call[R any](ctx context.Context, action string, params any) (result R, err 
 			return result, Errorf(Invalid, "%s: %w", action, err)
 		}
 	}
-	answer, err := runErrand(ctx, &pb.Errand{Task: &pb.Errand_Call{Call: &pb.ErrandCall{Action: action, Params: string(text)}}})
+	step, _ := ctx.Value(stepKey{}).(string)
+	answer, err := runErrand(ctx, &pb.Errand{Task: &pb.Errand_Call{Call: &pb.ErrandCall{Action: action, Params: string(text), Step: step}}})
 	if err != nil {
 		return result, err
 	}
@@ -43,6 +44,29 @@ func Call[R any](ctx context.Context, action string, params any) (result R, err 
 		return result, untyped.UnmarshalJSON(answer.GetContent())
 	}
 	return value.NewCodec[R]().Decode(value.FromJSON(answer.GetContent()))
+}
+
+type stepKey struct{}
+
+// WithStep returns a context that gives a [Call] an id, such as "read" or "click_2".
+// The journal shows it, and the checks of an Untrusted action read the result by it.
+func WithStep(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, stepKey{}, id)
+}
+
+// Note shows a model's thought, which may be "", to whoever follows the run, and adds
+// the tokens that it cost to the run's count. ctx must come from an action's handler.
+func Note(ctx context.Context, text string, tokens int) error {
+	note := &pb.ErrandNote{Text: errorText(errors.New(text)), Tokens: int64(tokens)}
+	_, err := runErrand(ctx, &pb.Errand{Task: &pb.Errand_Note{Note: note}})
+	return err
+}
+
+// SecretSites returns the only sites to which the call being served may send its
+// secret, or nil if its caller is free to send it anywhere. See [Service.Confines].
+func SecretSites(ctx context.Context) []string {
+	request, _ := requestOf(ctx) // outside a call there is no secret
+	return request.GetSecretSites()
 }
 
 // Store keeps a file of under 8 MiB with the run, and returns what stands for it in a

@@ -4,6 +4,7 @@ package secret
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -80,3 +81,18 @@ func (t Text) String() string {
 }
 
 func placeholder(name string) string { return "{{secret." + name + "}}" }
+
+// Names returns the secrets that the [Text] values in a JSON-like tree name, sorted.
+func Names(tree any) (names []string) {
+	mapLeaves(tree, func(leaf any) any {
+		text, _ := leaf.(Text)
+		for _, part := range text {
+			if part.Name != "" {
+				names = append(names, part.Name)
+			}
+		}
+		return leaf
+	}, false)
+	slices.Sort(names)
+	return slices.Compact(names)
+}

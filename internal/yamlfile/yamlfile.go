@@ -64,8 +64,11 @@ func Read(path string) (*Document, []Problem) {
 	if problem != nil {
 		return nil, []Problem{*problem}
 	}
-	return parse(data, os.LookupEnv)
+	return Parse(data)
 }
+
+// Parse is like [Read], for a file's content.
+func Parse(data []byte) (*Document, []Problem) { return parse(data, os.LookupEnv) }
 
 func readFile(path string) ([]byte, *Problem) {
 	file, err := os.Open(path)

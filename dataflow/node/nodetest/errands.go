@@ -25,6 +25,7 @@ func (n *Node) runErrands(calls func(action string, params []byte) (any, error))
 			sum := sha256.Sum256(content)
 			result.Artifact = &pb.Artifact{Sha256: hex.EncodeToString(sum[:]), Mime: task.Store.GetMime(), Size: int64(len(content))}
 			artifacts[result.GetArtifact().GetSha256()] = content
+		case *pb.Errand_Note:
 		case *pb.Errand_Load:
 			var ok bool
 			if result.Content, ok = artifacts[task.Load.GetSha256()]; !ok {

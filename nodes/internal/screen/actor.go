@@ -46,7 +46,7 @@ func Declare(d *node.Decl, c Config) *Actor {
 		return a
 	}
 	offer(d, a, "click", node.Act, a.click, "Clicks an element.")
-	offer(d, a, "type", node.Act, a.typeText, "Replaces the text of a field, or adds to it, and reads it back.")
+	offer(d, a, "type", node.Act, a.typeText, "Replaces the text of a field, or adds to it, and reads it back.").Confines("text")
 	offer(d, a, "press", node.Act, a.press, "Presses a key, such as Enter or Control+a.")
 	offer(d, a, "select", node.Act, a.selectOptions, "Chooses from a list or a drop-down.")
 	offer(d, a, "scroll", node.Act, a.scroll, "Scrolls in a direction, or brings an element into view.")
@@ -55,9 +55,10 @@ func Declare(d *node.Decl, c Config) *Actor {
 	return a
 }
 
-func offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) {
+func offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
 	service := node.Action[P, R](d, name, risk, summary)
 	a.attaches = append(a.attaches, func() { service.Serve(handle) })
+	return service
 }
 
 // Serve attaches the actions and the output to a screen. Call it from the Opener.

@@ -44,6 +44,9 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 		if field, err = a.reachField(ctx, tree, p); err != nil {
 			return err
 		}
+		if err := mayHaveSecret(ctx, tree, field); err != nil {
+			return err
+		}
 		if p.Append {
 			if old, err = a.screen.Held(ctx, field.ID); err != nil {
 				return refusal(err)
@@ -54,7 +57,9 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 	if err != nil {
 		return typeResult{}, Classify(err)
 	}
-	return a.readBack(ctx, before, field, old+p.Text)
+	result, err := a.readBack(ctx, before, field, old+p.Text)
+	result.Element.foundBy(&p.Target)
+	return result, err
 }
 
 // reachField returns the field that a target means, once it can take the text.

@@ -169,7 +169,9 @@ type ActionRequest struct {
 	// The target that was approved, when this request follows an Escalation.
 	Target string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
 	// In place of an action: drop every command and hold, and drive the safe value.
-	MakeSafe      bool `protobuf:"varint,10,opt,name=make_safe,json=makeSafe,proto3" json:"make_safe,omitempty"`
+	MakeSafe bool `protobuf:"varint,10,opt,name=make_safe,json=makeSafe,proto3" json:"make_safe,omitempty"`
+	// If not empty, the parameters hold a secret that may go only to one of these sites.
+	SecretSites   []string `protobuf:"bytes,11,rep,name=secret_sites,json=secretSites,proto3" json:"secret_sites,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -272,6 +274,13 @@ func (x *ActionRequest) GetMakeSafe() bool {
 		return x.MakeSafe
 	}
 	return false
+}
+
+func (x *ActionRequest) GetSecretSites() []string {
+	if x != nil {
+		return x.SecretSites
+	}
+	return nil
 }
 
 // ActionResult answers an ActionRequest.
@@ -525,6 +534,7 @@ type Errand struct {
 	//	*Errand_Call
 	//	*Errand_Store
 	//	*Errand_Load
+	//	*Errand_Note
 	Task          isErrand_Task `protobuf_oneof:"task"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -608,6 +618,15 @@ func (x *Errand) GetLoad() *Artifact {
 	return nil
 }
 
+func (x *Errand) GetNote() *ErrandNote {
+	if x != nil {
+		if x, ok := x.Task.(*Errand_Note); ok {
+			return x.Note
+		}
+	}
+	return nil
+}
+
 type isErrand_Task interface {
 	isErrand_Task()
 }
@@ -625,11 +644,17 @@ type Errand_Load struct {
 	Load *Artifact `protobuf:"bytes,5,opt,name=load,proto3,oneof"`
 }
 
+type Errand_Note struct {
+	Note *ErrandNote `protobuf:"bytes,6,opt,name=note,proto3,oneof"`
+}
+
 func (*Errand_Call) isErrand_Task() {}
 
 func (*Errand_Store) isErrand_Task() {}
 
 func (*Errand_Load) isErrand_Task() {}
+
+func (*Errand_Note) isErrand_Task() {}
 
 // ErrandCall passes the gate with the rights, run and cancellation of the grant.
 type ErrandCall struct {
@@ -637,7 +662,9 @@ type ErrandCall struct {
 	// "node.action"
 	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	// A JSON object.
-	Params        string `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	Params string `protobuf:"bytes,2,opt,name=params,proto3" json:"params,omitempty"`
+	// Names the call in the journal, and for the checks of a task.
+	Step          string `protobuf:"bytes,3,opt,name=step,proto3" json:"step,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -686,6 +713,66 @@ func (x *ErrandCall) GetParams() string {
 	return ""
 }
 
+func (x *ErrandCall) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
+// ErrandNote tells whoever follows the run what a model thinks, and what that cost.
+type ErrandNote struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Tokens        int64                  `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ErrandNote) Reset() {
+	*x = ErrandNote{}
+	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ErrandNote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ErrandNote) ProtoMessage() {}
+
+func (x *ErrandNote) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ErrandNote.ProtoReflect.Descriptor instead.
+func (*ErrandNote) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ErrandNote) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ErrandNote) GetTokens() int64 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
 // ErrandStore makes an artifact.
 type ErrandStore struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -697,7 +784,7 @@ type ErrandStore struct {
 
 func (x *ErrandStore) Reset() {
 	*x = ErrandStore{}
-	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	mi := &file_agentkit_v1_action_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -709,7 +796,7 @@ func (x *ErrandStore) String() string {
 func (*ErrandStore) ProtoMessage() {}
 
 func (x *ErrandStore) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_action_proto_msgTypes[7]
+	mi := &file_agentkit_v1_action_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -722,7 +809,7 @@ func (x *ErrandStore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrandStore.ProtoReflect.Descriptor instead.
 func (*ErrandStore) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{7}
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ErrandStore) GetMime() string {
@@ -754,7 +841,7 @@ type ErrandResult struct {
 
 func (x *ErrandResult) Reset() {
 	*x = ErrandResult{}
-	mi := &file_agentkit_v1_action_proto_msgTypes[8]
+	mi := &file_agentkit_v1_action_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +853,7 @@ func (x *ErrandResult) String() string {
 func (*ErrandResult) ProtoMessage() {}
 
 func (x *ErrandResult) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_action_proto_msgTypes[8]
+	mi := &file_agentkit_v1_action_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +866,7 @@ func (x *ErrandResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrandResult.ProtoReflect.Descriptor instead.
 func (*ErrandResult) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{8}
+	return file_agentkit_v1_action_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ErrandResult) GetId() string {
@@ -814,7 +901,7 @@ var File_agentkit_v1_action_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xbb\x02\n" +
+	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xde\x02\n" +
 	"\rActionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
@@ -826,7 +913,8 @@ const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\x05grant\x18\b \x01(\tR\x05grant\x12\x16\n" +
 	"\x06target\x18\t \x01(\tR\x06target\x12\x1b\n" +
 	"\tmake_safe\x18\n" +
-	" \x01(\bR\bmakeSafe\"\x9f\x01\n" +
+	" \x01(\bR\bmakeSafe\x12!\n" +
+	"\fsecret_sites\x18\v \x03(\tR\vsecretSites\"\x9f\x01\n" +
 	"\fActionResult\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\tR\x06result\x12.\n" +
@@ -844,18 +932,24 @@ const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\bArtifact\x12\x16\n" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04mime\x18\x02 \x01(\tR\x04mime\x12\x12\n" +
-	"\x04size\x18\x03 \x01(\x03R\x04size\"\xc4\x01\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size\"\xf3\x01\n" +
 	"\x06Errand\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05grant\x18\x02 \x01(\tR\x05grant\x12-\n" +
 	"\x04call\x18\x03 \x01(\v2\x17.agentkit.v1.ErrandCallH\x00R\x04call\x120\n" +
 	"\x05store\x18\x04 \x01(\v2\x18.agentkit.v1.ErrandStoreH\x00R\x05store\x12+\n" +
-	"\x04load\x18\x05 \x01(\v2\x15.agentkit.v1.ArtifactH\x00R\x04loadB\x06\n" +
-	"\x04task\"<\n" +
+	"\x04load\x18\x05 \x01(\v2\x15.agentkit.v1.ArtifactH\x00R\x04load\x12-\n" +
+	"\x04note\x18\x06 \x01(\v2\x17.agentkit.v1.ErrandNoteH\x00R\x04noteB\x06\n" +
+	"\x04task\"P\n" +
 	"\n" +
 	"ErrandCall\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\tR\x06action\x12\x16\n" +
-	"\x06params\x18\x02 \x01(\tR\x06params\";\n" +
+	"\x06params\x18\x02 \x01(\tR\x06params\x12\x12\n" +
+	"\x04step\x18\x03 \x01(\tR\x04step\"8\n" +
+	"\n" +
+	"ErrandNote\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
+	"\x06tokens\x18\x02 \x01(\x03R\x06tokens\";\n" +
 	"\vErrandStore\x12\x12\n" +
 	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\"\x9b\x01\n" +
@@ -893,7 +987,7 @@ func file_agentkit_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_agentkit_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_agentkit_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_agentkit_v1_action_proto_goTypes = []any{
 	(Risk)(0),                   // 0: agentkit.v1.Risk
 	(ErrorClass)(0),             // 1: agentkit.v1.ErrorClass
@@ -904,29 +998,31 @@ var file_agentkit_v1_action_proto_goTypes = []any{
 	(*Artifact)(nil),            // 6: agentkit.v1.Artifact
 	(*Errand)(nil),              // 7: agentkit.v1.Errand
 	(*ErrandCall)(nil),          // 8: agentkit.v1.ErrandCall
-	(*ErrandStore)(nil),         // 9: agentkit.v1.ErrandStore
-	(*ErrandResult)(nil),        // 10: agentkit.v1.ErrandResult
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
-	(*Beacon)(nil),              // 12: agentkit.v1.Beacon
+	(*ErrandNote)(nil),          // 9: agentkit.v1.ErrandNote
+	(*ErrandStore)(nil),         // 10: agentkit.v1.ErrandStore
+	(*ErrandResult)(nil),        // 11: agentkit.v1.ErrandResult
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(*Beacon)(nil),              // 13: agentkit.v1.Beacon
 }
 var file_agentkit_v1_action_proto_depIdxs = []int32{
-	11, // 0: agentkit.v1.ActionRequest.timeout:type_name -> google.protobuf.Duration
-	12, // 1: agentkit.v1.ActionRequest.beacon:type_name -> agentkit.v1.Beacon
+	12, // 0: agentkit.v1.ActionRequest.timeout:type_name -> google.protobuf.Duration
+	13, // 1: agentkit.v1.ActionRequest.beacon:type_name -> agentkit.v1.Beacon
 	0,  // 2: agentkit.v1.ActionRequest.risk:type_name -> agentkit.v1.Risk
 	4,  // 3: agentkit.v1.ActionResult.error:type_name -> agentkit.v1.ActionError
 	5,  // 4: agentkit.v1.ActionResult.escalation:type_name -> agentkit.v1.Escalation
 	1,  // 5: agentkit.v1.ActionError.class:type_name -> agentkit.v1.ErrorClass
 	0,  // 6: agentkit.v1.Escalation.risk:type_name -> agentkit.v1.Risk
 	8,  // 7: agentkit.v1.Errand.call:type_name -> agentkit.v1.ErrandCall
-	9,  // 8: agentkit.v1.Errand.store:type_name -> agentkit.v1.ErrandStore
+	10, // 8: agentkit.v1.Errand.store:type_name -> agentkit.v1.ErrandStore
 	6,  // 9: agentkit.v1.Errand.load:type_name -> agentkit.v1.Artifact
-	4,  // 10: agentkit.v1.ErrandResult.error:type_name -> agentkit.v1.ActionError
-	6,  // 11: agentkit.v1.ErrandResult.artifact:type_name -> agentkit.v1.Artifact
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	9,  // 10: agentkit.v1.Errand.note:type_name -> agentkit.v1.ErrandNote
+	4,  // 11: agentkit.v1.ErrandResult.error:type_name -> agentkit.v1.ActionError
+	6,  // 12: agentkit.v1.ErrandResult.artifact:type_name -> agentkit.v1.Artifact
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_action_proto_init() }
@@ -939,6 +1035,7 @@ func file_agentkit_v1_action_proto_init() {
 		(*Errand_Call)(nil),
 		(*Errand_Store)(nil),
 		(*Errand_Load)(nil),
+		(*Errand_Note)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -946,7 +1043,7 @@ func file_agentkit_v1_action_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_action_proto_rawDesc), len(file_agentkit_v1_action_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -430,8 +430,14 @@ type Action struct {
 	// Performing it twice does no more than performing it once.
 	Repeatable bool `protobuf:"varint,4,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
 	// JSON Schemas.
-	ParamsSchema  string `protobuf:"bytes,5,opt,name=params_schema,json=paramsSchema,proto3" json:"params_schema,omitempty"`
-	ResultSchema  string `protobuf:"bytes,6,opt,name=result_schema,json=resultSchema,proto3" json:"result_schema,omitempty"`
+	ParamsSchema string `protobuf:"bytes,5,opt,name=params_schema,json=paramsSchema,proto3" json:"params_schema,omitempty"`
+	ResultSchema string `protobuf:"bytes,6,opt,name=result_schema,json=resultSchema,proto3" json:"result_schema,omitempty"`
+	// A model chooses the calls that it makes, which get the planner's rights.
+	Untrusted bool `protobuf:"varint,7,opt,name=untrusted,proto3" json:"untrusted,omitempty"`
+	// How long a call may take unless its caller says. Unset means the gate's default.
+	Timeout *durationpb.Duration `protobuf:"bytes,8,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The parameter in which it keeps a secret to the request's secret_sites, if any.
+	SecretParam   string `protobuf:"bytes,9,opt,name=secret_param,json=secretParam,proto3" json:"secret_param,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -504,6 +510,27 @@ func (x *Action) GetParamsSchema() string {
 func (x *Action) GetResultSchema() string {
 	if x != nil {
 		return x.ResultSchema
+	}
+	return ""
+}
+
+func (x *Action) GetUntrusted() bool {
+	if x != nil {
+		return x.Untrusted
+	}
+	return false
+}
+
+func (x *Action) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *Action) GetSecretParam() string {
+	if x != nil {
+		return x.SecretParam
 	}
 	return ""
 }
@@ -603,7 +630,7 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"\x04Port\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
-	"\x06schema\x18\x03 \x01(\tR\x06schema\"\xc7\x01\n" +
+	"\x06schema\x18\x03 \x01(\tR\x06schema\"\xbd\x02\n" +
 	"\x06Action\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12%\n" +
@@ -612,7 +639,10 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"repeatable\x18\x04 \x01(\bR\n" +
 	"repeatable\x12#\n" +
 	"\rparams_schema\x18\x05 \x01(\tR\fparamsSchema\x12#\n" +
-	"\rresult_schema\x18\x06 \x01(\tR\fresultSchema\"<\n" +
+	"\rresult_schema\x18\x06 \x01(\tR\fresultSchema\x12\x1c\n" +
+	"\tuntrusted\x18\a \x01(\bR\tuntrusted\x123\n" +
+	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12!\n" +
+	"\fsecret_param\x18\t \x01(\tR\vsecretParam\"<\n" +
 	"\fSetupProblem\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessageB'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3"
@@ -649,11 +679,12 @@ var file_agentkit_v1_description_proto_depIdxs = []int32{
 	4, // 5: agentkit.v1.Description.actions:type_name -> agentkit.v1.Action
 	5, // 6: agentkit.v1.Description.problems:type_name -> agentkit.v1.SetupProblem
 	7, // 7: agentkit.v1.Action.risk:type_name -> agentkit.v1.Risk
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	6, // 8: agentkit.v1.Action.timeout:type_name -> google.protobuf.Duration
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_description_proto_init() }
