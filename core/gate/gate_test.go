@@ -21,7 +21,7 @@ import (
 
 // rig is a gate with a real journal, in front of make-believe nodes. An action's
 // name gives its risk: x.read, x.critical, and anything else acts. x.set is
-// repeatable, led is an actuator, and screen is exclusive.
+// repeatable, a model serves x.do, x.type confines secrets, led is an actuator, and screen is exclusive.
 type rig struct {
 	*gate.Gate
 	t       *testing.T
@@ -56,7 +56,10 @@ func (nodes) Find(_ context.Context, name string) (catalog.Found, error) {
 	}
 	return catalog.Found{
 		Node: node, Params: &schema.Schema{Properties: map[string]*schema.Schema{"count": {Type: "integer"}}}, Actuator: node == "led", Exclusive: node == "screen",
-		Declared: &pb.Action{Name: short, Risk: risk, Repeatable: short == "set" || short == "read"},
+		Declared: &pb.Action{
+			Name: short, Risk: risk, Repeatable: short == "set" || short == "read", Untrusted: short == "do",
+			SecretParam: map[string]string{"type": "text"}[short],
+		},
 	}, nil
 }
 

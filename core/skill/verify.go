@@ -69,18 +69,25 @@ func (e *Engine) serveVerify(ctx context.Context, claim Claim) (Finding, error) 
 	known := e.host.Known()
 	t := newTask(trail.Entries(), known.Actions)
 	trail.Judge(len(t.entries), nil)
+	finding, err := t.verify(ctx, e.host, runner, claim, known)
+	if err == nil {
+		trail.Judge(len(t.entries), finding)
+	}
+	return finding, err
+}
+
+func (t *task) verify(ctx context.Context, host Host, runner gate.Runner, claim Claim, known Known) (Finding, error) {
 	checks, err := t.load(claim, known)
 	if err != nil {
 		return Finding{}, catalog.Errorf(catalog.Invalid, "%v", err)
 	}
 	reads := &witness{Runner: runner, seen: map[string]json.RawMessage{}}
-	r := &run{host: e.host, skill: checks, gate: reads, state: t.state}
+	r := &run{host: host, skill: checks, gate: reads, state: t.state}
 	result := r.judge(ctx).worse(t.unmended()).worse(t.unchecked(checks.criteria))
 	finding := Finding{Verdict: result.verdict, Reason: result.reason, Claim: claim}
 	for i := range checks.criteria {
 		finding.Evidence = append(finding.Evidence, reads.seen[criterionLabel(i)])
 	}
-	trail.Judge(len(t.entries), finding)
 	return finding, nil
 }
 
