@@ -85,6 +85,8 @@ type StepResult struct {
 	Outcome  string          `json:"outcome"`
 	Attempts int             `json:"attempts"`
 	Output   json.RawMessage `json:"output,omitempty"`
+	// Healed is "alternatives" or "planner" if that found the step's element.
+	Healed string `json:"healed,omitempty"`
 	// Omitted marks an output that is left to the journal, since the list is too large.
 	Omitted bool           `json:"omitted,omitempty"`
 	Error   *catalog.Error `json:"error,omitempty"`
@@ -120,6 +122,7 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 	}
 	r := &run{host: e.host, skill: s, gate: runner, state: newState(s.reserved, values), inboxes: map[*call]*inbox{}, steps: []StepResult{}}
 	verdict, reason := runner.End(r.execute())
+	r.tellHost(verdict)
 	return Result{
 		Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values,
 		truncated: r.state.truncated([]string{stateName}) != "",

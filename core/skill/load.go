@@ -67,6 +67,7 @@ func load(path string, doc *yamlfile.Document, reading []yamlfile.Problem, known
 	if problems.Failed() {
 		return nil, problems
 	}
+	l.skill.text = doc.Text()
 	slices.Sort(l.skill.actions)
 	l.skill.actions = slices.Compact(l.skill.actions)
 	return l.skill, problems

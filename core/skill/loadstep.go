@@ -37,6 +37,7 @@ func (l *loader) readSteps(at place, tree any, depth int) []*step {
 func (l *loader) readStep(at place, keys map[string]any, depth int) *step {
 	spec := decode[stepSpec](l, at, keys)
 	s := &step{id: spec.StepID, confirm: spec.Confirm, retry: l.readRetry(at.in("retry_policy"), spec.RetryPolicy)}
+	s.about, s.at, s.order = strings.TrimSpace(spec.Name+" "+spec.Description), at, len(l.begun)
 	l.checkStepID(at, keys, s.id)
 	if keys["if"] != nil {
 		s.condition = l.condition(at.in("if"), spec.If)
@@ -50,6 +51,7 @@ func (l *loader) readStep(at place, keys map[string]any, depth int) *step {
 		l.refuse(at, keys, `this belongs to a block, which lists what it repeats under "steps:"`, "for_each", "as", "until", "max", "results")
 		s.call, result = l.readCall(at, keys, spec.callSpec)
 		l.begun[s.id] = s
+		l.skill.hasAlternatives = l.skill.hasAlternatives || s.call.hasAlternatives()
 	}
 	if s.expect = l.readExpected(at.in("expect_error"), keys["expect_error"]); s.expect != "" {
 		result = objectOf(map[string]*schema.Schema{errorName: errorSchema()})

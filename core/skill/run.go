@@ -28,6 +28,7 @@ type run struct {
 	// continued is the first failure that the run went on after, and refuted the
 	// first such that was an assertion.
 	continued, refuted *failure
+	healing            healing
 }
 
 // A failure is why a step did not succeed.

@@ -41,6 +41,10 @@ type Skill struct {
 	// Heal lets the planner look for an element that a step cannot find.
 	Heal bool
 
+	// text is the file as it was loaded, to which repairs are made.
+	text            string
+	hasAlternatives bool
+
 	inputs            *schema.Schema
 	workflow, finally []*step
 	criteria          []*criterion
@@ -56,7 +60,12 @@ func (s *Skill) InputSchema() *schema.Schema { return s.inputs }
 
 // A step is a call or a block, with what to do around it.
 type step struct {
-	id        string
+	id string
+	// about is the step's name and description.
+	about string
+	// at is its place in the file, and order grows with that.
+	at        place
+	order     int
 	condition *condition
 	call      *call
 	block     *block

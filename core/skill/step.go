@@ -16,6 +16,8 @@ type answer struct {
 	result   json.RawMessage
 	attempts int
 	failure  *failure
+	// healed says how the call's element was found, if not by its locator.
+	healed string
 }
 
 // runSteps stops at the first failure that a step does not deal with. With confirm,
@@ -70,9 +72,12 @@ func (r *run) perform(ctx context.Context, s *step, confirm bool) *failure {
 	}
 	var got answer
 	if s.block != nil {
+		outer := r.healing.shielded
+		r.healing.shielded = outer || s.handlesFailure()
 		got = r.runBlock(ctx, s, confirm)
+		r.healing.shielded = outer
 	} else {
-		got = r.callWithRetries(ctx, s, confirm)
+		got = r.heal(ctx, s, confirm, r.callWithRetries(ctx, s, confirm))
 	}
 	f := r.settle(s.id, s.action(), r.expected(s, got))
 	if f == nil || f.final || s.onError != onFallback {
@@ -125,7 +130,7 @@ func (r *run) settle(id, action string, got answer) *failure {
 			got.failure.final = true
 		}
 	}
-	report := StepResult{StepID: id, Action: action, OK: true, Outcome: journal.OK, Attempts: got.attempts}
+	report := StepResult{StepID: id, Action: action, OK: true, Outcome: journal.OK, Attempts: got.attempts, Healed: got.healed}
 	switch f := got.failure; {
 	case f != nil:
 		r.state.forget(id)

@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(t *testing.T) App) {
 		{name: "Seeing", run: seeing},
 		{name: "Form", run: form},
 		{name: "Targets", run: targets},
+		{name: "Alternatives", run: alternatives},
 		{name: "Waiting", run: waiting},
 		{name: "Moving", run: moving},
 		{name: "Critical", run: critical},
