@@ -68,6 +68,9 @@ type Browser struct {
 	recent  []*download
 	notes   []string
 	lastTab int
+	// recording is the latest, and closedAt is when a person closed the last tab of one.
+	recording *Recording
+	closedAt  time.Time
 }
 
 // Open starts or attaches to a browser, and keeps one running until Close. It does not

@@ -43,7 +43,7 @@ func (b *Browser) keep(l *link) {
 	var restarts backoff
 	for {
 		why := b.tend(l, &restarts)
-		if b.life.Err() == nil {
+		if !b.closedByPerson() && b.life.Err() == nil {
 			b.update(func() {
 				if l.attached() {
 					b.alarm("the browser %s, so it was connected to again", why)
@@ -96,7 +96,7 @@ func (b *Browser) restore(l *link, restarts *backoff) error {
 	b.mu.Lock()
 	needed := l.current == nil
 	b.mu.Unlock()
-	if !needed || !restarts.wait(b.life) {
+	if !needed || b.closedByPerson() && l.lost() || !restarts.wait(b.life) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(b.life, setupTimeout)

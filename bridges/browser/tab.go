@@ -86,7 +86,7 @@ func (b *Browser) adopt(l *link, s cdp.Session, info targetInfo, waiting bool) {
 		// The browser's own fence does not reach into a document that had already loaded.
 		s.Start("Fetch.enable", fence)
 	}
-	if ours {
+	if b.followNew(t); ours {
 		b.equip(t)
 	} else {
 		s.Start("Runtime.runIfWaitingForDebugger", nil)
@@ -170,6 +170,7 @@ func (b *Browser) forget(l *link, t *tab, fate error) {
 func (b *Browser) closed(l *link, t *tab) {
 	wasCurrent := l.current == t
 	b.forget(l, t, errClosed)
+	b.unfollow(t)
 	if !wasCurrent {
 		return
 	}

@@ -115,11 +115,23 @@ func (b *Browser) create(ctx context.Context, l *link, background bool) (t *tab,
 	return t, nil
 }
 
-// named returns the tab with an id, or the current one for "".
+// named returns the tab with an id, the newest that shows an address, or the current one for "".
 func (b *Browser) named(ctx context.Context, id string) (*tab, error) {
 	current, err := b.current(ctx)
 	if err != nil || id == "" {
 		return current, err
+	}
+	if strings.Contains(id, ":") {
+		open, err := b.Tabs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		address := plainAddress(id)
+		for _, each := range open {
+			if plainAddress(each.URL) == address {
+				id = each.ID
+			}
+		}
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -28,6 +28,8 @@ type ownFlow struct {
 	allow []string
 	// needs is a kind that is added to the flow if it has no such node.
 	needs string
+	// configs holds, by kind, the config of a node that --with starts.
+	configs map[string]any
 }
 
 func (o *ownFlow) addFlags(verb *cobra.Command) {
@@ -96,9 +98,13 @@ func (o *ownFlow) load() (*graph.Flow, error) {
 	if o.file != "" {
 		return loadFlow(o.file, o.needed()...)
 	}
-	var nodes []map[string]string
+	var nodes []map[string]any
 	for _, kind := range o.kinds {
-		nodes = append(nodes, map[string]string{"id": kind, "kind": kind})
+		node := map[string]any{"id": kind, "kind": kind}
+		if config := o.configs[kind]; config != nil {
+			node["config"] = config
+		}
+		nodes = append(nodes, node)
 	}
 	text, err := json.Marshal(map[string]any{"name": "with-" + o.kinds[0], "nodes": nodes})
 	if err != nil {

@@ -53,6 +53,7 @@ func (a *actions) declare(d *node.Decl) {
 	offer(d, a, "hover", node.Act, a.hover, "Moves the pointer onto an element.")
 	offer(d, a, "fullscreen", node.Act, a.fullscreen, "Makes an element or the page fill the screen, or ends that.")
 	offer(d, a, "extract", node.Read, a.extract, "Gives the page as Markdown, or a table or list as JSON.")
+	a.declareRecord(d)
 	offer(d, a, "eval", node.Critical, a.eval, "Runs JavaScript in the page, and gives its value.")
 }
 

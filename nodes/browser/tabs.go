@@ -52,7 +52,7 @@ func (a *actions) openTab(ctx context.Context, p openTabParams) (r openTabResult
 }
 
 type switchTabParams struct {
-	Tab string `json:"tab" required:"true" doc:"A tab's id, such as t2"`
+	Tab string `json:"tab" required:"true" doc:"A tab's id, such as t2, or the address that it shows"`
 }
 
 func (a *actions) switchTab(ctx context.Context, p switchTabParams) (screen.Result, error) {

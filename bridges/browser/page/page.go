@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"strings"
 	"sync"
 
 	"agentkit/bridges/browser/cdp"
@@ -43,10 +44,12 @@ type Page struct {
 	running context.Context
 	suspend context.CancelFunc
 	stops   []func()
+	witness func(Report)
 
 	// These belong to the gestures.
 	// gesture counts the Settles.
 	gesture int
+	notes   []string
 	touched []*document
 	armed   armed
 	// aimed holds the last two spots of Aim, and crowded the last if it is no place to click.
@@ -116,7 +119,9 @@ func (p *Page) hear(s cdp.Session, method string, params json.RawMessage) {
 			Name, Payload      string
 			ExecutionContextID int
 		}](params)
-		if event.Name == p.token+"tell" {
+		if ours := event.Name == p.token+"tell"; ours && strings.HasPrefix(event.Payload, deedPrefix) {
+			p.hearDeed(s, event.ExecutionContextID, event.Payload)
+		} else if ours {
 			p.hearHelper(s, event.ExecutionContextID, json.RawMessage(event.Payload))
 		}
 	case "Page.javascriptDialogOpening", "Page.javascriptDialogClosed":
@@ -129,6 +134,7 @@ func (p *Page) hear(s cdp.Session, method string, params json.RawMessage) {
 		p.mu.Unlock()
 		p.traffic.hear(main, method, params)
 		if changed {
+			p.Rewitness()
 			p.changed()
 		}
 	}

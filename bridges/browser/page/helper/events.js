@@ -3,6 +3,7 @@
 import { closedRoots, hosts } from "./dom.js";
 import { vet } from "./guard.js";
 import { announce, entries, markDirty, memory } from "./memory.js";
+import { listenAsWitness } from "./witness.js";
 
 /** @param {Event} event */
 const confirm = (event) => event.preventDefault();
@@ -34,6 +35,7 @@ function noteLoad(event) {
 export function listen() {
   addEventListener(token + "hears", confirm);
   addEventListener(token + "carrier", takeCarrier);
+  listenAsWitness();
   addEventListener("resize", restyle);
   document.addEventListener("load", noteLoad, true);
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu",

@@ -5,16 +5,17 @@
 import { aim, at, find, middle, reveal, through } from "./aim.js";
 import { listen } from "./events.js";
 import { choose, focus, fullscreen, held, pick, scrollBy, takesFiles } from "./fields.js";
-import { aimAndArm, arm, begin } from "./guard.js";
+import { aimAndArm, arm, begin, hasMoved, report } from "./guard.js";
 import { isStill, look, query } from "./look.js";
 import { busy, nextFrame } from "./wait.js";
+import { witness } from "./witness.js";
 
 listen();
 
 /** What Go calls; see document.go. */
 export const helper = {
-  look, isStill, query, aim, aimAndArm, middle, through, reveal, at, arm, begin, nextFrame, busy, focus, pick, choose, held, scrollBy,
-  fullscreen, takesFiles,
+  look, isStill, query, aim, aimAndArm, middle, through, reveal, at, arm, begin, report, hasMoved, nextFrame, busy, focus, pick, choose, held, scrollBy,
+  fullscreen, takesFiles, witness,
   element: (/** @type {number} */ id) => find(id).entry.element,
   camera: () => ({ x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, scale: 1 / devicePixelRatio }),
 };
