@@ -158,6 +158,9 @@ func forms(secret string) []string {
 		}
 	}
 	all := []string{query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath()}
+	// A browser's form, and a script's encodeURIComponent, each spare other characters.
+	all = append(all, strings.NewReplacer("~", "%7E", "%2A", "*").Replace(query),
+		strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(query))
 	for _, text := range plain {
 		for _, once := range quoted(text) {
 			all = append(append(all, text, once), quoted(once)...)

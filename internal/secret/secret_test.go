@@ -108,3 +108,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretIsMaskedAsABrowserEncodesIt(t *testing.T) {
+	s := Open("")
+	s.remember(map[string]string{"X": "a b(9)~*!"})
+	for _, form := range []string{"a+b%289%29%7E*%21", "a%20b(9)~*!"} {
+		if masked := s.Mask("?pw=" + form); masked != "?pw=[secret X]" {
+			t.Errorf("%s became %s", form, masked)
+		}
+	}
+}

@@ -15,8 +15,8 @@ type aiming struct {
 	Cover  *cover
 	// Crowded says that every point is on one of several controls inside the element.
 	Crowded bool
-	// Armed says that the helper now guards the element.
-	Armed bool
+	// Armed is set if the helper now guards the element.
+	Armed *outlook
 }
 
 // cover is what took the pointer in an element's place.
@@ -65,9 +65,9 @@ func (p *Page) aim(ctx context.Context, id uitree.ID, test bool) (uitree.Spot, e
 			return uitree.Spot{}, err
 		case len(found.Points) > 0:
 			spot := uitree.Spot{Point: uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}, ID: in.idOf(found.ID)}
-			if found.Armed {
+			if found.Armed != nil {
 				p.involve(in.document)
-				p.armed = armed{spot.ID, time.Now()}
+				p.armed = armed{spot.ID, time.Now(), *found.Armed}
 			}
 			if p.crowded = (uitree.Spot{}); found.Crowded {
 				p.crowded = spot

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"agentkit/bridges/browser/cdp"
@@ -13,12 +14,24 @@ import (
 type landing struct {
 	Landed bool
 	Cover  *cover
+	// Parted says that the element was no longer under the pointer at the release,
+	// and Slipped that this was because it had moved.
+	Parted, Slipped bool
+}
+
+// outlook is the helper's word on a guard that it has put up.
+type outlook struct {
+	// Tells is false for a frame that runs no scripts, and so cannot guard.
+	Tells bool
+	// Blurs says that a press will take the keyboard from another element.
+	Blurs bool
 }
 
 // armed is a guard for the pointer that Aim has put up, on a page with one frame.
 type armed struct {
 	id   uitree.ID
 	when time.Time
+	outlook
 }
 
 // guarded is a gesture that only one element may get.
@@ -27,8 +40,7 @@ type guarded struct {
 	sight *sight
 	in    *shown
 	local int
-	// tells is false for a frame that runs no scripts, and so cannot guard.
-	tells bool
+	outlook
 }
 
 // guard has every frame keep a kind of input from all but one element, until release.
@@ -44,8 +56,8 @@ func (p *Page) guard(ctx context.Context, input string, id uitree.ID) (*guarded,
 	for len(p.landings) > 0 {
 		<-p.landings
 	}
-	if g.tells = input == "pointer" && p.armed.id == id && time.Since(p.armed.when) < time.Second; g.tells {
-		p.armed = armed{}
+	if input == "pointer" && p.armed.id == id && time.Since(p.armed.when) < time.Second {
+		g.outlook, p.armed = p.armed.outlook, armed{}
 		return g, refusal(context.Cause(ctx), id)
 	}
 	others := map[*shown]*cdp.Call{}
@@ -54,7 +66,7 @@ func (p *Page) guard(ctx context.Context, input string, id uitree.ID) (*guarded,
 			others[other] = other.start("arm", input, 0)
 		}
 	}
-	if err := g.in.finish(ctx, p.touch(g.in.document, input, g.local), &g.tells); err != nil {
+	if err := g.in.finish(ctx, p.touch(g.in.document, input, g.local), &g.outlook); err != nil {
 		g.release()
 		return nil, refusal(err, id)
 	}
@@ -82,7 +94,7 @@ func (g *guarded) release() (calls []*cdp.Call) {
 // landed says whether a press reached its element. It does not wait for the frames
 // when it can help it, since the browser holds calls back while a click navigates.
 func (g *guarded) landed(ctx context.Context, id uitree.ID, released []*cdp.Call) error {
-	if !g.tells {
+	if !g.Tells {
 		return nil
 	}
 	ctx, done := g.untilDialog(ctx)
@@ -103,10 +115,15 @@ func (g *guarded) landed(ctx context.Context, id uitree.ID, released []*cdp.Call
 }
 
 func (g *guarded) judge(id uitree.ID, word landing) error {
-	if word.Landed {
-		return nil
+	switch {
+	case !word.Landed:
+		return g.sight.covered(id, g.in, word.Cover)
+	case word.Slipped:
+		return fmt.Errorf("%s was pressed, but moved away before the release, so it was probably not clicked", g.sight.tree.Describe(id))
+	case word.Parted:
+		g.notes = append(g.notes, g.sight.tree.Describe(id)+" was gone or covered once it was pressed, so it got no release")
 	}
-	return g.sight.covered(id, g.in, word.Cover)
+	return nil
 }
 
 // change makes a gesture that is one call of the helper.

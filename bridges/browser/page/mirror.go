@@ -93,6 +93,9 @@ func (m *mirror) convert(w *wireNode, next func() uitree.ID) *uitree.Node {
 		Level: max(w.Fixed.Level, 0), RowSpan: w.Fixed.Rows, ColumnSpan: w.Fixed.Columns,
 		Bounds: uitree.Rect{X0: w.Box[0], Y0: w.Box[1], X1: w.Box[2], Y1: w.Box[3]},
 	}
+	if n.Description == n.Name { // a tooltip that serves as the name
+		n.Description = ""
+	}
 	if r := w.Range; r != nil {
 		n.Range = &uitree.Range{Min: r[0], Max: r[1], Now: r[2]}
 	}

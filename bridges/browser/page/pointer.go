@@ -39,12 +39,7 @@ func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error 
 	if err != nil {
 		return err
 	}
-	button := cmp.Or(how.Button, "left")
-	events := []cdp.Params{mouse("mouseMoved", at.Point, "none", false, 0)}
-	for count := 1; count <= max(how.Count, 1); count++ {
-		events = append(events, mouse("mousePressed", at.Point, button, true, count), mouse("mouseReleased", at.Point, button, false, count))
-	}
-	err = p.send(ctx, mouseInput, events...)
+	err = g.tap(ctx, at, cmp.Or(how.Button, "left"), max(how.Count, 1))
 	if err == nil && len(g.sight.shown) == 1 {
 		select {
 		case word := <-p.landings:
@@ -61,6 +56,31 @@ func (p *Page) Click(ctx context.Context, at uitree.Spot, how uitree.Tap) error 
 		return made(err)
 	}
 	return g.landed(ctx, at.ID, released)
+}
+
+// tap sends the events of a click. A field that loses the keyboard often shows or
+// hides a message, which moves the element, so the release then follows it.
+func (g *guarded) tap(ctx context.Context, at uitree.Spot, button string, times int) error {
+	events := []cdp.Params{mouse("mouseMoved", at.Point, "none", false, 0)}
+	for count := 1; count <= times; count++ {
+		if events = append(events, mouse("mousePressed", at.Point, button, true, count)); g.Blurs && count == 1 {
+			if err := g.send(ctx, mouseInput, events...); err != nil {
+				g.session.Start(mouseInput, mouse("mouseReleased", at.Point, button, false, count))
+				return err
+			}
+			// A press that began a navigation gets no answer, and its release is due all the same.
+			brief, cancel := context.WithTimeout(ctx, framePatience)
+			var moved bool
+			if events = nil; g.in.ask(brief, &moved, "hasMoved") == nil && moved {
+				if found, _, err := g.in.points(brief, g.local, false); err == nil && len(found.Points) > 0 {
+					at.Point = uitree.Point{X: found.Points[0][0], Y: found.Points[0][1]}
+				}
+			}
+			cancel()
+		}
+		events = append(events, mouse("mouseReleased", at.Point, button, false, count))
+	}
+	return g.send(ctx, mouseInput, events...)
 }
 
 // Hover moves the pointer onto an element.
@@ -85,9 +105,9 @@ func (p *Page) Drag(ctx context.Context, from, to uitree.Spot) (err error) {
 	}
 	at := from.Point
 	err = p.send(ctx, mouseInput, mouse("mouseMoved", at, "none", false, 0), mouse("mousePressed", at, "left", true, 1))
-	if err == nil && g.tells {
+	if err == nil && g.Tells {
 		// A press that missed stays guarded, so that its release is kept from the page too.
-		if err = g.landed(ctx, from.ID, []*cdp.Call{g.in.start("nextFrame")}); err != nil {
+		if err = g.landed(ctx, from.ID, []*cdp.Call{g.in.start("report")}); err != nil {
 			_ = p.send(ctx, mouseInput, mouse("mouseReleased", at, "left", false, 1)) // the miss is the news
 			g.release()
 			return err

@@ -37,7 +37,7 @@ func (p *Page) involve(d *document) {
 func (p *Page) Settle(ctx context.Context) (notes []string, pending string, err error) {
 	defer func() {
 		p.traffic.end()
-		p.touched, p.armed = nil, armed{}
+		notes, p.notes, p.touched, p.armed = p.notes, nil, nil, armed{}
 		p.gesture++
 	}()
 	ctx, done := p.untilDialog(ctx)

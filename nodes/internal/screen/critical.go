@@ -51,7 +51,7 @@ func (w words) onClick(tree *uitree.Tree, n *uitree.Node) *uitree.Node {
 			return nil // the click only gives it the keyboard
 		}
 		answers := isButton(widget) || widget.Role == "link"
-		if w.in(n.Name, widget.Name, caption(tree, widget)) || answers && w.confirms(tree, widget, widget.Name) {
+		if w.in(n.Name, widget.Name, widget.Description, caption(tree, widget)) || answers && w.confirms(tree, widget, widget.Name) {
 			return widget
 		}
 		return nil
@@ -80,7 +80,11 @@ func (w words) captioned(tree *uitree.Tree, n *uitree.Node) bool {
 // confirms reports whether a button of some name, at or near n, says yes to a dialog with a critical message.
 func (w words) confirms(tree *uitree.Tree, n *uitree.Node, name string) bool {
 	dialog := closest(tree, n, isDialog)
-	return dialog != nil && !declines(name) && w.in(dialog.Name, dialog.Description, caption(tree, dialog))
+	if dialog == nil || declines(name) {
+		return false
+	}
+	message := dialog.Name + "\n" + dialog.Description + "\n" + caption(tree, dialog)
+	return w.in(dialog.Name, dialog.Description, caption(tree, dialog)) || w.in(stems(message)...)
 }
 
 // guardKey has the owner asked if a key would work a critical control.

@@ -18,6 +18,8 @@ func TestAReadBackAllowsForAMaskAndNoMore(t *testing.T) {
 		{"numberInput", "0.50", "0.5", true},
 		{"textInput", "-12.5", "125", false},
 		{"textInput", "1250", "12.50", false},
+		{"textInput", "12,50", "1250", false},
+		{"textInput", "a.b+c@d.com", "abc@dcom", false},
 		{"textInput", "007", "7", false},
 		{"textInput", "12345678901234567891", "12345678901234567890", false},
 		{"textInput", "hot 🔥", "hot ", false},

@@ -130,14 +130,31 @@ func sameContent(field *uitree.Node, held, want string) bool {
 		return a == b
 	}
 	if content := substance(want); content != nil || strings.TrimSpace(want) == "" {
-		return slices.Equal(content, substance(held))
+		return slices.Equal(content, substance(held)) && keepsMarks(held, want)
 	}
 	return sameName(held, want) // all of it is punctuation
+}
+
+// keepsMarks reports whether held still has, in order, the punctuation that carries meaning.
+func keepsMarks(held, want string) bool {
+	for _, r := range want {
+		if strings.ContainsRune(".,@", r) {
+			var found bool
+			if _, held, found = strings.Cut(held, string(r)); !found {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // amount reads a number, less its currency sign and the commas between thousands.
 func amount(text string) (float64, bool) {
 	text = strings.TrimFunc(text, func(r rune) bool { return unicode.In(r, unicode.Sc, unicode.Space) })
+	whole, _, _ := strings.Cut(text, ".")
+	if slices.ContainsFunc(strings.Split(whole, ",")[1:], func(group string) bool { return len(group) != 3 }) {
+		return 0, false // a decimal comma
+	}
 	n, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	return n, err == nil && math.Abs(n) < 1e15 // beyond that, a float drops digits
 }

@@ -76,6 +76,20 @@ func (w words) in(texts ...string) bool {
 	})
 }
 
+// stems returns a message with the English endings taken off its words, in two ways:
+// "deleted" is "delete" and "deletion" too, and "discarded" is "discard".
+func stems(message string) []string {
+	var bare, withE []string
+	for word := range strings.FieldsSeq(spell(message)) {
+		for _, ending := range []string{"ed", "ing", "ion", "al", "ment", "es", "s"} {
+			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
+				bare, withE = append(bare, stem), append(withE, stem+"e")
+			}
+		}
+	}
+	return []string{strings.Join(bare, " "), strings.Join(withE, " ")}
+}
+
 func invisibleToSpace(r rune) rune {
 	if invisible(r) {
 		return ' '
@@ -92,7 +106,12 @@ func spell(text string) string {
 			spelt = append(spelt, ' ')
 		}
 	}
+	digit := false
 	for _, r := range fold(text) {
+		if unicode.IsDigit(r) != digit { // a button's badge or price may touch its word
+			digit = !digit
+			part()
+		}
 		switch {
 		case unspaced(r):
 			part()

@@ -7,7 +7,7 @@ import { walk } from "./walk.js";
 
 /** @param {Entry} owner @param {boolean} shown @returns {Flow} */
 export const newFlow = (owner, shown) => ({
-  owner, shown, nodes: [], text: "", piece: null, box: null, midLine: false, runs: 0,
+  owner, shown, nodes: [], text: "", piece: null, box: null, last: null, midLine: false, runs: 0,
   extent: { x0: Infinity, y0: Infinity, x1: -Infinity, y1: -Infinity },
 });
 
@@ -46,7 +46,17 @@ export function endRun(flow) {
   walk.seen.set(node.id, { node, entry: owner, piece });
   append(flow, node, true);
   flow.text = "";
-  flow.piece = flow.box = null;
+  flow.piece = flow.box = flow.last = null;
+}
+
+/**
+ * Whether two pieces with no space between them read as two words: there is a gap, or one number is raised beside another.
+ * @param {Box} left @param {Box} right @param {string} before @param {string} after
+ */
+function isApart(left, right, before, after) {
+  if (/\s$/.test(before) || /^\s/.test(after)) return false;
+  const shifted = Math.abs(left.y1 - right.y1) > 2 && Math.abs(left.x1 - right.x0) < 3;
+  return right.x0 - left.x1 > 0.2 * (right.y1 - right.y0) || (shifted && /\d$/.test(before) && /^\d/.test(after));
 }
 
 /** @param {Flow} flow @param {Piece} piece @param {Box} corner @param {Clip} clip */
@@ -55,7 +65,9 @@ export function addPiece(flow, piece, corner, clip) {
     const { x0, y0, x1, y1 } = piece.box;
     const box = { x0: corner.x0 + x0, y0: corner.y0 + y0, x1: corner.x0 + x1, y1: corner.y0 + y1 };
     if (piece.text === "" || !overlap(box, clip.reach)) return;
+    if (flow.last && isApart(flow.last, box, flow.text, piece.text)) flow.text += " ";
     flow.piece ??= piece;
+    flow.last = piece.node.isConnected ? box : null;
     extend(flow, box);
     if (overlap(box, clip.view)) flow.box = flow.box ? span(flow.box, box) : box;
   } else if (!flow.piece) {

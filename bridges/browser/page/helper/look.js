@@ -49,7 +49,7 @@ function submitterOf(element) {
 function visitDocument(top, screen) {
   const scroll = scrollOf(document.scrollingElement ?? top, viewport());
   const clip = { view: screen, reach: scroll?.reach ?? viewport() };
-  const dark = getComputedStyle(top).colorScheme.includes("dark");
+  const dark = `${getComputedStyle(top).colorScheme} ${document.querySelector("meta[name=color-scheme]")?.outerHTML}`.includes("dark");
   const place = {
     clip, absolute: clip, fixed: { view: screen, reach: viewport() }, disabled: false, inControl: false, pointer: false,
     background: dark || window !== window.top ? "?" : "rgb(255, 255, 255)",
@@ -86,15 +86,19 @@ export function look(request) {
   noteMutations(observer.takeRecords());
   if (!hears()) listen();
   if (!hears()) [memory.allStale, memory.mutations] = [true, memory.mutations + 1];
-  beginWalk();
-  walk.origin = request.origin;
-  walk.screen = meet(viewport(), request.view);
   enter(document);
   // Only the focused node says what Enter would press.
   const active = activeElement();
   for (const element of [active, lastActive?.deref()]) markDirty(element && entries.get(element));
   lastActive = active && new WeakRef(active);
-  visitDocument(document.documentElement ?? document.createElement("html"), walk.screen);
+  // What lies under the text may be found after it.
+  for (let underlaid = !memory.underlaid; underlaid !== memory.underlaid; memory.allStale = true) {
+    underlaid = memory.underlaid;
+    beginWalk();
+    walk.origin = request.origin;
+    walk.screen = meet(viewport(), request.view);
+    visitDocument(document.documentElement ?? document.createElement("html"), walk.screen);
+  }
   range.selectNodeContents(document);
   markCovered(request.covered);
 

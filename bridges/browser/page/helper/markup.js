@@ -1,6 +1,7 @@
 // Roles and states, from tags and attributes.
 
 import { attr, matches, own, setOf } from "./dom.js";
+import { memory } from "./memory.js";
 
 export const { click: clicks, focus: focuses, setValue: sets } = flag;
 
@@ -69,6 +70,13 @@ function implicitRole(element, tag, labelled) {
   }
 }
 
+/** @param {string} mark */
+export function rememberPassword(mark) {
+  const { passwords } = memory;
+  passwords.delete(mark);
+  if (passwords.add(mark).size > 256) passwords.delete([...passwords][0]);
+}
+
 /** @param {Entry} entry @returns {Markup} */
 export function readMarkup(entry) {
   const { element } = entry;
@@ -93,6 +101,9 @@ export function readMarkup(entry) {
   // It stays a password while a "show" button has it in the clear.
   entry.secret ||= field && (input?.type === "password" || /password/.test(a.autocomplete ?? "") ||
     getComputedStyle(element).getPropertyValue("-webkit-text-security") === "disc");
+  const marks = field ? [a.id && `#${a.id}`, a.name && `[${a.name}`].flatMap((mark) => mark || []) : [];
+  if (input && field) entry.secret ||= [...marks, `=${input.value}`].some((mark) => memory.passwords.has(mark));
+  if (entry.secret) marks.forEach(rememberPassword);
   if (entry.secret) role = "passwordInput";
 
   let actions = 0;
@@ -106,7 +117,7 @@ export function readMarkup(entry) {
     author: a["data-testid"] || a["data-test-id"] || a["data-test"] || a.id || undefined,
     url: element instanceof HTMLAnchorElement && !/^(data|javascript):/.test(element.href) ? element.href || undefined : undefined,
     placeholder: a.placeholder || a["aria-placeholder"] || undefined,
-    description: a["aria-description"] || undefined,
+    description: a["aria-description"] || (actions !== 0 && a.title) || undefined,
     level: Math.trunc(Number(a["aria-level"] ?? /^h(\d)$/.exec(tag)?.[1])) % 100 || undefined,
     rows: cell && cell.rowSpan > 1 ? cell.rowSpan : undefined,
     columns: cell && cell.colSpan > 1 ? cell.colSpan : undefined,

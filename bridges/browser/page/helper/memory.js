@@ -21,6 +21,10 @@ export const memory = {
   scrollers: [],
   /** @type {number[]} The ids of elements that were collected since then. */
   freed: [],
+  /** @type {Set<string>} The ids, names and latest values of password fields, by which a stand-in is known. */
+  passwords: new Set(),
+  /** Something is laid under the page's text, so no background is known. */
+  underlaid: false,
   mutations: 0,
   allStale: true,
   /** Go has looked, and there has been no change to tell it of. */
@@ -43,7 +47,7 @@ export function entryOf(element) {
     entries.set(element, entry = {
       element, id: 0, parent: null, content: null, markup: null, paint: null, stale: true, plain: false, width: 0,
       height: 0, listens: false, secret: false, pinned: false, name: null, nameKey: "", runs: null, stands: 0,
-      dirty: true, touched: 0, reusable: false, wraps: null, style: null, tint: "", x: 0, y: 0, live: null, namedAt: 0, sources: [],
+      dirty: true, touched: 0, reusable: false, generated: "", wraps: null, style: null, tint: "", x: 0, y: 0, live: null, namedAt: 0, sources: [],
     });
   }
   return entry;
@@ -60,11 +64,18 @@ export function readContent(element) {
   return content;
 }
 
-/** The words that a style sheet puts into an empty element. Icon fonts use private characters. @param {Element} element @returns {Piece[]} */
+/**
+ * What a style sheet writes around an element's text, or into an empty one, less
+ * bullets and the private characters of icon fonts.
+ * @param {Element} element
+ */
 export function readGenerated(element) {
-  const text = generatedText(element, "::before") + generatedText(element, "::after");
-  return /[\p{L}\p{N}]/u.test(text) ? [{ node: new Text(text), text: "", blank: false, verbatim: false, box: nowhere }] : [];
+  return /** @type {const} */ (["::before", "::after"]).map((which) => generatedText(element, which))
+    .map((text) => /[\p{L}\p{N}\p{Sc}%°+−-]/u.test(text) ? text : "");
 }
+
+/** @param {string} text @returns {Piece[]} */
+export const generatedPieces = (text) => text ? [{ node: new Text(text), text: "", blank: false, verbatim: false, box: nowhere }] : [];
 
 /** Makes the next look walk down to an element. @param {Entry | null | undefined} entry */
 export function markDirty(entry) {
@@ -106,4 +117,4 @@ export function noteMutations(records) {
 }
 
 export const observer = new MutationObserver(noteMutations);
-export const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+export const everything = { subtree: true, childList: true, attributes: true, attributeOldValue: true, characterData: true };

@@ -2,9 +2,10 @@
 
 import { attr, matches, maxText, tidy } from "./dom.js";
 import { newNode } from "./flow.js";
-import { cellRoles, opaqueTags, pressedRoles, rangeRoles, sets, textRoles } from "./markup.js";
+import { cellRoles, clicks, opaqueTags, pressedRoles, rangeRoles, rememberPassword, sets, textRoles } from "./markup.js";
 import { entryOf, newID } from "./memory.js";
 import { nameOf } from "./names.js";
+import { isPlain } from "./paint.js";
 import { seenOf, walk } from "./walk.js";
 
 /** @param {TreeNode[]} nodes @returns {string} */
@@ -18,6 +19,12 @@ const isDecor = (node) => node.actions === 0 && !node.scroll &&
   !seenOf(node.id)?.entry.pinned && (!node.children || nodesOf(node.children).every(isDecor));
 /** @param {string} text */
 export const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
+
+/** @param {Element} element */
+function tooltipIn(element) {
+  const icon = Element.prototype.querySelector.call(element, "[title]");
+  return icon && isPlain(icon) ? tidy(attr(icon, "title") ?? "") : "";
+}
 
 /** @param {TreeNode} node */
 function forget(node) {
@@ -44,8 +51,10 @@ export function complete(node, entry, markup, children) {
   } else if (textRoles.has(role) && text && attr(entry.element, "aria-label") === null) {
     name = onlyText ? text : tidy(text);
   }
-  const saysName = children.length > 0 && (onlyText ? name === text || (pressed && squeeze(name).includes(squeeze(text)))
-    : pressed && children.every(isDecor) && squeeze(name).includes(squeeze(text)));
+  // An icon with a listener is known by its tooltip.
+  if (role === "" && node.actions & clicks && !name && children.length === 0) name = tooltipIn(entry.element);
+  const saysName = children.length > 0 &&
+    ((onlyText && name === text) || (pressed && children.every(isDecor) && name.toLowerCase().includes(tidy(text).toLowerCase())));
   if (saysName || markup.editor) {
     children.forEach(forget);
     children = [];
@@ -78,6 +87,7 @@ function readValue(node, entry, markup, text) {
       value = Array.from(input.files ?? [], (file) => file.name).join(", ");
     } else if (entry.secret) {
       if (input.value !== "") node.state |= flag.filled;
+      if (input.value.length > 3) rememberPassword(`=${input.value}`);
     } else if (markup.actions & sets) {
       value = input.value;
       if (input.type === "range") node.range = [Number(input.min) || 0, Number(input.max || 100) || 0, input.valueAsNumber];

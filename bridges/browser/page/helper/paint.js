@@ -2,6 +2,7 @@
 
 import { boxFrom, meet, overlap } from "./boxes.js";
 import { checkVisibility, getClientRects, matches, own, parentOf } from "./dom.js";
+import { memory } from "./memory.js";
 
 const strictly = { checkOpacity: true, checkVisibilityCSS: true };
 /** @param {Element} element */
@@ -33,12 +34,13 @@ function channels(colour) {
 /** @param {string} colour */
 const isClear = (colour) => channels(colour)[3] < 12;
 /** @param {string} ink @param {string} background */
-const blends = (ink, background) => background !== "?" && [0, 1, 2].every((i) => Math.abs(channels(ink)[i] - channels(background)[i]) < 4);
+const blends = (ink, background) => background !== "?" && !memory.underlaid &&
+  [0, 1, 2].every((i) => Math.abs(channels(ink)[i] - channels(background)[i]) < 4);
 
 /** @type {Paint} */
 const unpainted = {
   display: "none", position: "static", overflowX: "visible", overflowY: "visible", background: "",
-  gone: true, clear: false, deferred: false, hidden: false, transformed: false, pointer: false,
+  gone: true, clear: false, deferred: false, sunken: false, hidden: false, transformed: false, pointer: false,
 };
 
 /** @param {Element} element @param {CSSStyleDeclaration} style @returns {Paint} */
@@ -64,6 +66,7 @@ export function readPaint(element, style) {
     deferred: contentVisibility === "auto",
     clear: Number(style.opacity) < 0.05 || style.filter.includes("opacity(0)"),
     hidden: style.visibility !== "visible",
+    sunken: position !== "static" && Number(style.zIndex) < 0,
     transformed: style.transform !== "none",
     pointer: style.cursor === "pointer" || style.cursor === "grab",
   };

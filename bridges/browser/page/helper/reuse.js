@@ -24,6 +24,24 @@ function isFar(box, clip) {
   return !near && isWithin(box, clip.reach, 1);
 }
 
+/**
+ * Whether an element's style must be read again, going by what is cheap to ask. It remembers the answers.
+ * @param {Entry} entry @param {boolean} plain @param {Box} box @param {string | null} tint Null while it is out of view.
+ */
+export function hasShifted(entry, plain, box, tint) {
+  const [width, height] = [box.x1 - box.x0, box.y1 - box.y0];
+  const shifted = plain !== entry.plain || (!plain && width === 0) ||
+    Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 ||
+    (tint !== null && (tint !== entry.tint || box.x0 !== entry.x || box.y0 !== entry.y || entry.paint?.position !== "static" || entry.paint.gone));
+  entry.plain = plain;
+  entry.x = box.x0;
+  entry.y = box.y0;
+  entry.width = width;
+  entry.height = height;
+  entry.tint = tint ?? "";
+  return shifted;
+}
+
 /** Notes whether what the walk just made of an element could stand next time. @param {Entry} entry @param {Box} box @param {Clip} clip @param {Flow} inner */
 export function noteReusable(entry, box, clip, inner) {
   entry.reusable = isFar(box, clip) && isWithin(inner.extent, box, slack) && !inner.nodes.some((node) => node.box);

@@ -64,6 +64,8 @@ interface Paint {
   /** Or "top" in the top layer. */
   position: string;
   transformed: boolean;
+  /** It is drawn under text that is not positioned. */
+  sunken: boolean;
   overflowX: string;
   overflowY: string;
   pointer: boolean;
@@ -98,6 +100,8 @@ interface Entry {
   /** The count of mutations at the last one in it. */
   touched: number;
   reusable: boolean;
+  /** The text that a style sheet puts before and after its content. */
+  generated: string;
   /** It holds only other elements; null until that is asked. */
   wraps: boolean | null;
   style: CSSStyleDeclaration | null;
@@ -140,6 +144,19 @@ interface Layer {
   veiled?: boolean;
 }
 
+/** What keeps a gesture to one node. */
+interface Guard {
+  /** None in a frame that must get no input. */
+  target: Seen | undefined;
+  keys: boolean;
+  until: number;
+  blocked: boolean;
+  /** Where the target was when it was pressed. */
+  pressed: Box | null;
+  /** Go has yet to hear of that press. */
+  owed: boolean;
+}
+
 interface Clip {
   /** What is on screen now. */
   view: Box;
@@ -171,5 +188,7 @@ interface Flow {
   /** The box around all that is shown in it. */
   extent: Box;
   midLine: boolean;
+  /** The box of the last piece of the unfinished run. */
+  last: Box | null;
   runs: number;
 }

@@ -4,11 +4,11 @@ import { areaBox, boxOf, everywhere, meet, nowhere, overlap, span, viewport } fr
 import { askPage, attr, hosts, shadowOf } from "./dom.js";
 import { addPiece, append, endRun, extend, newFlow, newNode } from "./flow.js";
 import { cellRoles, clicks, disguisedInputs, fieldTags, focuses, opaqueTags, readMarkup } from "./markup.js";
-import { entryOf, everything, memory, newID, observer, readContent, readGenerated } from "./memory.js";
+import { entryOf, everything, generatedPieces, memory, newID, observer, readContent, readGenerated } from "./memory.js";
 import { labelsOf } from "./names.js";
 import { complete } from "./nodes.js";
 import { clipWithin, isInline, isPlain, readPaint, readPiece, scrollOf, scrolls, tintOf } from "./paint.js";
-import { liveValue, noteReusable, reuse } from "./reuse.js";
+import { hasShifted, liveValue, noteReusable, reuse } from "./reuse.js";
 
 /** What one look gathers. */
 function newWalk() {
@@ -63,13 +63,9 @@ export function visit(entry, flow, outer, stale) {
   const { element } = entry;
   const plain = isPlain(element);
   let box = boxOf(element);
-  const [width, height] = [box.x1 - box.x0, box.y1 - box.y0];
-  stale ||= entry.stale || (plain && !entry.plain);
   const onScreen = overlap(box, walk.screen);
-  const tint = onScreen ? tintOf(entry, outer.background) : entry.tint;
-  const fresh = stale || !entry.content || plain !== entry.plain || (!plain && width === 0) || tint !== entry.tint ||
-    Math.abs(width - entry.width) > 0.1 || Math.abs(height - entry.height) > 0.1 ||
-    (onScreen && (box.x0 !== entry.x || box.y0 !== entry.y || entry.paint?.position !== "static" || entry.paint.gone));
+  stale ||= entry.stale || (plain && !entry.plain);
+  const fresh = hasShifted(entry, plain, box, onScreen ? tintOf(entry, outer.background) : null) || stale || !entry.content;
   if (!fresh && reuse(entry, flow, box, outer.clip)) return;
   const style = fresh ? entry.style ?? getComputedStyle(element) : null;
   if (stale) entry.markup = entry.content = entry.name = null;
@@ -78,16 +74,11 @@ export function visit(entry, flow, outer, stale) {
   stale ||= entry.paint !== null && (entry.paint.gone || entry.paint.clear);
   const paint = entry.paint = style ? readPaint(element, style) : /** @type {Paint} */ (entry.paint);
   entry.stale = entry.dirty = entry.reusable = false;
-  entry.plain = plain;
-  entry.x = box.x0;
-  entry.y = box.y0;
-  entry.width = width;
-  entry.height = height;
-  entry.tint = tint;
   entry.wraps = null;
   entry.stands = 0;
 
   const { position } = paint;
+  if (paint.sunken) memory.underlaid = true;
   let clip = outer.clip;
   if (position === "top") clip = { view: walk.screen, reach: span(viewport(), box) };
   else if (position === "fixed") clip = outer.fixed;
@@ -125,7 +116,7 @@ export function visit(entry, flow, outer, stale) {
   const place = placeWithin(outer, clips ? clipWithin(clip, box, paint, scroll?.reach) : clip, markup, paint);
 
   const meaningful = markup.role !== "" || actions !== 0 || scroll !== null || markup.fixed?.author !== undefined ||
-    entry.pinned || (markup.labelled && attr(element, "title") === null);
+    entry.pinned || (!outer.inControl && (markup.tag === "a" || paint.pointer)) || (markup.labelled && attr(element, "title") === null);
   const merges = !meaningful && (paint.display === "inline" || paint.display === "contents" || paint.display === "ruby");
   const inner = merges ? flow : newFlow(entry, shown);
   if (markup.tag === "img" && shown) visitAreas(entry, inner, inView ? box : null);
@@ -204,19 +195,26 @@ function visitContent(entry, flow, place, box, style, stale) {
   // A shadow root can be attached, and a slot filled, with no mutation to tell of it.
   const shadow = style || overlap(box, walk.screen) || entry.markup?.tag.includes("-") || hosts.has(element) ? shadowOf(element) : null;
   if (shadow) hosts.add(element);
-  if ((shadow && enter(shadow)) || entry.markup?.tag === "slot" || !entry.content) {
-    entry.content = readContent(element);
+  const rewritten = entry.generated !== "" && overlap(box, walk.screen) && entry.generated !== readGenerated(element).join("\n");
+  if ((shadow && enter(shadow)) || entry.markup?.tag === "slot" || !entry.content || rewritten) {
+    const content = readContent(element);
+    const worded = content.length === 0 ? overlap(box, box) : content.some((item) => !("element" in item) && !item.blank);
+    const [before, after] = worded ? readGenerated(element) : ["", ""];
+    entry.generated = before || after ? `${before}\n${after}` : "";
+    entry.content = [...generatedPieces(before), ...content, ...generatedPieces(after)];
     entry.name = null;
     style ??= getComputedStyle(element);
-    if (entry.content.length === 0 && overlap(box, box)) entry.content = readGenerated(element);
   }
+  // Elements with only spaces between them are a row of things, and no sentence.
+  const row = !place.inControl && entry.content.length > 2 && entry.content.every((item) => "element" in item || item.blank);
   for (const item of entry.content) {
     if ("element" in item) {
       item.parent = entry;
       visit(item, flow, place, stale);
     } else {
       if (style) readPiece(item, element, style, box, place.background);
-      addPiece(flow, item, box, place.clip);
+      if (row && !item.verbatim) endRun(flow);
+      else addPiece(flow, item, box, place.clip);
     }
   }
 }
