@@ -28,9 +28,9 @@ type Request struct {
 	// Schema, if set, asks for an answer in JSON of this JSON Schema. Not every
 	// model keeps to it, so check the answer.
 	Schema json.RawMessage
-	// MaxTokens bounds the reply. Zero leaves that to the provider.
+	// MaxTokens bounds the reply. Zero leaves that to the provider, or is 8192 for Anthropic.
 	MaxTokens int
-	// Temperature is left out for a model that refuses it.
+	// Temperature is left out for Anthropic, whose API has none, and for a model that refuses it.
 	Temperature *float64
 }
 

@@ -23,6 +23,10 @@ func providerNamed(name string) (provider, bool) {
 	switch name {
 	case "openai":
 		p = provider{name, openAI{completionTokens: true}, "https://api.openai.com/v1", "OPENAI_BASE_URL", []string{"OPENAI_API_KEY"}}
+	case "anthropic":
+		p = provider{name, anthropic{}, "https://api.anthropic.com", "ANTHROPIC_BASE_URL", []string{"ANTHROPIC_API_KEY"}}
+	case "gemini":
+		p = provider{name, gemini{}, "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}}
 	case "qwen":
 		p = provider{name, openAI{objectMode: true}, "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_BASE_URL", []string{"DASHSCOPE_API_KEY"}}
 	case "deepseek":

@@ -81,7 +81,7 @@ func statusOf(labels string) int {
 
 // cause goes by the words too: llama.cpp, for one, answers 500 to what it cannot do.
 func (r *refusal) cause(request Request, said string) Cause {
-	unable := mentions(said, "not support", "unsupported", "only supported", "n't support", "not enabled", "unknown variant", "not a multimodal")
+	unable := mentions(said, "not support", "unsupported", "only supported", "n't support", "not enabled", "unknown variant", "not a multimodal", "no endpoints found")
 	hasImages := slices.ContainsFunc(request.Messages, func(m Message) bool { return len(m.Images) > 0 })
 	switch {
 	case r.status == http.StatusUnauthorized, r.status == http.StatusPaymentRequired, r.status == http.StatusForbidden,
