@@ -128,17 +128,42 @@ func TestHowTasksEnd(t *testing.T) {
 	}
 }
 
+func TestTimeRunsOutWhileTheModelIsSilent(t *testing.T) {
+	r := newRig(t)
+	r.config["max_time"] = "200ms"
+	ended := make(chan struct{})
+	defer close(ended)
+	r.fails(node.Business, "out of time", func(llmtest.Turn) llmtest.Answer {
+		<-ended
+		return finish()
+	})
+}
+
+func TestNewRefsDoNotHideACycle(t *testing.T) {
+	r := newRig(t)
+	r.serve = func(string, object) (any, error) {
+		return object{"changed": true, "changes": fmt.Sprintf(`button "Go" [f%d]`, len(r.calls))}, nil
+	}
+	r.fails(node.Business, "round the same calls", func(turn llmtest.Turn) llmtest.Answer {
+		return calls("web.snapshot", "{}", "web.click", fmt.Sprintf(`{"target":{"ref":"f%d"}}`, 2*turn.Index+1))
+	})
+}
+
 func TestPollingWithPausesIsNoLoop(t *testing.T) {
 	newRig(t).passes("x", inOrder(slices.Repeat([]llmtest.Answer{calls("sensor.read", "{}", "core.sleep", `{"for":"1s"}`)}, 10)...))
 }
 
 func TestAReplyThatWasCutOffIsNotActedOn(t *testing.T) {
 	r := newRig(t)
+	r.config["max_reply"] = 100
 	cut := calls("led.set", "{}")
 	cut.Stop = llm.Length
 	r.passes("x", inOrder(cut))
 	r.wantCalls()
 	r.wantTold(1, "cut off")
+	if got := r.server.Turns()[0].MaxTokens; got != 100 {
+		t.Errorf("the server was given a limit of %d", got)
+	}
 }
 
 func TestJSONReplies(t *testing.T) {

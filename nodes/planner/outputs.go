@@ -77,7 +77,7 @@ func (t *task) readOutput(ctx context.Context, args map[string]any) outcome {
 		found := search(text, wanted)
 		head, text = fmt.Sprintf("%d matches in the %s", len(found), head), strings.Join(found, "\n")
 	}
-	pages := paginate(text, t.pageSize())
+	pages := paginate(text, t.pageSize()-len("…")) // so page 2 skips nothing after a clipped result
 	page, err := strconv.Atoi(textOf(args["page"]))
 	if err != nil || page == 0 {
 		page = 1

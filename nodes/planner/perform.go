@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentkit/bridges/llm"
+	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -79,7 +80,7 @@ func (t *task) deny(call string, o outcome, why error) outcome {
 func (t *task) tidy(tool *tool, args map[string]any) {
 	for _, key := range tool.targets {
 		written := unquote(args[key])
-		if ref, ok := written.(string); ok && isRef(strings.Trim(ref, "[]")) {
+		if ref, ok := written.(string); ok && isRef(ref) {
 			written = map[string]any{"ref": ref}
 		}
 		target, ok := written.(map[string]any)
@@ -100,7 +101,8 @@ func (t *task) tidy(tool *tool, args map[string]any) {
 }
 
 func isRef(text string) bool {
-	return len(text) > 1 && text[0] == 'e' && strings.Trim(text[1:], "0123456789") == ""
+	_, err := uitree.ParseRef(text)
+	return err == nil
 }
 
 // pictureIn loads the artifact in a result's field "image", or says why it cannot be shown.

@@ -12,7 +12,6 @@ import (
 
 	"agentkit/bridges/llm"
 	"agentkit/dataflow/node"
-	"agentkit/nodes/internal/model"
 )
 
 // Config is the node's config block.
@@ -23,6 +22,7 @@ type Config struct {
 	MaxTokens   int           `json:"max_tokens" default:"2000000" min:"1" doc:"The tokens, in and out, after which a task makes no further request"`
 	MaxTime     time.Duration `json:"max_time" default:"30m" doc:"The longest that a task may take"`
 	MaxPrompt   int           `json:"max_prompt" default:"49152" min:"12288" max:"4194304" doc:"The most bytes in one request: instructions, tools, history and results together"`
+	MaxReply    int           `json:"max_reply" default:"8192" min:"64" doc:"The most tokens in one reply, with any reasoning"`
 	Screenshots bool          `json:"screenshots" doc:"Let the model see screenshots, in which secrets cannot be masked"`
 }
 
@@ -53,7 +53,7 @@ var Kind = node.Define("planner", "Works a goal out with a model, through the fl
 		m, err := llm.New(c.Config, os.Getenv)
 		p := &planner{config: c, model: m}
 		if err != nil {
-			p.unusable = model.Classify(err)
+			p.unusable = node.Errorf(node.Invalid, "%v", err)
 		}
 		do.Serve(p.do)
 		repair.Serve(p.repair)

@@ -11,8 +11,8 @@ import (
 
 func (r *rig) repair(action string, script func(llmtest.Turn) llmtest.Answer) (repairResult, error) {
 	r.serve = func(_ string, params object) (any, error) {
-		if encode(params) == `{"target":{"ref":"e9"}}` {
-			return nil, node.Errorf(node.Perception, "e9 is stale")
+		if encode(params) == `{"target":{"ref":"f9"}}` {
+			return nil, node.Errorf(node.Perception, "f9 is stale")
 		}
 		return nil, nil
 	}
@@ -25,7 +25,7 @@ func (r *rig) repair(action string, script func(llmtest.Turn) llmtest.Answer) (r
 func TestARepairOnlyLooksAtItsScreen(t *testing.T) {
 	r := newRig(t)
 	got, err := r.repair("web.click", inOrder(calls("web.click", `{"target":{"ref":"e3"}}`), calls("sensor.read", "{}"),
-		calls("choose", `{"ref":"e9"}`), calls("choose", `{"ref":"[e2]","dismiss":"e3"}`)))
+		calls("choose", `{"ref":"f9"}`), calls("choose", `{"ref":"[e2]","dismiss":"e3"}`)))
 	if err != nil || encode(got) != `{"target":{"ref":"e2"},"dismiss":{"ref":"e3"}}` {
 		t.Fatalf("got %s, %v", encode(got), err)
 	}
@@ -33,8 +33,8 @@ func TestARepairOnlyLooksAtItsScreen(t *testing.T) {
 		t.Errorf("the tools are %q", got)
 	}
 	r.wantTold(0, "Files a ticket", "nothing is named Submit", `button "Save" [e2]`)
-	r.wantTold(3, "e9 is stale")
-	r.wantCalls("web.snapshot {}", `web.read {"target":{"ref":"e9"}}`, `web.read {"target":{"ref":"e2"}}`, `web.read {"target":{"ref":"e3"}}`)
+	r.wantTold(3, "f9 is stale")
+	r.wantCalls("web.snapshot {}", `web.read {"target":{"ref":"f9"}}`, `web.read {"target":{"ref":"e2"}}`, `web.read {"target":{"ref":"e3"}}`)
 }
 
 func TestARepairThatFindsNothing(t *testing.T) {

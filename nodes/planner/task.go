@@ -28,7 +28,6 @@ type task struct {
 
 	// What is known of the model's server, which a task learns by its refusals.
 	byJSON, noSchema bool
-	replyTokens      int
 
 	taken int
 	usage usage
@@ -60,10 +59,7 @@ func (p *planner) begin(ctx context.Context, c Config) (*task, catalog, error) {
 		return nil, catalog{}, p.unusable
 	}
 	listed, err := readCatalog(ctx)
-	return &task{
-		config: c, model: p.model, deadline: time.Now().Add(c.MaxTime),
-		byJSON: c.Tools == "json", replyTokens: firstReplyTokens,
-	}, listed, err
+	return &task{config: c, model: p.model, deadline: time.Now().Add(c.MaxTime), byJSON: c.Tools == "json"}, listed, err
 }
 
 // run returns nil once a tool has ended the task well.

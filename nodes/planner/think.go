@@ -13,10 +13,7 @@ import (
 )
 
 const (
-	// A reply's allowance starts low, so that a rambling model is cut short, and doubles when it is used up.
-	firstReplyTokens = 4 << 10
-	mostReplyTokens  = 16 << 10
-	maxThought       = 2 << 10
+	maxThought = 2 << 10
 
 	replyForm = `{"thought":"why","tool":"NAME","args":{...}}`
 )
@@ -111,7 +108,7 @@ func (t *task) request() (llm.Request, error) {
 
 // preamble is the part of a request that seldom changes, so that a server can cache it.
 func (t *task) preamble() llm.Request {
-	r := llm.Request{System: t.instructions, MaxTokens: t.replyTokens}
+	r := llm.Request{System: t.instructions, MaxTokens: t.config.MaxReply}
 	tools := t.box.offer()
 	if !t.byJSON {
 		r.Tools = tools
@@ -142,8 +139,7 @@ func (t *task) read(reply llm.Reply) *turn {
 	turn.thought = clip(turn.thought, maxThought)
 	switch {
 	case reply.Stop == llm.Length:
-		turn.fault = "the reply was too long, and was cut off. Be brief"
-		t.replyTokens = min(2*t.replyTokens, mostReplyTokens)
+		turn.fault = fmt.Sprintf("the reply was cut off at max_reply, %d tokens. Be brief", t.config.MaxReply)
 	case len(turn.calls) > maxCalls:
 		turn.fault = fmt.Sprintf("a reply may hold %d calls at most", maxCalls)
 	}

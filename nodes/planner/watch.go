@@ -49,7 +49,7 @@ type watch struct {
 	failing, idle int
 }
 
-var refs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\be\d+\b`) })
+var refs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[a-z]+\d+\]|"ref": ?"[a-z]+\d+"`) })
 
 // see returns advice to change course, or an error once that has not helped.
 func (w *watch) see(call llm.Call, o outcome) (advice string, _ error) {
