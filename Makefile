@@ -21,6 +21,7 @@ test:
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
+	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
 	go test $$(go list ./... | grep -v -e /e2e -e /bench)
 	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
 

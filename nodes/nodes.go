@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/ai"
 	"agentkit/nodes/browser"
 	"agentkit/nodes/command"
 	"agentkit/nodes/exec"
@@ -14,6 +15,7 @@ import (
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/notify"
+	"agentkit/nodes/planner"
 	"agentkit/nodes/rule"
 	"agentkit/nodes/screentree"
 	"agentkit/nodes/temperature"
@@ -22,7 +24,7 @@ import (
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
 	return []*node.Kind{
-		browser.Kind, command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind,
-		notify.Kind, rule.Kind, screentree.Kind, temperature.Kind,
+		ai.Kind, browser.Kind, command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind,
+		notify.Kind, planner.Kind, rule.Kind, screentree.Kind, temperature.Kind,
 	}
 }

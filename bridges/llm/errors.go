@@ -47,7 +47,8 @@ type Error struct {
 	// wait is how long the server asked to be left alone, if waitSet.
 	wait    time.Duration
 	waitSet bool
-	// said is the server's own words, in lower case. It stays inside the package.
+	// said is the server's own words, in lower case. It may hold the key, so
+	// [chain] hands out a copy without it.
 	said string
 }
 

@@ -13,8 +13,8 @@ const geminiUnsigned = "skip_thought_signature_validator"
 type gemini struct{}
 
 func (gemini) url(base, model string, q quirks) string {
-	if !strings.HasSuffix(base, "/v1") {
-		base = strings.TrimSuffix(base, "/v1beta") + "/v1beta"
+	if !strings.HasSuffix(base, "/v1beta") {
+		base = strings.TrimSuffix(base, "/v1") + "/v1"
 	}
 	if !strings.HasPrefix(model, "models/") && !strings.HasPrefix(model, "tunedModels/") {
 		model = "models/" + model

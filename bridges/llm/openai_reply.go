@@ -87,7 +87,7 @@ func (r *openAIReader) read(data []byte) error {
 	if chunk.Usage != nil {
 		r.usage = Usage{Input: chunk.Usage.Prompt, Output: chunk.Usage.Completion}
 	}
-	if len(chunk.Choices) == 0 || r.whole {
+	if len(chunk.Choices) == 0 {
 		return nil
 	}
 	choice := chunk.Choices[0]
