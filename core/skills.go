@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
@@ -11,6 +12,7 @@ import (
 	"agentkit/core/skill"
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
 )
 
 // maxReport leaves room for the answer that carries a run's report.
@@ -21,14 +23,16 @@ func (c *Core) startSkills(context.Context) error {
 	o := c.owner
 	o.engine = skill.NewEngine(skill.Host{
 		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch, Mask: o.gate.Secrets.Mask, Known: o.known,
-		Find: func(id string) (*skill.Skill, error) { return o.library.Find(id) },
+		Find:     func(id string) (*skill.Skill, error) { return o.library.Find(id) },
+		Repaired: o.proposeRepair,
+		Ended:    func(s *skill.Skill, passed bool, needsPerson string) { o.library.Ended(s, passed, needsPerson) },
 	})
 	o.catalog.Register(append(o.engine.Builtins(), o.catalogAction())...)
 	// A schedule may be due at once, and its run must find the library.
 	opened := make(chan struct{})
 	defer close(opened)
 	o.library = library.Open(library.Config{
-		Dir: SkillsDir(c.config.Flow.File), StateFile: c.state.Schedules(), Triggers: c.config.Triggers,
+		Dir: SkillsDir(c.config.Flow.File), StateFile: c.state.Schedules(), StateDir: c.state.SkillState(), Triggers: c.config.Triggers,
 		Known: o.known, Watch: o.catalog.Watch, Log: o.nodes.Note, Armed: o.nodes.Hold,
 		Run: func(ctx context.Context, s *skill.Skill, start skill.Start) (skill.Result, error) {
 			<-opened
@@ -37,6 +41,15 @@ func (c *Core) startSkills(context.Context) error {
 	})
 	c.undo = append(c.undo, o.library.Close)
 	return nil
+}
+
+func (o *owner) proposeRepair(s *skill.Skill, text []byte, why string) {
+	p, err := o.library.Repair(s, text, why)
+	if err != nil {
+		o.nodes.Note(logs.Warn, fmt.Sprintf("skill %q needed a repair, which is not proposed: %v", s.ID, err))
+		return
+	}
+	o.nodes.Note(logs.Info, fmt.Sprintf("skill %q has a proposed repair: %s; see it with `agentkit skill accept --dry-run %s`", s.ID, p.Why, s.ID))
 }
 
 // Offered returns what a flow that is not running would offer to its skills.
@@ -85,6 +98,10 @@ func (o *owner) findSkill(request client.SkillRun) (*skill.Skill, error) {
 	s, problems := skill.Load(request.File, o.known())
 	if problems.Failed() {
 		return nil, catalog.Errorf(catalog.Invalid, "%v", problems)
+	}
+	// The library takes repairs and marks only for its own copy.
+	if own, _ := o.library.Find(s.ID); own != nil && own.File == s.File {
+		return own, nil
 	}
 	return s, nil
 }

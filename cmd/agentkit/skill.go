@@ -18,11 +18,11 @@ import (
 func skillVerb() *cobra.Command {
 	verb := &cobra.Command{
 		Use:   "skill",
-		Short: "Run, list and check skills",
+		Short: "Run, list, check, accept and record skills",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	for _, sub := range []*cobra.Command{skillRunVerb(), skillListVerb(), skillCheckVerb()} {
+	for _, sub := range []*cobra.Command{skillRunVerb(), skillListVerb(), skillCheckVerb(), skillAcceptVerb(), skillRejectVerb(), skillRecordVerb()} {
 		explainArgs(sub)
 		verb.AddCommand(sub)
 	}
@@ -48,10 +48,14 @@ func skillRunVerb() *cobra.Command {
 			}
 			var result json.RawMessage
 			err = own.use(cmd, func(ctx context.Context, c *client.Client) error {
-				return attend(ctx, c, true, func(ctx context.Context, progress func(gate.Event)) (err error) {
+				err := attend(ctx, c, true, func(ctx context.Context, progress func(gate.Event)) (err error) {
 					result, err = c.RunSkill(ctx, request, progress)
 					return err
 				})
+				if result != nil {
+					tellOfRepairs(ctx, c, request)
+				}
+				return err
 			})
 			if result == nil {
 				return err
@@ -68,6 +72,24 @@ func skillRunVerb() *cobra.Command {
 	verb.Flags().StringVar(&inputs, "params", "", "the inputs as a `JSON` object")
 	own.addFlags(verb)
 	return verb
+}
+
+// tellOfRepairs says what a run has left for the owner to see to.
+func tellOfRepairs(ctx context.Context, c *client.Client, request client.SkillRun) {
+	ctx, cancel := context.WithTimeout(ctx, connectWait)
+	defer cancel()
+	entries, _ := c.Skills(ctx) // `skill list` tells the same, and the verdict matters more.
+	for _, entry := range entries {
+		if entry.ID != request.ID && entry.File != request.File {
+			continue
+		}
+		if entry.Proposal != "" {
+			fmt.Fprintf(os.Stderr, "A change to %[1]s is proposed in %[2]s. See it with `agentkit skill accept --dry-run %[1]s`.\n", entry.ID, entry.Proposal)
+		}
+		if entry.NeedsPerson != "" {
+			fmt.Fprintf(os.Stderr, "Skill %s needs a person: %s\n", entry.ID, inertLine(entry.NeedsPerson))
+		}
+	}
 }
 
 // reportVerdict prints a run's result, and fails unless it passed.

@@ -30,16 +30,13 @@ func skillListVerb() *cobra.Command {
 			}
 			rows := [][]string{{"SKILL", "TRIGGER", "NEXT", "ABOUT"}}
 			for _, entry := range entries {
-				next, about := "-", cmp.Or(entry.Description, entry.Name)
+				next := "-"
 				if entry.Next != nil {
 					next = entry.Next.Local().Format(time.DateTime)
 				}
-				if entry.Error != "" {
-					about = "BROKEN: " + entry.Error
-				}
-				rows = append(rows, []string{cmp.Or(entry.ID, "?"), inertLine(cmp.Or(entry.Trigger, "-")), next, inertLine(about)})
+				rows = append(rows, []string{cmp.Or(entry.ID, "?"), inertLine(cmp.Or(entry.Trigger, "-")), next, inertLine(aboutSkill(entry))})
 			}
-			return report(cmd, entries, table("", rows))
+			return reportStored(cmd, entries, table("", rows))
 		},
 	})
 	verb.Flags().StringVarP(&file, "file", "f", "", "list the skills of the flow in `FILE`")
@@ -59,14 +56,44 @@ func skillEntries(cmd *cobra.Command, file string) (entries []library.Entry, err
 			return entries, err
 		}
 	}
-	flow, err := loadFlow(cmp.Or(file, defaultFile))
+	skills, err := skillsBeside(cmp.Or(file, defaultFile))
 	if err != nil {
 		return nil, err
 	}
-	known := core.Offered(flow)
-	skills := library.Open(library.Config{
-		Dir: core.SkillsDir(flow.File), Known: func() skill.Known { return known }, Log: func(string, string) {}, Armed: func(bool) {},
-	})
 	defer skills.Close()
 	return skills.List(), nil
+}
+
+// skillsBeside opens the skills of a flow that need not be running.
+func skillsBeside(flowFile string) (*library.Library, error) {
+	flow, err := loadFlow(flowFile)
+	if err != nil {
+		return nil, err
+	}
+	stateDir := ""
+	if state, err := home.Find(); err == nil {
+		stateDir = state.Flow(flow.Name).SkillState()
+	}
+	return openSkills(core.SkillsDir(flow.File), stateDir, core.Offered(flow)), nil
+}
+
+func openSkills(dir, stateDir string, known skill.Known) *library.Library {
+	return library.Open(library.Config{Dir: dir, StateDir: stateDir, Known: func() skill.Known { return known }, Log: func(string, string) {}})
+}
+
+// aboutSkill puts what the owner has to see to before a skill's description.
+func aboutSkill(entry library.Entry) string {
+	about := cmp.Or(entry.Description, entry.Name)
+	if entry.Error != "" {
+		about = "BROKEN: " + entry.Error
+	} else if entry.NeedsPerson != "" {
+		about = "NEEDS A PERSON: " + entry.NeedsPerson
+	}
+	if entry.Unaccepted {
+		about = "NOT ACCEPTED: " + about
+	}
+	if entry.Proposal != "" {
+		about = "CHANGE PROPOSED: " + about
+	}
+	return about
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -186,16 +185,17 @@ func (d *folder) announce(old map[string]*skill.Skill) {
 // load reads the file if its content has changed; a time stamp is too coarse to
 // tell. A broken file is always tried again, as a node may have declared what it lacked.
 func (d *folder) load(f *file) {
-	sum, err := checksum(f.path)
+	content, err := read(f.path)
 	if err != nil {
 		f.id, f.broken = stem(f.path), err.Error()
 		return
 	}
+	sum := sha256.Sum256(content)
 	if sum == f.sum && f.broken == "" {
 		return
 	}
 	f.sum = sum
-	loaded, problems := skill.Load(f.path, d.known())
+	loaded, problems := skill.Parse(f.path, content, d.known())
 	if loaded == nil {
 		f.id, f.broken = guessID(f.path), problems.Error()
 		return
@@ -204,20 +204,6 @@ func (d *folder) load(f *file) {
 	for _, warning := range problems {
 		d.log(logs.Warn, warning.String())
 	}
-}
-
-func checksum(path string) (sum [sha256.Size]byte, err error) {
-	// Opening a named pipe would block.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return sum, fmt.Errorf("%s is not a regular file", path)
-	}
-	content, err := os.Open(path)
-	if err != nil {
-		return sum, err
-	}
-	defer content.Close()
-	text, err := io.ReadAll(io.LimitReader(content, maxHashed))
-	return sha256.Sum256(text), err
 }
 
 // guessID returns the id by which someone would ask for a file that does not load.

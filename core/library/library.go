@@ -1,10 +1,11 @@
-// Package library keeps the skills of a flow's skills folder loaded, and starts
-// them when their triggers fire.
+// Package library keeps the skills of a flow's skills folder loaded, starts them
+// when their triggers fire, and holds new versions until the owner accepts them.
 package library
 
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ type Config struct {
 	Dir string
 	// StateFile remembers when the skills that catch up last ran.
 	StateFile string
+	// StateDir keeps which skills need a person, and what could not be saved in Dir. It may be "".
+	StateDir string
 	// Triggers arms triggers and watches the folder. Without it the library only
 	// lists and finds, and needs nothing below Known but Log.
 	Triggers bool
@@ -40,8 +43,10 @@ type Config struct {
 
 // Library is the skills of one folder. It is safe for concurrent use.
 type Library struct {
-	mu     sync.Mutex
-	folder folder
+	mu       sync.Mutex
+	folder   folder
+	marks    marks
+	stateDir string
 	// triggers is nil if they are off, and after Close.
 	triggers     *triggers
 	stopWatching func()
@@ -60,11 +65,18 @@ type Entry struct {
 	Next *time.Time `json:"next,omitempty"`
 	// Error says why the file as it stands is not in use.
 	Error string `json:"error,omitempty"`
+	// Unaccepted marks a skill that the owner has yet to accept.
+	Unaccepted bool `json:"unaccepted,omitempty"`
+	// Proposal is the file of a new version that waits for the owner.
+	Proposal string `json:"proposal,omitempty"`
+	// NeedsPerson says what a run could neither do nor repair.
+	NeedsPerson string `json:"needs_person,omitempty"`
 }
 
 // Open loads the skills. When it returns, event triggers listen.
 func Open(config Config) *Library {
-	l := &Library{folder: folder{dir: config.Dir, known: config.Known, log: config.Log}}
+	l := &Library{folder: folder{dir: config.Dir, known: config.Known, log: config.Log}, stateDir: config.StateDir}
+	l.marks = loadMarks(config.StateDir, config.Log)
 	if !config.Triggers {
 		l.reload()
 		return l
@@ -84,7 +96,9 @@ func (l *Library) reload() {
 func (l *Library) refresh() {
 	l.folder.scan()
 	if l.triggers != nil {
-		l.triggers.set(l.folder.skills())
+		skills := l.folder.skills()
+		maps.DeleteFunc(skills, func(_ string, s *skill.Skill) bool { return s.Unaccepted })
+		l.triggers.set(skills)
 	}
 }
 
@@ -127,9 +141,15 @@ func (l *Library) List() []Entry {
 	l.refresh()
 	entries := make([]Entry, 0, len(l.folder.files))
 	for _, f := range l.folder.files {
-		entry := Entry{ID: f.id, File: f.path, Error: f.problem}
+		entry := Entry{ID: f.id, File: f.path, Error: f.problem, NeedsPerson: l.marks.reason(f)}
 		if s := f.good; s != nil {
 			entry.ID, entry.Name, entry.Description, entry.Trigger = s.ID, s.Name, s.Description, s.Trigger.String()
+			entry.Unaccepted = s.Unaccepted
+		}
+		if path := l.folder.proposedPath(entry.ID); checkID(entry.ID) == nil {
+			if _, err := os.Lstat(path); err == nil {
+				entry.Proposal = path
+			}
 		}
 		if l.triggers != nil && f.good != nil && f.inUse {
 			l.triggers.describe(&entry)

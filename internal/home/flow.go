@@ -41,6 +41,9 @@ func (f Flow) NodeState(id string) string { return filepath.Join(f.dir, "nodes",
 // Schedules is the file that says when each scheduled skill was last due.
 func (f Flow) Schedules() string { return filepath.Join(f.dir, "due.json") }
 
+// SkillState is the folder of what is remembered about the flow's skills.
+func (f Flow) SkillState() string { return filepath.Join(f.dir, "skills") }
+
 // DynamicLaunch is the file that a dynamic node joins by.
 func (f Flow) DynamicLaunch(id string) string {
 	return filepath.Join(f.dir, "dynamic", escape(id)+".json")

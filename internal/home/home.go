@@ -11,6 +11,7 @@
 //	flows/NAME/halt.json  its halt latch
 //	flows/NAME/logs/      its nodes' logs
 //	flows/NAME/nodes/     what its nodes remember
+//	flows/NAME/skills/    which skills need a person, and those that could not be saved
 //	flows/NAME/due.json   when its scheduled skills were last due
 package home
 
