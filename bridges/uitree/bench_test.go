@@ -28,6 +28,7 @@ func BenchmarkTree(b *testing.B) {
 			{"Locate", func() { cold().Locate(last) }},
 			{"LocateAgain", func() { tree.Locate(last) }},
 			{"LocateTextAgain", func() { tree.Locate(last - 1) }},
+			{"AlternativesAgain", func() { tree.Alternatives(last, tree.Locate(last)) }},
 			{"Snapshot", func() { cold().Snapshot(0, 8192) }},
 			{"Diff", func() { Diff(tree, &Tree{entries: after.entries, position: after.position}, 8192) }},
 		} {

@@ -65,27 +65,6 @@ type inquiry struct {
 	role, name string
 }
 
-// doubt says why the one match of the first locator may be another element, or returns "".
-func (q inquiry) doubt(i int32) string {
-	confirmed := false
-	for _, w := range q.others {
-		if (w.ID != "" || w.Name != "") && len(w.found) == 1 && w.found[0] != i {
-			return "an alternative finds another element"
-		}
-		confirmed = confirmed || w.ID != "" && w.findsOnly(i)
-	}
-	for _, w := range q.others {
-		// A section may be renamed or dropped, and an element that keeps its id may leave it.
-		if w.Within != nil && !q.inside(i, *w.Within) && (w.Within.Has != "" || !confirmed && len(q.places(*w.Within)) > 0) {
-			return "that is not in " + w.Within.String()
-		}
-	}
-	if q.first.Name == "" && q.name != "" && contrary(q.name, q.shownName(int(i))) {
-		return "its name was " + brief(q.name)
-	}
-	return ""
-}
-
 // choose returns the element that the alternatives agree on, or else an objection.
 func (q inquiry) choose() (i int32, objection string) {
 	k := slices.IndexFunc(q.others, func(w witness) bool { return len(w.found) == 1 })
@@ -160,22 +139,28 @@ func (q inquiry) misplaced(i int32) string {
 
 // unproven objects unless two kinds of locator find the element, or one does and its name is like the old.
 func (q inquiry) unproven(i int32) string {
-	var byID, byName, byPlace bool
+	if by := q.support(i); by.id && by.place || by.name || alike(q.name, q.shownName(int(i))) {
+		return ""
+	}
+	return "one alone is too little, without a like name"
+}
+
+// support says which kinds of alternative find only one element.
+type support struct{ id, name, nameInScope, place bool }
+
+func (q inquiry) support(i int32) (by support) {
 	for _, w := range q.others {
 		switch {
 		case !w.findsOnly(i):
 		case w.ID != "":
-			byID = true
+			by.id = true
 		case w.Name != "":
-			byName = true
+			by.name, by.nameInScope = true, by.nameInScope || w.Within != nil
 		default:
-			byPlace = true
+			by.place = true
 		}
 	}
-	if byID && byPlace || byName || alike(q.name, q.shownName(int(i))) {
-		return ""
-	}
-	return "one alone is too little, without a like name"
+	return by
 }
 
 func (q inquiry) places(scope Locator) []int32 {

@@ -28,6 +28,8 @@ func TestRecover(t *testing.T) {
 		"moved out with its id":  {alone, page(form(), button("Save", author("save"), it)), ""},
 		"ids that go by order":   {table, page(el("table", person("Bob", "Edit", author("first"), it), person("Ann", "Edit", author("second")))), ""},
 		"renamed in its row":     {table, page(el("table", person("Ann", "Edit entry"), person("Bob", "Edit entry", it))), ""},
+		"its id on the opposite": {pair, page(form(button("Save", it), button("Cancel", author("save")))), ""},
+		"its id on another verb": {table, page(el("table", person("Ann", "Edit"), row("cell", "Bob", el("cell", button("Refund", author("second")), button("Call"))))), "its name was"},
 		"place alone":            {alone, page(form(button("Apply"))), "too little"},
 		"id alone":               {pair, page(form(button("Apply", author("save")), button("Publish"))), "too little"},
 		"the opposite":           {alone, page(form(button("Don't save", author("save")))), "does not mean"},
@@ -55,6 +57,18 @@ func TestRecover(t *testing.T) {
 	l := old.Locate(it)
 	if n, _, err := build(t, page(form(button("Save now", author("save"))))).Recover(l, old.Alternatives(it, l), nil, false); err == nil {
 		t.Errorf("took %v while the element might still come", n)
+	}
+}
+
+func TestALabelOrAPartStandsForItsElement(t *testing.T) {
+	tree := build(t, page(el("form", "Profile",
+		div(author("line"), text("Name"), el("textInput", "Name", author("name"), ID(100))),
+		el("list", "Rows", author("rows"), scrolled(0, 90), ID(101), button("Last")))))
+	for l, meant := range map[Locator]ID{{Text: "Name"}: 100, {ID: "line"}: 100, {Role: "button", Name: "Last"}: 101} {
+		want, _ := tree.One(l, nil)
+		if got, recovered, err := tree.Recover(l, tree.Alternatives(meant, l), nil, true); got != want || recovered || err != nil {
+			t.Errorf("%s: got %v, %v", l, got, err)
+		}
 	}
 }
 

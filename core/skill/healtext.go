@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"agentkit/internal/yamlfile"
 )
@@ -77,6 +78,11 @@ func (r *run) checkWritable(target map[string]any) error {
 func (r *run) withDismissal(doc *yamlfile.Document, fix *repair) (*yamlfile.Document, error) {
 	if err := r.checkWritable(fix.dismiss); err != nil {
 		return nil, err
+	}
+	// The look's fields are merged into the state, where they would replace those of an earlier step.
+	names := strings.FieldsFunc(strings.ReplaceAll(doc.Text(), stateName+".", ""), func(c rune) bool { return c != '.' && c != '_' && !unicode.IsLetter(c) })
+	if slices.Contains(names, "count") || slices.Contains(names, "elements") {
+		return nil, errors.New("an added find would change the variables count and elements: write STEP.count and STEP.elements")
 	}
 	s, screen := fix.step, screenOf(fix.step.call)
 	look, click := s.id+"_obstacle", s.id+"_dismiss"
