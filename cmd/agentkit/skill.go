@@ -60,13 +60,7 @@ func skillRunVerb() *cobra.Command {
 			if result == nil {
 				return err
 			}
-			if verdictErr := reportVerdict(cmd, result); verdictErr != nil {
-				if err != nil {
-					fmt.Fprintln(os.Stderr, "agentkit:", err)
-				}
-				return verdictErr
-			}
-			return err
+			return afterVerdict(reportVerdict(cmd, result), err)
 		},
 	})
 	verb.Flags().StringVar(&inputs, "params", "", "the inputs as a `JSON` object")

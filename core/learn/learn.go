@@ -39,7 +39,7 @@ type draft struct {
 // Write returns the text of a skill that repeats the lesson, and what its owner should
 // know before accepting it. The text loads, and says `accepted: false`.
 func Write(lesson Lesson, known skill.Known) (text []byte, warnings []string, err error) {
-	if err := lesson.checkSize(); err != nil {
+	if err := lesson.check(); err != nil {
 		return nil, nil, err
 	}
 	d := &draft{Lesson: lesson, known: known}
@@ -77,10 +77,8 @@ func Write(lesson Lesson, known skill.Known) (text []byte, warnings []string, er
 	return text, warnings, nil
 }
 
-func (l Lesson) checkSize() error {
+func (l Lesson) check() error {
 	switch {
-	case l.ID == "":
-		return errors.New("the skill needs an id")
 	case len(l.Steps) > maxSteps:
 		return fmt.Errorf("the task took %d steps, and at most %d can be learned; split it up", len(l.Steps), maxSteps)
 	case max(len(l.Checks), len(l.Decisions)) > maxChecks:
@@ -90,7 +88,7 @@ func (l Lesson) checkSize() error {
 	case len(l.Goal) > maxGoal:
 		return fmt.Errorf("the goal has %d bytes, and at most %d can be learned", len(l.Goal), maxGoal)
 	}
-	return nil
+	return skill.CheckID(l.ID)
 }
 
 func (d *draft) warn(format string, args ...any) {

@@ -148,6 +148,10 @@ func (t *tracer) target(target map[string]any) map[string]any {
 		}
 		return names
 	}
+	// An id may be the best way to find one element, but only the input says which is meant.
+	if i := slices.IndexFunc(written, func(l map[string]any) bool { return variables(l) != nil }); i > 0 && t.step.derived {
+		written, all = written[i:], all[i:]
+	}
 	needed := variables(written[0])
 	var kept, sent []map[string]any
 	for i, locator := range written {

@@ -90,6 +90,9 @@ func telling(src source, token string) bool {
 func (p phrase) with(c claim, text string, isURL bool) (filled phrase) {
 	offsets, start := tokensOf(text, c.token), 0
 	if isURL {
+		if !strings.Contains(c.token, "/") {
+			offsets = tokensOf(strings.ReplaceAll(text, "/", " "), c.token) // Here a slash makes no date.
+		}
 		scheme, rest, _ := strings.Cut(text, "//")
 		host := len(scheme) + len("//") + strings.IndexAny(rest+"/", "/?#")
 		offsets = slices.DeleteFunc(offsets, func(at int) bool { return at < host && (at > 0 || len(c.token) < host) })

@@ -197,7 +197,7 @@ func (t *tracer) whole(key string, v any, want *schema.Schema) formula {
 			if reflect.DeepEqual(src.value(), v) && reflect.ValueOf(v).Len() > 1 {
 				f = src.path
 			}
-		case key == "tab" && src.key == key && src.part == "" && src.whole == v:
+		case key == "tab" && src.key == key && src.part == "" && reflect.DeepEqual(src.whole, v):
 			f = src.path
 		case text == "" || tiny(text) || text != spell(src.value()) || holds(t.Goal, text):
 		case isNumber:

@@ -87,7 +87,7 @@ func (d *folder) proposedPath(id string) string { return filepath.Join(d.dir, pr
 
 // checkID refuses an id that is not the name of a file in the folder.
 func checkID(id string) error {
-	if id == "" || strings.ContainsAny(id, `/\:`) || !isSkillFile(id+".yml") || !filepath.IsLocal(id+".yml") {
+	if skill.CheckID(id) != nil || !filepath.IsLocal(id+".yml") {
 		return invalid("%.80q is not a skill's id; `agentkit skill list` shows them", id)
 	}
 	return nil
