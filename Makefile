@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race fuzz lint lint-js cross generate bench bench-browser
+.PHONY: build test race fuzz lint lint-js cross generate bench bench-browser bench-model
 
 build:
 	go build -trimpath -o bin/ ./cmd/agentkit
@@ -66,6 +66,10 @@ bench:
 # Needs Chromium, and installs the tools that it compares with into .cache/npm/peers.
 bench-browser:
 	go run ./bench -part browser
+
+# Runs a real model. The first time, it downloads 6.6 GB to make one in .cache/models.
+bench-model:
+	go run ./bench/models
 
 $(BUF):
 	@echo 'installing buf $(BUF_VERSION) into .cache/tools'

@@ -25,7 +25,7 @@ import (
 const flowHead = `name: task
 policy: {allow: ["*.*"]}
 nodes:
-  - {id: planner, kind: planner, config: {max_steps: 8, model_timeout: 30m}}
+  - {id: planner, kind: planner, config: {max_steps: 8, max_reply: 256, model_timeout: 30m}}
 `
 
 // lab is a folder with a freshly built agentkit, in which each task gets a folder.

@@ -40,7 +40,7 @@ func weights(ctx context.Context, cache string) (string, error) {
 	}
 	work := filepath.Join(cache, "converting")
 	converter, source, full := filepath.Join(work, "converter"), filepath.Join(work, modelName), filepath.Join(work, "bf16.gguf")
-	say("making %s. This downloads llama.cpp's converter (0.4 GB) and the weights from huggingface.co (6.2 GB), needs 17 GB of disk, and keeps 1.9 GB.", file)
+	say("making %s. This downloads llama.cpp's converter (0.4 GB) and the weights from huggingface.co (6.2 GB), needs 17 GB of disk, and keeps 3.9 GB with the server's copy.", file)
 	// Later builds of the package come without the converter.
 	if err := install(ctx, converter, "llama.cpp=8646=cpu*", "python=3.12", "pip", "pytorch-cpu=2.10", "transformers=5.17", "sentencepiece"); err != nil {
 		return "", fmt.Errorf("%w; or name a model of your own with -model", err)
