@@ -47,7 +47,10 @@ func attend(ctx context.Context, c *client.Client, showSteps bool, run func(cont
 
 func thoughtLine(thought *gate.Thought) string {
 	text := inertLine(strings.Join(strings.Fields(thought.Text), " "))
-	return fmt.Sprintf("%-8s %s", "thought", strings.TrimSpace(fmt.Sprintf("%s (%d tokens)", text, thought.Tokens)))
+	if thought.Tokens > 0 {
+		text += fmt.Sprintf(" (%d tokens)", thought.Tokens)
+	}
+	return fmt.Sprintf("%-8s %s", "thought", strings.TrimSpace(text))
 }
 
 func stepLine(step *journal.Step) string {

@@ -118,3 +118,14 @@ func TestASecretIsMaskedAsABrowserEncodesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAProvidersKeyIsMaskedButIsNoSecretToFillIn(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+	s := Open("")
+	if masked := s.Mask("key=sk-0123456789abcdef"); masked != "key=[secret OPENAI_API_KEY]" {
+		t.Errorf("got %s", masked)
+	}
+	if value, err := s.Lookup("OPENAI_API_KEY"); err == nil {
+		t.Errorf("it was given out: %s", value)
+	}
+}

@@ -19,6 +19,8 @@ import (
 const (
 	envPrefix = "AGENTKIT_SECRET_"
 	maxFile   = 1 << 20
+	// minKey passes over the words, such as "ollama", that stand in for a key where none is needed.
+	minKey = 16
 )
 
 // Store finds secrets and masks them. Names ignore case. It is safe for concurrent use.
@@ -42,6 +44,9 @@ func Open(path string) *Store {
 		if name, ok := strings.CutPrefix(key, envPrefix); ok {
 			s.env[strings.ToUpper(name)] = value
 			_ = os.Unsetenv(key) // it cannot fail for a key that is set
+		} else if strings.HasSuffix(key, "_API_KEY") && len(value) >= minKey {
+			// Nodes inherit a provider's key, since they need it, but it is masked like a secret.
+			s.remember(map[string]string{key: value})
 		}
 	}
 	s.remember(s.env)
