@@ -13,7 +13,7 @@ func (d *draft) markDeadEnds() {
 	byNode := map[string][]*step{}
 	for _, s := range d.steps {
 		byNode[s.node] = append(byNode[s.node], s)
-		s.dead = s.ID != "" && slices.Contains(d.Unneeded, s.ID) && !(s.screen && s.Changes) || s.idle()
+		s.dead = s.ID != "" && slices.Contains(d.Unneeded, s.ID) && (!s.screen || !s.Changes) || s.idle()
 	}
 	for _, steps := range byNode {
 		// A recording has no results, so nothing is known to have led nowhere.

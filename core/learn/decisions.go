@@ -214,7 +214,7 @@ func (d *draft) guardCheck(check *step, lastChange map[string]*step) {
 		for _, c := range s.conditions {
 			under := func(s *step) bool { return s.requires(c) }
 			switch {
-			case about == nil && strings.Contains(condition.String(), c.test.String()):
+			case about == nil && c.isRestatedBy(condition):
 				check.require(s.conditions...)
 			case !slices.ContainsFunc(about, under) || check.requires(c):
 			case slices.ContainsFunc(about, func(s *step) bool { return !under(s) }):
@@ -224,6 +224,12 @@ func (d *draft) guardCheck(check *step, lastChange map[string]*step) {
 			}
 		}
 	}
+}
+
+// isRestatedBy reports whether an expression repeats the decision, or tests its input again.
+func (c *decision) isRestatedBy(f formula) bool {
+	return strings.Contains(f.String(), c.test.String()) ||
+		slices.ContainsFunc(c.test, func(t term) bool { return t.input != nil && slices.Contains(f, t) })
 }
 
 // condition joins the conditions of a step, or is nil.

@@ -63,6 +63,9 @@ func (d *draft) parse(source string, where *step, sources []source) formula {
 		} else if parts[i] == nil {
 			parts[i] = t.constant(token, where)
 		}
+		if parts[i] == nil && token.Kind == lexer.Number && (word(i-1) == "==" || word(i+1) == "==") && d.wasReading(token.Value) {
+			d.warn("%.100q expects the very number that was read that day", source)
+		}
 	}
 	var f formula
 	runes, done := []rune(source), 0
@@ -72,6 +75,14 @@ func (d *draft) parse(source string, where *step, sources []source) formula {
 		}
 	}
 	return append(f, term{code: string(runes[done:])})
+}
+
+// wasReading reports whether a number came from a node that the task only read.
+func (d *draft) wasReading(text string) bool {
+	return !tiny(text) && slices.ContainsFunc(d.steps, func(s *step) bool {
+		changed := func(other *step) bool { return other.node == s.node && other.acts() }
+		return slices.ContainsFunc(s.offers(), func(src source) bool { return spell(src.whole) == text }) && !slices.ContainsFunc(d.steps, changed)
+	})
 }
 
 func (d *draft) variable(name string, where *step) formula {

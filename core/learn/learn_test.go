@@ -1,6 +1,7 @@
 package learn_test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -11,15 +12,13 @@ import (
 
 // The page on learning shows this skill, so the two cannot drift apart.
 func TestTheSkillThatTheDocsShow(t *testing.T) {
-	failed := press("miss", "Sumbit")
+	failed := call("miss", "led.set", `{"state": "bright"}`, `null`)
 	failed.Failed = true
 	text, warnings, err := learn.Write(learn.Lesson{
-		ID: "heat", Goal: "if the room is over 30 C, turn the fan on and file a ticket",
-		Steps: steps(sense("r", 31.84), fanOn("on"), open("o", "/tickets"), snapshot(`textbox "Details" [e2]`),
-			fill("t", "Details", "It is 31.8 C, over 30"), failed,
-			with(press("c", "Submit"), "alternatives", []any{object(`{"id": "send"}`)}, "element")),
-		Decisions: []learn.Decision{{If: "celsius > 30", Steps: []string{"on", "o", "t", "c"}}},
-		Checks:    []learn.Check{check(`{"action": "fan.get", "condition": "state == true"}`, `{"state": true}`)},
+		ID: "heat", Goal: "if the room is over 30 C, turn the LED on",
+		Steps:     steps(sense("r", 31.84), failed, call("on", "led.set", `{"state": true}`, `{"state": true}`)),
+		Decisions: []learn.Decision{{If: "celsius > 30", Steps: []string{"on"}}},
+		Checks:    []learn.Check{check(`{"action": "led.get", "condition": "state == true"}`, `{"state": true}`)},
 	}, known)
 	if err != nil || warnings != nil {
 		t.Fatal(err, warnings)
@@ -27,6 +26,14 @@ func TestTheSkillThatTheDocsShow(t *testing.T) {
 	if page, _ := os.ReadFile("../../docs/learning.md"); !strings.Contains(string(page), "```yaml\n"+string(text)+"```") {
 		t.Errorf("docs/learning.md does not show:\n%s", text)
 	}
+}
+
+func TestALongTask(t *testing.T) {
+	var all []learn.Step
+	for i := range 150 {
+		all = append(all, sense(fmt.Sprint("r", i), float64(i)+0.25), fill(fmt.Sprint("f", i), "Note", fmt.Sprintf("at %d.25", i)), press(fmt.Sprint("p", i), "Add"))
+	}
+	expect(t, learn.Lesson{Steps: all}, "at {{read_sensor.celsius}}", "at {{read_sensor_150.celsius}}", "!.25")
 }
 
 func TestDeadEnds(t *testing.T) {
@@ -138,20 +145,23 @@ func TestAReadDoesNotFindItsElementByItsValue(t *testing.T) {
 func TestChecks(t *testing.T) {
 	lesson := learn.Lesson{
 		Goal: "if it is over 30, note it for Ann", Inputs: map[string]any{"who": "Ann"},
-		Steps:     steps(call("l", "lamp.set", `{"state": true}`, `{"state": true}`), sense("r", 31.5), fill("f", "Note", "Ann: 31.5")),
+		Steps:     steps(call("l", "led.set", `{"state": true}`, `{"state": true}`), sense("r", 31.5), fill("f", "Note", "Ann: 31.5")),
 		Decisions: []learn.Decision{{If: "{{StateBag.celsius > 30}}", Steps: []string{"f"}}},
 		Checks: []learn.Check{
-			check(`{"action": "lamp.get", "condition": "result.state"}`, `{"state": true}`),
+			check(`{"action": "led.get", "condition": "result.state"}`, `{"state": true}`),
 			check(`{"condition": "r.celsius > 30"}`, `null`),
+			check(`{"action": "sensor.read", "condition": "celsius > 30"}`, `{"celsius": 31.6}`),
+			check(`{"condition": "r.celsius == 31.5"}`, `null`),
 			check(`{"action": "browser.read", "params": {"target": {"ref": "e478"}}, "condition": "value == 'Ann: 31.5'"}`, `{"value": "Ann: 31.5"}`),
 			check(`{"type": "element_exists", "condition": {"target": {"ref": "e478"}}}`, `{"elements": []}`),
 			check(`{"type": "element_exists", "condition": {"target": {"ref": "e1"}}}`, `{"elements": []}`),
 		},
 	}
 	const guard = "if: read_sensor.celsius > limit\n"
-	expect(t, lesson, "  - action: lamp.get\n", "  - "+guard+"    condition: read_sensor.celsius > limit",
+	expect(t, lesson, "  - action: led.get\n", "  - "+guard+"    condition: read_sensor.celsius > limit",
 		"  - "+guard+"    action: browser.read", `result.value == (who + ": " + string(read_sensor.celsius))`,
-		guard+"    condition: {target: {role: textbox, name: Note}}", "type: manual_review")
+		guard+"    condition: {target: {role: textbox, name: Note}}", "type: manual_review",
+		"  - "+guard+"    action: sensor.read", "expects the very number that was read")
 }
 
 func TestDecisions(t *testing.T) {

@@ -111,11 +111,12 @@ func wordsOf(locator any) string {
 		var words strings.Builder
 		p, _ := at(locator, key).(phrase)
 		for _, part := range p {
-			if part.literal() && key == "regex" {
+			switch {
+			case part.literal() && key == "regex":
 				words.WriteString(strings.ReplaceAll(slug(strings.ReplaceAll(part.text, `\d`, "")), "_", " "))
-			} else if part.literal() {
+			case part.literal():
 				words.WriteString(part.text)
-			} else if len(part.field) == 1 && part.field[0].input != nil {
+			case len(part.field) == 1 && part.field[0].input != nil:
 				words.WriteString(part.field[0].input.name)
 			}
 		}

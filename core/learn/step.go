@@ -37,10 +37,11 @@ type step struct {
 	// A dead step goes, and a read too, unless a step that stays needs it.
 	dead, kept bool
 	needs      []*step
-	// sources caches what [step.offers] returns, and glimpses what [step.shows] does.
-	sources  []source
-	glimpses []*step
-	warnings []string
+	// sources caches what [step.offers] returns, news those that the task had not itself
+	// put there, and glimpses what [draft.shows] returns.
+	sources, news []source
+	glimpses      []*step
+	warnings      []string
 	// lost says why it cannot be written.
 	lost string
 }

@@ -23,14 +23,14 @@ type tracer struct {
 func (d *draft) traceValues() {
 	for _, s := range slices.Clone(d.steps) {
 		if s.written != nil {
-			continue
+			continue // It was added, and came written.
 		}
 		t := d.trace(s, d.sourcesFor(s))
 		if s.is("type") && !s.dead && d.readFromSnapshot(s) {
 			t = d.trace(s, d.sourcesFor(s))
 		}
 		if !s.dead {
-			d.sent = append(t.taken, d.sent...)
+			d.sent = slices.Concat(t.taken, d.sent[:min(len(d.sent), maxFragments)])
 		}
 	}
 }
@@ -75,6 +75,9 @@ func fieldOf(s *schema.Schema, key string) *schema.Schema {
 
 // sourcesFor lists what earlier steps gave, without what the task itself had put there.
 func (d *draft) sourcesFor(s *step) (sources []source) {
+	if len(s.Params) == 0 {
+		return nil
+	}
 	earlier := d.steps[:slices.Index(d.steps, s)]
 	looked := 0
 	for i, from := range slices.Backward(earlier) {
@@ -84,11 +87,10 @@ func (d *draft) sourcesFor(s *step) (sources []source) {
 		if looked++; looked > maxLookBack {
 			break
 		}
-		for _, src := range from.offers() {
-			if !echoes(src, earlier[max(0, i-maxLookBack):i+1]) {
-				sources = append(sources, src)
-			}
+		if from.news == nil {
+			from.news = slices.DeleteFunc(slices.Clone(from.offers()), func(src source) bool { return echoes(src, earlier[max(0, i-maxLookBack):i+1]) })
 		}
+		sources = append(sources, from.news...)
 	}
 	// A dead end is revived only for a value that is nowhere else.
 	rank := func(src source) (n int) {

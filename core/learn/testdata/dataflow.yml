@@ -2,5 +2,5 @@ name: room
 nodes:
   - {id: sensor, kind: temperature}
   - {id: fan, kind: led, config: {line: GPIO17}}
-  - {id: lamp, kind: led, config: {line: GPIO18}}
+  - {id: led, kind: led, config: {line: GPIO18}}
   - {id: browser, kind: browser}
