@@ -77,7 +77,13 @@ func (b *Browser) Record(ctx context.Context, target func(*uitree.Tree, uitree.I
 	}
 	r.script = script{target: target, publish: func(steps []Step) { b.update(func() { r.steps = append(r.steps, steps...) }) }}
 	life, stop := context.WithCancel(b.life)
-	r.stop, r.lapse = stop, time.AfterFunc(lapseAfter, stop)
+	r.stop = stop
+	r.lapse = time.AfterFunc(lapseAfter, func() {
+		b.update(func() {
+			r.post(func(context.Context) { r.script.warn("the recording ended here, because nothing asked for its steps") })
+		})
+		stop()
+	})
 	b.update(func() {
 		b.recording = r
 		for _, each := range t.link.tabs {

@@ -81,6 +81,9 @@ func (s *script) hear(d page.Deed) {
 	case "type":
 		s.typed(d)
 	case "select":
+		if last.isTab() {
+			s.drop()
+		}
 		var option any = d.Options
 		if len(d.Options) == 1 {
 			option = d.Options[0]

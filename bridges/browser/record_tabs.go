@@ -81,6 +81,8 @@ func (r *Recording) follow(t *tab, isNew bool) {
 // followNew is told of each tab that opens. The caller holds the lock.
 func (b *Browser) followNew(t *tab) {
 	if r := b.recorded(t.link); r != nil {
+		// The person's own tab must outlive a new-tab page that allow blocks.
+		t.blank = t.blank && t.opener != nil
 		b.equip(t)
 		r.follow(t, true)
 	}

@@ -82,9 +82,11 @@ func (r *recorder) record(ctx context.Context) error {
 func (r *recorder) call(ctx context.Context, action string, params map[string]any, result any) (err error) {
 	call := client.Call{Action: r.node + "." + action}
 	if params != nil {
-		call.Params, err = json.Marshal(params)
+		if call.Params, err = json.Marshal(params); err != nil {
+			return err
+		}
 	}
-	if err != nil || ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	outcome, err := r.client.Call(ctx, call, func(event gate.Event) {
@@ -151,9 +153,6 @@ func (r *recorder) warnings() (all []string) {
 		if !step.isCall() && !slices.Contains(all, step.Warning) {
 			all = append(all, step.Warning)
 		}
-	}
-	if r.outcome == nil {
-		all = append(all, "no lasting text appeared after the last gesture, so the skill has no success criterion; add one")
 	}
 	return all
 }
