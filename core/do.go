@@ -128,6 +128,7 @@ func lessonOf(task client.Task, entries []gate.Entry, finding skill.Finding) lea
 // Save turns a lesson into a skill, for the owner to accept.
 func (o *owner) Save(_ context.Context, lesson learn.Lesson) (library.Proposal, error) {
 	lesson.Goal = o.gate.Secrets.Mask(lesson.Goal)
+	lesson.Inputs, _ = o.gate.Secrets.MaskTree(lesson.Inputs).(map[string]any)
 	text, warnings, err := learn.Write(lesson, o.known())
 	if err != nil {
 		return library.Proposal{}, err

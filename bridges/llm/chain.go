@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"strings"
 )
@@ -22,6 +23,7 @@ func (c chain) Complete(ctx context.Context, r Request, onText func(string)) (Re
 		}
 	}
 	for _, e := range c {
+		r.Temperature = cmp.Or(r.Temperature, e.temperature)
 		reply, err := e.complete(ctx, r, deliver, &spoken)
 		if err == nil {
 			return reply, nil

@@ -23,6 +23,8 @@ type Config struct {
 	APIKeyEnv string        `json:"api_key_env" doc:"The environment variable that holds the key (default: the provider's, for its own address only)"`
 	Fallback  []Fallback    `json:"fallback" doc:"Models to try, in order, when that one fails"`
 	Timeout   time.Duration `json:"model_timeout" doc:"The longest wait for an answer to begin or go on (default: 5m)"`
+	// Temperature applies to a request that sets none.
+	Temperature *float64 `json:"temperature" min:"0" max:"2" doc:"How freely the model chooses its words (default: the server's)"`
 }
 
 // Fallback is a further model. It inherits neither an address nor a key.
@@ -90,6 +92,7 @@ func New(c Config, getenv func(string) string) (Model, error) {
 			return nil, fmt.Errorf("%s: %w", f.Model, err)
 		}
 		e.client, e.timeout = newClient(), cmp.Or(c.Timeout, defaultTimeout)
+		e.temperature = c.Temperature
 		models = append(models, e)
 	}
 	return models, nil

@@ -29,9 +29,10 @@ type endpoint struct {
 	base     *url.URL
 	key      string
 	// keyAdvice is what to do when the server refuses the key.
-	keyAdvice string
-	timeout   time.Duration
-	client    *http.Client
+	keyAdvice   string
+	timeout     time.Duration
+	temperature *float64
+	client      *http.Client
 	// learned holds the lasting quirks with which a request has succeeded.
 	learned atomic.Uint32
 }

@@ -47,7 +47,7 @@ type actuatorStatus[T any] struct {
 func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
 	in := Input[T](d, "set", "The value to drive.")
 	out := Output[T](d, "state", "The value being driven, after every command and change.")
-	set := Action[setParams[T], actuatorStatus[T]](d, "set", Act, "Drives a value.").Repeatable()
+	set := Action[setParams[T], actuatorStatus[T]](d, "set", Act, "Drives a value, such as true for on and false for off.").Repeatable()
 	get := Action[None, actuatorStatus[T]](d, "get", Read, "Returns the value being driven.")
 
 	s := newSafeState(safety)
