@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -181,11 +182,8 @@ func (d *desk) wantSteps(shown, want string) {
 	d.t.Helper()
 	_, shown, _ = strings.Cut(strings.ReplaceAll(shown, d.site, "SITE"), "close its window.")
 	var got []string
-	for line := range strings.Lines(shown) {
-		if line = strings.TrimSpace(strings.TrimPrefix(line, "^C")); line == "back" || len(line) > 11 && line[10] == ' ' && line[11] != ' ' &&
-			strings.Contains(" navigate open_tab switch_tab click hover type select press dialog warning ", " "+strings.TrimSpace(line[:10])+" ") {
-			got = append(got, strings.Join(strings.Fields(line), " "))
-		}
+	for _, line := range regexp.MustCompile(`(?m)^(navigate|back|\w+_tab|click|hover|type|select|press|dialog|warning)( .*|\r?$)`).FindAllString(shown, -1) {
+		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
 	if strings.Join(got, "\n") != strings.TrimSpace(want) {
 		d.t.Fatalf("the steps are:\n%s\nwant:%s\nin:\n%s", strings.Join(got, "\n"), want, shown)
