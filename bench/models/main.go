@@ -1,7 +1,7 @@
 // Command models gives small tasks to `agentkit do` with a real model, and prints how
 // many it truly carried out, as the Markdown table of docs/models.md.
 //
-//	go run ./bench/models [-model PROVIDER/NAME | -threads N] [-task led,hot] [-limit 5m]
+//	go run ./bench/models [-model PROVIDER/NAME | -threads N] [-task led,hot] [-limit 15m]
 //
 // By default it sets up Ollama and a small model in .cache/models, and serves it on loopback.
 // It exits 1 if it could not measure. A failed task is only marked in the table.
@@ -31,7 +31,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.model, "model", "", "measure `PROVIDER/NAME`, reached by the provider's usual variables, and start no server")
 	flag.IntVar(&o.threads, "threads", 0, "the local server's threads; on a busy machine 1 is fastest (default one for each core)")
-	flag.DurationVar(&o.limit, "limit", 5*time.Minute, "the longest that one task may take")
+	flag.DurationVar(&o.limit, "limit", 15*time.Minute, "the longest that one task may take")
 	only := flag.String("task", "", "the `tasks` to run, with commas between them (default all)")
 	flag.Parse()
 	tasks, err := choose(*only)
