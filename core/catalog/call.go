@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -37,7 +39,7 @@ func (c *Catalog) Halted() (halted bool, epoch uint64) { return c.nodes.Halted()
 // Deliver performs an action, at most once. A node may answer with an escalation instead.
 func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.RawMessage, *pb.Escalation, error) {
 	if action.serve != nil {
-		result, err := action.serve(ctx, d.Params)
+		result, err := action.serveSafely(ctx, d.Params)
 		return result, nil, err
 	}
 	contact, _ := c.nodes.Contact(action.Node)
@@ -64,6 +66,17 @@ func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.R
 		return nil, nil, Errorf(Unknown, "node %q answered with something other than JSON", action.Node)
 	}
 	return json.RawMessage(result.GetResult()), nil, nil
+}
+
+// serveSafely turns a panic in an action of core into the failure of that call, since the whole flow runs in this process.
+func (f Found) serveSafely(ctx context.Context, params string) (result json.RawMessage, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("an action of core panicked", "action", f.Declared.GetName(), "stack", string(debug.Stack()))
+			err = Errorf(Fatal, "internal error: %v", cause)
+		}
+	}()
+	return f.serve(ctx, params)
 }
 
 // MakeSafe has an actuator drop its commands. One that is not running has none, and

@@ -68,7 +68,8 @@ func (s *step) moved() bool { return s.before != "" && s.after != "" && s.before
 
 func (s *step) followsLink() bool {
 	notes, _ := at(s.Result, "notes").([]any)
-	return s.is("click") && s.role() == "link" && s.moved() && len(notes) == 0 && !strings.Contains(s.after, "?")
+	return s.is("click") && s.role() == "link" && s.moved() && len(notes) == 0 && !strings.Contains(s.after, "?") &&
+		textAt(s.element("target"), "url") == s.after // one that led elsewhere may have done more on the way
 }
 
 // browses reports whether a step only went to a page. An address with a query, or one
@@ -214,6 +215,11 @@ func (d *draft) prune() {
 	for _, s := range slices.Backward(d.steps) {
 		if !slices.ContainsFunc(d.steps, isKept) && s.lost == "" && (!s.dead || s == d.steps[0]) {
 			keep(s)
+		}
+	}
+	for _, s := range d.steps {
+		if !s.kept && s.followsLink() && !slices.Contains(d.Unneeded, s.ID) {
+			d.warn("the visit to %.200q is left out as a dead end; add it if going there does something", s.after)
 		}
 	}
 	d.steps = slices.DeleteFunc(d.steps, func(s *step) bool { return !s.kept })

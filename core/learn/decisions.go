@@ -43,7 +43,20 @@ func (d *draft) decide() {
 			d.guard(test, steps)
 		}
 	}
-	if goal := address().ReplaceAllString(quoted().ReplaceAllString(d.Goal, " "), " "); len(d.Decisions) == 0 && conditional().MatchString(goal) && !d.infer(goal) {
+	if len(d.Decisions) == 0 && conditional().MatchString(d.bareGoal()) {
+		d.infer(d.bareGoal())
+	}
+}
+
+// bareGoal is the goal without the addresses and quotations in it, whose words are not its own.
+func (d *draft) bareGoal() string {
+	return address().ReplaceAllString(quoted().ReplaceAllString(d.Goal, " "), " ")
+}
+
+// missConditions warns if no condition is left in a skill that should have one.
+func (d *draft) missConditions() {
+	decides := func(s *step) bool { return len(s.conditions) > 0 || s.Action == "core.assert" }
+	if (len(d.Decisions) > 0 || conditional().MatchString(d.bareGoal())) && !slices.ContainsFunc(d.steps, decides) {
 		d.warn("THE GOAL HAS A CONDITION, BUT NONE WAS LEARNED: every run takes all the steps, whatever it reads. Add an `if` to those that depend on it")
 	}
 }
@@ -90,11 +103,11 @@ func (d *draft) assert(test formula) {
 }
 
 // infer makes a decision of the goal's one threshold and the one number that was read, if there are such.
-func (d *draft) infer(goal string) bool {
+func (d *draft) infer(goal string) {
 	found := threshold().FindAllStringSubmatch(goal, 2)
 	reading, ok := d.onlyReading()
 	if len(found) != 1 || !ok || reading.asNumber() == nil {
-		return false
+		return
 	}
 	limit, _ := parseNumber(found[0][6])
 	which := slices.IndexFunc(found[0][2:6], func(group string) bool { return group != "" })
@@ -121,7 +134,6 @@ func (d *draft) infer(goal string) bool {
 		d.guard(test, slices.DeleteFunc(slices.Clone(d.steps[d.lastRead(test)+1:]), func(s *step) bool { return !s.acts() }))
 	}
 	d.warn("the condition was inferred from %q in the goal: check it, and which steps depend on it", strings.TrimSpace(found[0][0]))
-	return true
 }
 
 // onlyReading returns the first reading of the one number that was read of anything that the task had not yet changed.
@@ -216,6 +228,8 @@ func (d *draft) guardCheck(check *step, lastChange map[string]*step) {
 			switch {
 			case about == nil && c.isRestatedBy(condition):
 				check.require(s.conditions...)
+			case c.isRestatedBy(condition):
+				check.require(c)
 			case !slices.ContainsFunc(about, under) || check.requires(c):
 			case slices.ContainsFunc(about, func(s *step) bool { return !under(s) }):
 				check.warn("it is partly about steps that may be skipped, and may fail then")

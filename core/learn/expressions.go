@@ -65,6 +65,8 @@ func (d *draft) parse(source string, where *step, sources []source) formula {
 		}
 		if parts[i] == nil && token.Kind == lexer.Number && (word(i-1) == "==" || word(i+1) == "==") && d.wasReading(token.Value) {
 			d.warn("%.100q expects the very number that was read that day", source)
+		} else if parts[i] == nil && token.Kind == lexer.Number && where != nil && where.keys != nil && !tiny(token.Value) && d.onlyObserved(read) {
+			where.warn("%.100q tests a reading against a number that is not from the goal, and may fail on another day", source)
 		}
 	}
 	var f formula
@@ -75,6 +77,13 @@ func (d *draft) parse(source string, where *step, sources []source) formula {
 		}
 	}
 	return append(f, term{code: string(runes[done:])})
+}
+
+// onlyObserved reports whether there are steps, and all are of nodes that the task only read.
+func (d *draft) onlyObserved(steps []*step) bool {
+	return len(steps) > 0 && !slices.ContainsFunc(d.steps, func(s *step) bool {
+		return s.acts() && slices.ContainsFunc(steps, func(read *step) bool { return read.node == s.node })
+	})
 }
 
 // wasReading reports whether a number came from a node that the task only read.

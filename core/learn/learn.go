@@ -57,8 +57,10 @@ func Write(lesson Lesson, known skill.Known) (text []byte, warnings []string, er
 		return nil, nil, errors.New("there is nothing to learn: no step succeeded")
 	}
 	d.spreadConditions()
+	d.missConditions()
 	for _, s := range slices.Concat(d.steps, d.checks) {
 		d.loosen(s)
+		d.loosenNumbers(s)
 	}
 	d.name()
 	for _, s := range d.steps {

@@ -210,3 +210,32 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkThatLeadsElsewhereMayHaveDoneSomething(t *testing.T) {
+	add := gesture("add", "click", "link", "Add tea", "/cart")
+	add.Result.(map[string]any)["element"].(map[string]any)["url"] = site + "/add/tea"
+	expect(t, learn.Lesson{Steps: steps(open("o", "/"), add, open("n", "/summary"), press("r", "Reserve"))}, "click_add_tea")
+}
+
+func TestACheckThatRestatesADecisionIsSkippedWithIt(t *testing.T) {
+	const down = "status.text contains 'down'"
+	text := write(t, learn.Lesson{
+		Steps:     steps(open("o", "/"), look("status", "Status: down"), fanOn("on")),
+		Decisions: []learn.Decision{{If: down, Steps: []string{"on"}}},
+		Checks:    []learn.Check{check(`{"condition": "`+down+`"}`, `null`)},
+	})
+	if _, criteria, _ := strings.Cut(text, "success_criteria:"); !strings.Contains(criteria, "if: ") {
+		t.Errorf("the check always applies:\n%s", text)
+	}
+}
+
+func TestAConditionThatIsLostWithItsStepsIsMissed(t *testing.T) {
+	expect(t, learn.Lesson{
+		Steps: steps(sense("r", 31), fanOn("on")), Decisions: []learn.Decision{{If: "r.celsius > 30", Steps: []string{"failed"}}},
+	}, "NONE WAS LEARNED")
+}
+
+func TestACheckDoesNotKeepANumberThatThePageChose(t *testing.T) {
+	filed := check(`{"action": "browser.find", "params": {"target": {"contains": "Ticket #41 filed"}}, "condition": "result.count > 0"}`, `{"count": 1}`)
+	expect(t, learn.Lesson{Steps: steps(open("o", "/"), press("f", "File")), Checks: []learn.Check{filed}}, "regex: ", "any number", "!contains: ")
+}

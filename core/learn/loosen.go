@@ -39,6 +39,41 @@ func (d *draft) loosen(s *step) {
 	s.Params["target"], s.written["target"] = joinLocators(sent), joinLocators(kept)
 }
 
+// loosenNumbers lets a check or a wait accept other numbers where its words hold one that
+// only the page can have chosen, such as a ticket's.
+func (d *draft) loosenNumbers(s *step) {
+	target, _ := s.Params["target"].(map[string]any)
+	written, _ := s.written["target"].(map[string]any)
+	if !s.is("wait") && (!s.is("find") || s.keys == nil) || target["regex"] != nil {
+		return
+	}
+	for _, key := range []string{"text", "contains"} {
+		words, _ := written[key].(phrase)
+		text := strings.Join(strings.Fields(textAt(target, key)), " ")
+		pattern, done := "", 0
+		for _, span := range numerals(text) {
+			number := text[span[0]:span[1]]
+			if !holds(d.Goal, number) && !slices.ContainsFunc(d.steps, func(sent *step) bool { return sent.Changes && holds(flow(sent.Params), number) }) {
+				pattern, done = pattern+regexp.QuoteMeta(text[done:span[0]])+`-?[\d.,]+`, span[1]
+			}
+		}
+		if pattern += regexp.QuoteMeta(text[done:]); key == "text" {
+			pattern = "^" + pattern + "$"
+		}
+		switch {
+		case done == 0:
+		case len(words) != 1 || !words[0].literal() || len(pattern) > maxPattern-len("(?i)") || !strings.ContainsFunc(text, unicode.IsLetter):
+			s.warn("it expects a number that the page showed that day, in %.100q", text)
+		default:
+			s.warn("it accepts any number in %.100q; write the number back if it is always the same", text)
+			delete(target, key)
+			delete(written, key)
+			target["regex"], written["regex"] = "(?i)"+pattern, literal("(?i)"+pattern)
+			return
+		}
+	}
+}
+
 // readsContent reports whether any expression looks at the text or value that s gave.
 func (d *draft) readsContent(s *step) bool {
 	for _, user := range slices.Concat(d.steps, d.checks) {

@@ -67,7 +67,7 @@ func open(id, path string) learn.Step {
 func gesture(id, verb, role, name, path string) learn.Step {
 	ref := fmt.Sprintf("e%d%d", len(name), name[0])
 	return call(id, "browser."+verb, fmt.Sprintf(`{"target": {"ref": %q}}`, ref), fmt.Sprintf(
-		`{"changed": true, "url": %q, "element": {"ref": %q, "role": %q, "name": %q, "locator": {"role": %[3]q, "name": %[4]q}}}`, site+path, ref, role, name))
+		`{"changed": true, "url": %q, "element": {"ref": %q, "role": %q, "name": %q, "url": %[1]q, "locator": {"role": %[3]q, "name": %[4]q}}}`, site+path, ref, role, name))
 }
 
 func fill(id, name, text string) learn.Step {

@@ -186,7 +186,7 @@ func (l *Library) rescue(id string, text []byte, cause error) error {
 }
 
 // Repair proposes text in place of s, which must be the version in use. It takes the
-// place of an earlier repair, but not of a learned version that waits.
+// place only of a stale proposal, since the owner may be editing one that waits.
 func (l *Library) Repair(s *skill.Skill, text []byte, why string) (Proposal, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -206,7 +206,10 @@ func (l *Library) Repair(s *skill.Skill, text []byte, why string) (Proposal, err
 	}
 	path := l.folder.proposedPath(s.ID)
 	if content, err := read(path); err == nil {
-		if waiting, err := parseRevision(path, content); err == nil && waiting.kind != repaired && waiting.sum == digest(old) {
+		waiting, err := parseRevision(path, content)
+		if err == nil && waiting.sum == digest(old) && bytes.Equal(waiting.text, text) {
+			return waiting.proposal(s.ID, path, old), nil
+		} else if err != nil || waiting.sum == digest(old) {
 			return Proposal{}, fmt.Errorf("another version waits in %s", path)
 		}
 	}

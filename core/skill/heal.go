@@ -76,10 +76,11 @@ func (c *call) hasAlternatives() bool {
 	return descend(c.params, place{"target", "alternatives"}) != nil || descend(c.params, place{"to", "alternatives"}) != nil
 }
 
-// seeksElement leaves out a wait for something to go, which any other element could satisfy.
+// seeksElement leaves out a call that is there to find certain words, as a wait is.
+// Any other element in their place would turn a failure into a pass.
 func (c *call) seeksElement() bool {
-	gone, _ := textOf(c.params["gone"])
-	return c.params["target"] != nil && (c.params["gone"] == nil || gone == "false")
+	worded := descend(c.params, place{"target", "text"}) != nil || descend(c.params, place{"target", "contains"}) != nil
+	return c.params["target"] != nil && !strings.HasSuffix(c.action, ".wait") && (!worded || !strings.HasSuffix(c.action, ".read"))
 }
 
 func (s *step) handlesFailure() bool { return s.expect != "" || s.onError != onAbort }

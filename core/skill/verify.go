@@ -13,6 +13,7 @@ import (
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
 	"agentkit/core/journal"
+	"agentkit/dataflow/graph"
 	"agentkit/internal/expr"
 	"agentkit/internal/schema"
 )
@@ -127,13 +128,16 @@ func (t *task) load(claim Claim, known Known) (*Skill, error) {
 		if keys, _ := tree.(map[string]any); err != nil || keys["if"] != nil || strings.Contains(jsonText(keys["params"]), "{{") {
 			return nil, fmt.Errorf("check %d: write its values out, with no if and no {{ }}", i+1)
 		}
+		if action, _ := tree.(map[string]any); nodeOf(fmt.Sprint(action["action"])) == graph.Core && action["action"] != waitAction {
+			return nil, fmt.Errorf("check %d: a check reads a node, and %s does not", i+1, action["action"])
+		}
 		trees = append(trees, tree)
 	}
 	if l.readCriteria(trees); len(trees) == 0 {
 		return nil, errors.New("name at least one check")
 	}
 	for i, d := range claim.Decisions {
-		t.weighDecision(l, place{"decisions"}.item(i), d)
+		t.weighDecision(l, place{"decisions"}.item(i), d, claim.Unneeded)
 	}
 	if i := slices.IndexFunc(l.problems, func(p Problem) bool { return !p.Warning }); i >= 0 {
 		return nil, errors.New(strings.Replace(l.problems[i].Message, "success_criteria", "checks", 1))
@@ -146,7 +150,7 @@ func (t *task) load(claim Claim, known Known) (*Skill, error) {
 	return l.skill, nil
 }
 
-func (t *task) weighDecision(l *loader, at place, d Decision) {
+func (t *task) weighDecision(l *loader, at place, d Decision, unneeded []string) {
 	program := l.compile(at.in("if"), d.If, expr.CompileCondition)
 	if program == nil {
 		return
@@ -158,6 +162,8 @@ func (t *task) weighDecision(l *loader, at place, d Decision) {
 		taken := t.index(id)
 		if taken < 0 {
 			l.errorf(at.in("steps"), "there is no step %s", quoteID(id))
+		} else if t.entries[taken].Err != nil || t.entries[taken].Changes && slices.Contains(unneeded, id) {
+			l.errorf(at.in("steps"), "step %s failed or is called unneeded: name the step that did the work", quoteID(id))
 		} else if slices.ContainsFunc(program.Uses(), func(name string) bool { return t.index(t.stepOf(name)) >= taken }) {
 			l.errorf(at.in("steps"), "step %s does not come after what the condition reads", quoteID(id))
 		}
@@ -189,52 +195,6 @@ func (t *task) stepOf(name string) string {
 func nodeOf(action string) string {
 	id, _, _ := strings.Cut(action, ".")
 	return id
-}
-
-// unmended fails a task in which a change failed and was not made after all.
-func (t *task) unmended() outcome {
-	for i, failed := range t.entries {
-		if failed.Err == nil || !failed.Changes && failed.Action != skillAction {
-			continue
-		}
-		mends := func(later gate.Entry) bool {
-			if later.Err != nil || !later.Changes {
-				return false
-			}
-			// What was refused as senseless may have been the wrong tool. A skill may be done by hand.
-			return later.Action == failed.Action || failed.Action == skillAction ||
-				failed.Err.Class == catalog.Invalid && nodeOf(later.Action) == nodeOf(failed.Action)
-		}
-		if !slices.ContainsFunc(t.entries[i+1:], mends) {
-			return outcome{verdict: gate.Fail, reason: fmt.Sprintf("%s failed, and did not succeed afterwards: %s", failed.Action, failed.Err.Message)}
-		}
-	}
-	return outcome{verdict: gate.Pass}
-}
-
-// unchecked finds a task inconclusive if it changed a node that can be read, and no check looks at the outcome.
-func (t *task) unchecked(criteria []*criterion) outcome {
-	for i, changed := range slices.Backward(t.entries) {
-		id := nodeOf(changed.Action)
-		readable := slices.ContainsFunc(t.actions, func(a catalog.Action) bool { return nodeOf(a.Name) == id && a.Risk == "read" })
-		if !changed.Changes || changed.Err != nil || changed.Action == skillAction || !readable {
-			continue
-		}
-		since := func(name string) bool {
-			at := t.index(t.stepOf(name))
-			return at >= i && nodeOf(t.entries[at].Action) == id
-		}
-		looks := func(c *criterion) bool {
-			if c.call != nil {
-				return nodeOf(c.call.action) == id
-			}
-			return c.condition != nil && slices.ContainsFunc(c.condition.Uses(), since)
-		}
-		if !slices.ContainsFunc(criteria, looks) {
-			return outcome{verdict: gate.Inconclusive, reason: fmt.Sprintf("%s changed something, and no check reads %s after that", changed.Action, id)}
-		}
-	}
-	return outcome{verdict: gate.Pass}
 }
 
 // Recount returns the steps and state of a model's trail, as a skill's run would report them.

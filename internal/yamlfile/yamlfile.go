@@ -121,7 +121,11 @@ func parse(data []byte, env func(string) (string, bool)) (*Document, []Problem) 
 // Line returns the line of the value at path, whose list indexes are decimal.
 // Where the path leaves the tree, it returns the line of the last part that
 // exists. A value that came through an alias has the line where it is written.
+// With no document it returns 0.
 func (d *Document) Line(path ...string) int {
+	if d == nil {
+		return 0
+	}
 	_, line := d.find(path)
 	return line
 }

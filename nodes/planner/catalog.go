@@ -91,7 +91,7 @@ func (c catalog) tools(self string, screenshots bool) (tools []*tool) {
 		switch {
 		case owner == self, names[owner+".do"] && names[owner+".repair"]:
 		case owner == "core" && slices.Contains([]string{"catalog", "verify", "skill", "assert"}, verb):
-		case isScreen && verb == "screenshot" && !screenshots:
+		case isScreen && (verb == "record" || verb == "screenshot" && !screenshots):
 		default:
 			tools = append(tools, a.tool(isScreen, screenshots))
 		}

@@ -42,6 +42,8 @@ func prepareProfile(ctx context.Context, dir string) error {
 		"net.network_prediction_options":          2, // never
 		// A PDF is then a download, and not a viewer that shows no tree.
 		"plugins.always_open_pdf_externally": true,
+		// A new tab would otherwise load the search engine's page.
+		"newtab_page_location_override": "about:blank",
 	})
 }
 

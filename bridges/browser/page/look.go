@@ -224,9 +224,9 @@ func (l *looker) readFrame(ctx context.Context, parent *shown, outer origin, fra
 
 // frameIn returns the id of the frame that an element holds, or "" for an object that is no document.
 func (d *document) frameIn(ctx context.Context, local int) (string, error) {
-	d.mirror.mu.Lock()
+	d.mu.Lock()
 	id := d.frames[local]
-	d.mirror.mu.Unlock()
+	d.mu.Unlock()
 	d.page.mu.Lock()
 	live := d.page.frames.byID[id] != nil // an element that is moved gets a new frame
 	d.page.mu.Unlock()
@@ -242,8 +242,8 @@ func (d *document) frameIn(ctx context.Context, local int) (string, error) {
 	if err := d.page.call(ctx, d.session, "DOM.describeNode", cdp.Params{"objectId": element}, &reply); err != nil {
 		return "", err
 	}
-	d.mirror.mu.Lock()
-	defer d.mirror.mu.Unlock()
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	if d.frames == nil {
 		d.frames = map[int]string{}
 	}

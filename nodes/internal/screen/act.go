@@ -32,6 +32,7 @@ type Subject struct {
 	Ref     string         `json:"ref"`
 	Role    string         `json:"role"`
 	Name    string         `json:"name"`
+	URL     string         `json:"url,omitempty" doc:"Where a link leads"`
 	Locator uitree.Locator `json:"locator" doc:"The most durable target that finds only this element"`
 	// Alternatives is never nil.
 	Alternatives Alternatives `json:"alternatives" doc:"Other locators, for a target's alternatives"`
@@ -45,7 +46,7 @@ func SubjectOf(tree *uitree.Tree, n *uitree.Node) *Subject {
 	}
 	locator := tree.Locate(n.ID)
 	return &Subject{
-		Ref: n.ID.Ref(), Role: n.Role.Plain(), Name: clip(n.Name, maxQuoted),
+		Ref: n.ID.Ref(), Role: n.Role.Plain(), URL: clip(n.URL, maxFoundText), Name: clip(n.Name, maxQuoted),
 		Locator: locator, Alternatives: tree.Alternatives(n.ID, locator),
 	}
 }

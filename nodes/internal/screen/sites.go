@@ -17,6 +17,10 @@ func mayHaveSecret(ctx context.Context, tree *uitree.Tree, field *uitree.Node) e
 	if len(sites) == 0 {
 		return nil
 	}
+	// From any other field it could be read back, a character short and so unmasked.
+	if field.Role != "passwordInput" {
+		return uitree.Refuse(uitree.Forbidden, "a model may type a secret only into a password field, and %s is none", tree.Describe(field.ID))
+	}
 	document := field
 	for document != nil && document.Role != "rootWebArea" {
 		document = tree.Parent(document.ID)
