@@ -42,7 +42,7 @@ func TestDeclaration(t *testing.T) {
 	}
 	description, risks := describe(`{"profile": "./kept/"}`)
 	has(t, description.Claims, "browser profile kept")
-	if len(risks) != 24 || risks["eval"] != node.Critical || risks["tabs"] != node.Read || risks["extract"] != node.Read || risks["navigate"] != node.Act {
+	if len(risks) != 25 || risks["record"] != node.Act || risks["eval"] != node.Critical || risks["tabs"] != node.Read || risks["extract"] != node.Read || risks["navigate"] != node.Act {
 		t.Errorf("got %v", risks)
 	}
 	_, risks = describe(`{"read_only": true}`)
