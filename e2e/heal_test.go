@@ -245,6 +245,8 @@ func TestLearnedSkillsHealOnChangedPages(t *testing.T) {
 		t.Errorf("no skill needs a person after the last version:\n%s", listed)
 	}
 
+	// A proposal that waits is not replaced, so the one from the versions above must go.
+	s.agentkit(0, "skill", "reject", "ticket")
 	// A repair is only proposed. Once accepted it needs no model, with the banner or without.
 	covered := pageVersion{page: "ticket", name: "covered and renamed", changes: []pageChange{coveringBanner, {"Create ticket", "Create"}}}
 	s.replay(covered, covered.repairer)
