@@ -159,12 +159,12 @@ func (t *task) weighDecision(l *loader, at place, d Decision, unneeded []string)
 		l.errorf(at.in("if"), "it must read a step's result, and be true of what was read")
 	}
 	for _, id := range d.Steps {
-		taken := t.index(id)
-		if taken < 0 {
+		switch taken := t.index(id); {
+		case taken < 0:
 			l.errorf(at.in("steps"), "there is no step %s", quoteID(id))
-		} else if t.entries[taken].Err != nil || t.entries[taken].Changes && slices.Contains(unneeded, id) {
+		case t.entries[taken].Err != nil || t.entries[taken].Changes && slices.Contains(unneeded, id):
 			l.errorf(at.in("steps"), "step %s failed or is called unneeded: name the step that did the work", quoteID(id))
-		} else if slices.ContainsFunc(program.Uses(), func(name string) bool { return t.index(t.stepOf(name)) >= taken }) {
+		case slices.ContainsFunc(program.Uses(), func(name string) bool { return t.index(t.stepOf(name)) >= taken }):
 			l.errorf(at.in("steps"), "step %s does not come after what the condition reads", quoteID(id))
 		}
 	}
