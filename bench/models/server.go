@@ -44,8 +44,6 @@ func serve(ctx context.Context, cache, dir string, threads int) (*server, error)
 		return nil, err
 	}
 	env := []string{"OLLAMA_HOST=" + host, "HOME=" + store, "OLLAMA_MODELS=" + store, "OLLAMA_NO_CLOUD=1", "OLLAMA_KEEP_ALIVE=1h"}
-	// Two prompts stay cached, so that tasks share their start both with native calls and with JSON replies.
-	env = append(env, "OLLAMA_NUM_PARALLEL=2", "OLLAMA_MULTIUSER_CACHE=1")
 	d, err := startDaemon(filepath.Join(dir, "server.log"), env, program, "serve")
 	if err != nil {
 		return nil, err

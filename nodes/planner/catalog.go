@@ -62,6 +62,8 @@ type tool struct {
 	// screen is the action's node, if that is a screen, and targets are its parameters that take one.
 	screen  string
 	targets []string
+	// fields are those of a read's result.
+	fields []string
 	// full has the rare parameters too.
 	full                json.RawMessage
 	keywords            []string
@@ -124,9 +126,10 @@ func (a action) tool(isScreen, points bool) *tool {
 		case "drag", "hover", "fullscreen", "eval", "tabs", "open_tab", "switch_tab", "close_tab", "upload", "download", "dialog":
 			t.rare = true
 		}
-	} else if fields := fieldsOf(a.Result); !t.changes && fields != "" {
+	} else if fields := fieldsOf(a.Result); !t.changes && len(fields) > 0 {
 		// A check can name these without the model having made the call.
-		t.Description += " Gives " + fields + "."
+		t.fields = fields
+		t.Description += " Gives " + clip(strings.Join(fields, ", "), maxParamText) + "."
 	}
 	t.Params, t.targets = pruner{omit: omit, points: points}.params(a.Params)
 	t.full, _ = pruner{points: points, whole: true}.params(a.Params)

@@ -33,7 +33,8 @@ func (p *planner) do(ctx context.Context, params doParams) (result doResult, _ e
 		return result, err
 	}
 	f := &finisher{task: t, learn: params.Learn}
-	t.box = newToolbox(listed.tools(node.ID(ctx), t.config.Screenshots), goal, f.tool(), giveUpTool(node.Business))
+	tools := listed.tools(node.ID(ctx), t.config.Screenshots)
+	t.box = newToolbox(tools, goal, f.tool(tools), giveUpTool(node.Business))
 	t.instructions = doInstructions(t.box, listed.Secrets)
 	t.ending = "finish"
 	t.history.opening = "Goal: " + goal

@@ -52,8 +52,30 @@ func TestARefusedFinishGoesBackAFewTimes(t *testing.T) {
 		return object{"verdict": "fail", "reason": "the LED is off"}, nil
 	}
 	r.fails(node.Business, "4 times to finish, and its checks did not pass: fail: the LED is off", inOrder())
-	r.wantTold(1, "finish was refused", "check 1 reads nothing")
+	r.wantTold(1, "finish was refused", "check 1 reads nothing", "A check can call: sensor.read, led.get, web.snapshot, web.find, web.read.")
 	r.wantTold(2, "the LED is off")
+}
+
+func TestExamplesOfChecksNameTheFlowsOwnActions(t *testing.T) {
+	r := newRig(t)
+	r.catalog.Actions = append(r.catalog.Actions, action{Name: "pump.get", Risk: "read", Result: []byte(`{"properties":{"state":{}}}`)})
+	r.passes("x", inOrder())
+	tools := r.server.Turns()[0].Tools
+	if finish := tools[len(tools)-2].Description; !strings.Contains(finish, `"action":"pump.get"`) || !strings.Contains(finish, `"action":"web.find"`) {
+		t.Errorf("finish says: %s", finish)
+	}
+}
+
+func TestAnInvalidCallIsShownItsSchema(t *testing.T) {
+	r := newRig(t)
+	r.serve = func(action string, _ object) (any, error) {
+		if action == "web.click" {
+			return nil, node.Errorf(node.Invalid, "target: required but not set")
+		}
+		return nil, nil
+	}
+	r.passes("x", inOrder(calls("web.click", "{}")))
+	r.wantTold(1, "fit this schema", `"required":["target"]`)
 }
 
 func TestCallsStopAtTheFirstFailure(t *testing.T) {

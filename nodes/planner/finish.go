@@ -3,6 +3,8 @@ package planner
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"agentkit/dataflow/node"
 )
@@ -24,24 +26,49 @@ type finisher struct {
 }
 
 const (
-	finishSummary = `Ends the task. The checks are run, and must prove the goal. ` +
-		`For each node that you changed, read it back: {"action":"NODE.get","condition":"result.state == true"}, ` +
-		`or on a screen {"action":"NODE.find","params":{"target":{"contains":"TEXT"}},"condition":"result.count > 0"}. ` +
-		`With no action, a condition tests an earlier step by its id: {"condition":"STEP.FIELD > 0"}.`
 	finishKeys = `"answer":{"type":"string","description":"For the owner: what you found or did"},` +
 		`"checks":{"type":"array","items":{"type":"object","properties":{"action":{"type":"string","description":"A tool that only reads"},` +
 		`"params":{"type":"object"},"condition":{"type":"string"}},"required":["condition"]}}`
 
 	learnSummary = ` Your steps will be replayed on other days with no model, so fill in decisions, inputs and unneeded, and write checks that hold then too.`
-	learnKeys    = `,"decisions":{"type":"array","description":"One for each condition in the goal. if: a test of an earlier step that is true now, such as STEP.FIELD > 30. ` +
+	learnKeys    = `,"decisions":{"type":"array","description":"One for each condition in the goal. if: a test of an earlier step that is true now, such as sensor_read.celsius > 30. ` +
 		`steps: the ids of all steps done only because of it; [] if it ruled the work out",` +
 		`"items":{"type":"object","properties":{"if":{"type":"string"},"steps":{"type":"array","items":{"type":"string"}}},"required":["if","steps"]}},` +
 		`"inputs":{"type":"object","description":"Values from the goal that may differ next time, by name, such as {\"limit\":30}"},` +
 		`"unneeded":{"type":"array","items":{"type":"string"},"description":"The ids of steps that were dead ends"}`
 )
 
-func (f *finisher) tool() *tool {
-	summary, keys, required := finishSummary, finishKeys, `"answer","checks"`
+// finishSummary takes its examples from the flow, since a small model copies a placeholder as it stands.
+func finishSummary(tools []*tool) string {
+	text := "Ends the task. The checks are run, and must prove the goal. Read back each node that you changed."
+	example := func(fits func(*tool) bool, format string) {
+		if i := slices.IndexFunc(tools, fits); i >= 0 {
+			text += fmt.Sprintf(format, tools[i].Name)
+		}
+	}
+	example(func(t *tool) bool { return slices.Contains(t.fields, "state") },
+		` For a switch: {"action":%q,"condition":"result.state == true"}.`)
+	example(func(t *tool) bool { return t.Name == t.screen+".find" },
+		` On a screen: {"action":%q,"params":{"target":{"contains":"the words to see"}},"condition":"result.count > 0"}.`)
+	return text + ` With no action, a condition tests an earlier step's result: write the step's id in place of result.`
+}
+
+// readers lists what a check may call, for a model that named something else.
+func readers(tools []*tool) string {
+	var names []string
+	for _, t := range tools {
+		if !t.changes && !strings.HasPrefix(t.Name, "core.") {
+			names = append(names, t.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " A check can call: " + clip(strings.Join(names, ", "), maxHeldNames) + "."
+}
+
+func (f *finisher) tool(tools []*tool) *tool {
+	summary, keys, required := finishSummary(tools), finishKeys, `"answer","checks"`
 	if f.learn {
 		summary, keys, required = summary+learnSummary, keys+learnKeys, required+`,"decisions","inputs","unneeded"`
 	}
@@ -73,7 +100,7 @@ func (f *finisher) finish(ctx context.Context, args map[string]any) outcome {
 	}
 	return outcome{
 		failed: true, head: "finish was refused", body: why,
-		advice: "Do what is missing or correct the checks, then call finish again. If the goal cannot be reached, call give_up." + f.task.steps.reminder(),
+		advice: "Do what is missing or correct the checks, then call finish again. If the goal cannot be reached, call give_up." + readers(f.task.box.all) + f.task.steps.reminder(),
 	}
 }
 

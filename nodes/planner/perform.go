@@ -16,6 +16,8 @@ import (
 const (
 	// maxDenials ends a task that keeps asking for what it may not do.
 	maxDenials = 3
+	// maxRepeatedParams bounds the schema that is shown again after a call that did not fit it.
+	maxRepeatedParams = 512
 	// maxPicture leaves room for base64 within the 5 MB that providers take.
 	maxPicture = 3 << 20
 )
@@ -64,6 +66,8 @@ func (t *task) failure(tool *tool, id, call string, err error) outcome {
 		o.stop = node.Errorf(node.Unknown, "stopped, since it is not known whether %s took effect: %v", tool.Name, err)
 	case class == node.Denied:
 		return t.deny(call, o, err)
+	case class == node.Invalid && len(tool.Params) <= maxRepeatedParams:
+		o.advice = "Call it with arguments that fit this schema: " + string(tool.Params)
 	}
 	return o
 }

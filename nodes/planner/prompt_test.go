@@ -132,7 +132,7 @@ func TestTheBoundHoldsWhateverIsSaid(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		task := &task{config: Config{MaxPrompt: rapid.IntRange(minPrompt, 3*minPrompt).Draw(t, "bound")}, byJSON: rapid.Bool().Draw(t, "json")}
-		task.box = newToolbox(nil, "", (&finisher{learn: true}).tool())
+		task.box = newToolbox(nil, "", (&finisher{learn: true}).tool(nil))
 		task.box.arrange(task.config.MaxPrompt)
 		task.history.opening = strings.Repeat("g", task.config.MaxPrompt/8)
 		for range rapid.IntRange(1, 12).Draw(t, "turns") {

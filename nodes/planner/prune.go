@@ -141,7 +141,7 @@ func isTarget(schema any) bool {
 	return properties["role"] != nil && properties["contains"] != nil && properties["nth"] != nil
 }
 
-func fieldsOf(schema json.RawMessage) string {
+func fieldsOf(schema json.RawMessage) []string {
 	v, _ := decode(schema)
-	return clip(strings.Join(slices.Sorted(maps.Keys(propertiesOf(v))), ", "), maxParamText)
+	return slices.Sorted(maps.Keys(propertiesOf(v)))
 }
