@@ -16,9 +16,10 @@ cache=$(cd "$here/../.." && pwd)/.cache/kernel
 downloads=$cache/downloads
 rig=$cache/rig
 
-# Modules taken as Debian built them. modules/Kbuild lists those built here.
-stock_modules=(virtio_mmio virtio_console configfs wire w1_therm i2c-dev lm75)
-kernel_sources=(drivers/gpio/gpio-sim.c drivers/gpio/gpiolib.h kernel/irq/irq_sim.c drivers/i2c/i2c-stub.c)
+# modules/*.needs name, one to a line, the modules that are taken as Debian built them
+# ("stock NAME") and the files of the kernel's source that are built here ("source PATH").
+mapfile -t stock_modules < <(sed -n 's/^stock //p' "$here"/modules/*.needs | sort -u)
+mapfile -t kernel_sources < <(sed -n 's/^source //p' "$here"/modules/*.needs | sort -u)
 
 say() {
 	echo "kernel rig: $*" >&2
