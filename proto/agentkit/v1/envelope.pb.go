@@ -31,6 +31,9 @@ const (
 	// UTF-8 JSON text.
 	Encoding_ENCODING_JSON  Encoding = 2
 	Encoding_ENCODING_BYTES Encoding = 3
+	// An Arrow IPC stream of one record batch. A bare array is a batch whose
+	// only column has the empty name.
+	Encoding_ENCODING_ARROW Encoding = 4
 )
 
 // Enum value maps for Encoding.
@@ -40,12 +43,14 @@ var (
 		1: "ENCODING_PROTOBUF",
 		2: "ENCODING_JSON",
 		3: "ENCODING_BYTES",
+		4: "ENCODING_ARROW",
 	}
 	Encoding_value = map[string]int32{
 		"ENCODING_UNSPECIFIED": 0,
 		"ENCODING_PROTOBUF":    1,
 		"ENCODING_JSON":        2,
 		"ENCODING_BYTES":       3,
+		"ENCODING_ARROW":       4,
 	}
 )
 
@@ -543,12 +548,13 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\adropped\x18\x06 \x01(\x04R\adropped\x12+\n" +
 	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\"\"\n" +
 	"\bPresence\x12\x16\n" +
-	"\x06resync\x18\x01 \x01(\bR\x06resync*b\n" +
+	"\x06resync\x18\x01 \x01(\bR\x06resync*v\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENCODING_PROTOBUF\x10\x01\x12\x11\n" +
 	"\rENCODING_JSON\x10\x02\x12\x12\n" +
-	"\x0eENCODING_BYTES\x10\x03B'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3"
+	"\x0eENCODING_BYTES\x10\x03\x12\x12\n" +
+	"\x0eENCODING_ARROW\x10\x04B'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3"
 
 var (
 	file_agentkit_v1_envelope_proto_rawDescOnce sync.Once
