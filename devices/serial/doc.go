@@ -1,0 +1,2 @@
+// Package serial opens serial ports: UARTs, USB adapters and ptys.
+package serial
