@@ -33,7 +33,12 @@ func builtInKinds() graph.Kinds {
 
 // loadFlow reads a file, and shows its warnings.
 func loadFlow(file string, needed ...string) (*graph.Flow, error) {
-	flow, problems := graph.Load(file, builtInKinds(), needed...)
+	return loadFlowFor(false, file, needed...)
+}
+
+// loadFlowFor is loadFlow for this machine, or for the simulated board.
+func loadFlowFor(sim bool, file string, needed ...string) (*graph.Flow, error) {
+	flow, problems := graph.LoadWith(nodes.Overlap(sim), file, builtInKinds(), needed...)
 	if problems.Failed() {
 		return nil, problems
 	}

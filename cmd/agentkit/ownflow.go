@@ -96,7 +96,7 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 
 func (o *ownFlow) load() (*graph.Flow, error) {
 	if o.file != "" {
-		return loadFlow(o.file, o.needed()...)
+		return loadFlowFor(o.sim, o.file, o.needed()...)
 	}
 	var nodes []map[string]any
 	for _, kind := range o.kinds {

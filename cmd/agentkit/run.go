@@ -30,7 +30,7 @@ func runVerb() *cobra.Command {
 What nodes print goes to standard output, and all else to standard error.
 Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 	}, func(cmd *cobra.Command, file string) error {
-		flow, err := loadFlow(file)
+		flow, err := loadFlowFor(sim, file)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/dataflow/graph"
+	"agentkit/nodes"
 )
 
 func validateVerb() *cobra.Command {
@@ -14,7 +15,7 @@ func validateVerb() *cobra.Command {
 		Use:   "validate",
 		Short: "Report every mistake in a dataflow file, without running anything",
 	}, func(cmd *cobra.Command, file string) error {
-		flow, problems := graph.Load(file, builtInKinds())
+		flow, problems := graph.LoadWith(nodes.Overlap(false), file, builtInKinds())
 		result := struct {
 			OK       bool           `json:"ok"`
 			Problems graph.Problems `json:"problems"`

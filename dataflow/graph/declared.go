@@ -1,10 +1,6 @@
 package graph
 
-import (
-	"slices"
-
-	pb "agentkit/proto/agentkit/v1"
-)
+import pb "agentkit/proto/agentkit/v1"
 
 // CheckDeclared holds the file against what an outside program says of itself
 // when it connects. It reports the description's own problems, the ports that
@@ -52,10 +48,10 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 			}
 			r.checkTypes(to, wire, sent, types.input(to, theirs, wire.Input))
 		}
-		for _, claim := range d.GetClaims() {
-			if to != n && slices.Contains(theirs.GetClaims(), claim) {
-				r.claimClash(n, claim, to)
-			}
+		if to != n {
+			var held holdings
+			held.add(to, theirs.GetClaims())
+			r.checkClaims(n, d.GetClaims(), &held)
 		}
 	}
 	return r.sorted()

@@ -87,26 +87,6 @@ func (r *report) checkSchemas(n *Node, d *pb.Description, types typeCache) {
 	}
 }
 
-func (l *loader) checkClaims() {
-	holders := map[string]*draft{}
-	for _, d := range l.drafts {
-		if d.configUnsure {
-			continue
-		}
-		for _, claim := range d.Declared.GetClaims() {
-			if holder := holders[claim]; holder == nil {
-				holders[claim] = d
-			} else if holder != d {
-				l.claimClash(d.Node, claim, holder.Node)
-			}
-		}
-	}
-}
-
-func (r *report) claimClash(n *Node, claim string, holder *Node) {
-	r.add(n.at(), 0, false, fmt.Sprintf("%s is already used by %.80q on line %d", claim, holder.ID, holder.Line))
-}
-
 // checkBackpressure warns of cycles in which every node can end up waiting for the next.
 func (l *loader) checkBackpressure() {
 	done := map[*draft]bool{nil: true}

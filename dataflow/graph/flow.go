@@ -49,6 +49,7 @@ type Flow struct {
 	given       string
 	doc         *yamlfile.Document
 	strictTypes bool
+	overlap     Overlap
 }
 
 // Node is one entry of a flow.

@@ -31,7 +31,12 @@ const (
 //
 // For each needed kind that the file has no node of, one is added, with the kind as its id.
 func Load(path string, kinds Kinds, needed ...string) (*Flow, Problems) {
-	l := load(path, kinds, needed...)
+	return LoadWith(nil, path, kinds, needed...)
+}
+
+// LoadWith is [Load] that also finds the claims that overlap without being equal.
+func LoadWith(overlap Overlap, path string, kinds Kinds, needed ...string) (*Flow, Problems) {
+	l := load(overlap, path, kinds, needed...)
 	problems := l.sorted()
 	if problems.Failed() {
 		return nil, problems
@@ -43,7 +48,7 @@ func Load(path string, kinds Kinds, needed ...string) (*Flow, Problems) {
 // must not prevent. Its flow holds the nodes that can still be opened as their author
 // meant. They may be wired to nodes that it lacks, so it cannot be run.
 func Salvage(path string, kinds Kinds) (*Flow, Problems) {
-	l := load(path, kinds)
+	l := load(nil, path, kinds)
 	problems := l.sorted()
 	l.flow.Nodes = nil
 	for _, d := range l.drafts {
@@ -72,8 +77,8 @@ func addNeeded(tree any, needed []string) {
 	}
 }
 
-func load(path string, kinds Kinds, needed ...string) *loader {
-	f := &Flow{given: path}
+func load(overlap Overlap, path string, kinds Kinds, needed ...string) *loader {
+	f := &Flow{given: path, overlap: overlap}
 	l := &loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
 	var err error
 	if f.File, err = filepath.Abs(path); err != nil {
@@ -93,7 +98,7 @@ func load(path string, kinds Kinds, needed ...string) *loader {
 		l.connect()
 		l.declare()
 		l.checkEdges()
-		l.checkClaims()
+		l.checkAllClaims()
 		l.checkBackpressure()
 		l.checkPolicy()
 		l.checkPrograms(true)

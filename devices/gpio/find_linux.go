@@ -1,10 +1,13 @@
 package gpio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"agentkit/devices/board"
 )
 
 // maxSuggestions bounds the line names in one error; a Jetson has about 200.
@@ -18,9 +21,7 @@ type chip struct {
 }
 
 // isPiHeader reports whether the chip's offsets are a Raspberry Pi's GPIO numbers.
-func (c chip) isPiHeader() bool {
-	return c.label == "pinctrl-rp1" || c.label == "pinctrl-bcm2711" || c.label == "pinctrl-bcm2835"
-}
+func (c chip) isPiHeader() bool { return board.Chip(c.label) == board.PiChip }
 
 // place is where a line is.
 type place struct {
@@ -30,13 +31,24 @@ type place struct {
 
 func (p place) String() string { return fmt.Sprintf("%s:%d", p.chip, p.offset) }
 
-// find resolves a canonical name. It refuses a name that fits several lines,
+// find resolves a canonical name on this machine.
+func find(chips []chip, name string) (place, error) { return findOn(board.Detect("/"), chips, name) }
+
+// findOn resolves a canonical name. It refuses a name that fits several lines,
 // since a guess could drive the wrong pin.
-func find(chips []chip, name string) (place, error) {
+func findOn(b board.Board, chips []chip, name string) (place, error) {
 	if len(chips) == 0 {
 		return place{}, errors.New("this machine has no GPIO chips (/dev/gpiochip*): run on a board, or use --sim for a simulated one")
 	}
+	pin, isPin := pinNumber(name)
+	if isPin && b.Header != nil {
+		return byPin(b.Header, chips, pin)
+	}
 	found := byName(chips, name)
+	if isPin && len(found) == 0 {
+		return place{}, fmt.Errorf("the header of this board (%s) is not known, so its pins have no numbers: %s; without a board, use --sim",
+			cmp.Or(b.Model, "no device tree"), suggest(chips, name))
+	}
 	if len(found) != 1 {
 		if other := byOffset(chips, name); len(other) > 0 {
 			found = other
@@ -44,11 +56,34 @@ func find(chips []chip, name string) (place, error) {
 	}
 	switch len(found) {
 	case 0:
+		if b.Header != nil {
+			return place{}, fmt.Errorf("no such line on this %s: use a header pin such as pin 11, or %s", b.Header.Name, suggest(chips, name))
+		}
 		return place{}, fmt.Errorf("no such line: %s; without a board, use --sim", suggest(chips, name))
 	case 1:
 		return found[0], nil
 	}
 	return place{}, fmt.Errorf("the name fits several lines: use one of %v", found)
+}
+
+// byPin resolves a header pin by the board's table. It looks only at the chip that the
+// table names, since a Jetson's line names can look like a Pi's and mean other pins.
+func byPin(header *board.Header, chips []chip, pin int) (place, error) {
+	line, err := header.Line(pin)
+	if err != nil {
+		return place{}, err
+	}
+	for _, c := range chips {
+		if board.Chip(c.label) != line.Chip || line.Offset >= len(c.lines) {
+			continue
+		}
+		// A kernel that numbers the chip's lines differently still gives them their names.
+		if named := slices.Index(c.lines, line.Name); line.Name != "" && named >= 0 {
+			return place{c.device, named}, nil
+		}
+		return place{c.device, line.Offset}, nil
+	}
+	return place{}, fmt.Errorf("on a %s it is offset %d of %s, which this kernel lacks: %s", header.Name, line.Offset, line.Chip, suggest(chips, line.Name))
 }
 
 func byName(chips []chip, name string) []place {

@@ -3,6 +3,8 @@ package gpio
 import (
 	"strings"
 	"testing"
+
+	"agentkit/devices/board"
 )
 
 func testChip(device, label string, size int, names map[int]string) chip {
@@ -52,7 +54,7 @@ func TestFind(t *testing.T) {
 		{"Jetson", "GPIO9", "gpiochip0:144"},
 		{"laptop", "INT3450:00:7", "gpiochip0:7"},
 	} {
-		if got, err := find(testBoards()[c.board], c.name); err != nil || got.String() != c.want {
+		if got, err := findOn(board.Board{}, testBoards()[c.board], c.name); err != nil || got.String() != c.want {
 			t.Errorf("%s on %s = %v, %v; want %s", c.name, c.board, got, err, c.want)
 		}
 	}
@@ -70,8 +72,87 @@ func TestFindNamesTheFix(t *testing.T) {
 		{"twin expanders", "RELAY", "gpiochip0:3 gpiochip1:3"},
 		{"twin expanders", "mcp23017:5", "gpiochip0:5 gpiochip1:5"},
 	} {
-		if got, err := find(testBoards()[c.board], c.name); err == nil || !strings.Contains(err.Error(), c.want) {
+		if got, err := findOn(board.Board{}, testBoards()[c.board], c.name); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s on %s = %v, %v; want an error with %q", c.name, c.board, got, err, c.want)
+		}
+	}
+}
+
+func boardNamed(name string) board.Board {
+	for _, header := range board.Headers() {
+		if header.Name == name {
+			return board.Board{Model: name, Header: header}
+		}
+	}
+	return board.Board{Model: name}
+}
+
+func TestFindHeaderPins(t *testing.T) {
+	const pi, orin, agx = "Raspberry Pi", "Jetson Orin Nano or NX", "Jetson AGX Orin"
+	chips := testBoards()
+	chips["decoy"] = []chip{
+		testChip("gpiochip0", "tegra234-gpio-aon", 32, nil),
+		testChip("gpiochip1", "tegra234-gpio", 164, map[int]string{96: "GPIO17", 5: "pin 11", 140: "PAC.06"}),
+	}
+	chips["Nano"] = []chip{testChip("gpiochip0", "tegra-gpio", 256, nil)}
+	for _, c := range []struct{ board, chips, name, want string }{
+		{pi, "early Pi 5", "pin 11", "gpiochip4:17"},
+		{pi, "early Pi 5", "PIN11", "gpiochip4:17"},
+		{pi, "Pi 4 with an adapter", "pin 5", "gpiochip1:3"},
+		{orin, "decoy", "pin 11", "gpiochip1:112"},
+		{orin, "decoy", "GPIO17", "gpiochip1:96"},
+		{orin, "decoy", "pin 7", "gpiochip1:140"},
+		{agx, "decoy", "pin 7", "gpiochip1:106"},
+		{agx, "decoy", "pin 16", "gpiochip0:9"},
+		{"Jetson Nano", "Nano", "pin 7", "gpiochip0:216"},
+		{"Other", "decoy", "pin 11", "gpiochip1:5"},
+
+		{orin, "Jetson", "pin 3", "belongs to I2C"},
+		{orin, "Jetson", "GPIO17", "use a header pin such as pin 11"},
+		{orin, "laptop", "pin 11", "offset 112 of tegra234-gpio, which this kernel lacks"},
+		{"Other", "Pi 4 with an adapter", "pin 11", "the header of this board (Other) is not known"},
+	} {
+		got, err := findOn(boardNamed(c.board), chips[c.chips], c.name)
+		if err == nil && got.String() != c.want || err != nil && (isDevice(c.want) || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%s on %s with %s = %v, %v; want %s", c.name, c.board, c.chips, got, err, c.want)
+		}
+	}
+}
+
+func TestSame(t *testing.T) {
+	const pi, orin = "Raspberry Pi", "Jetson Orin Nano or NX"
+	for _, c := range []struct{ board, chips, a, b, want string }{
+		{"", "no board", "GPIO17", "pin 11", "yes"},
+		{"", "no board", "pinctrl-rp1:17", "pin 11", "yes"},
+		{"", "no board", "pinctrl-bcm2711:40", "GPIO40", "yes"},
+		{"", "no board", "GPIO11", "pin 11", "no"},
+		{"", "no board", "gpiochip0:17", "pin 11", "maybe"},
+		{"", "no board", "gpiochip0:5", "mcp23017:5", "maybe"},
+		{"", "no board", "gpiochip0:17", "gpiochip1:17", "no"},
+		{"", "no board", "mcp23017:17", "GPIO17", "no"},
+		{"", "no board", "PR.04", "pin 11", "maybe"},
+		{"", "no board", "PR.04", "pin 12", "no"},
+		{"", "laptop", "gpiochip0:17", "GPIO17", "maybe"},
+		{pi, "early Pi 5", "gpiochip4:17", "pin 11", "yes"},
+		{pi, "early Pi 5", "gpiochip0:17", "pin 11", "no"},
+		{pi, "early Pi 5", "PIN11", "GPIO17", "yes"},
+		{orin, "Jetson", "GPIO17", "pin 11", "no"},
+		{orin, "Jetson", "GPIO9", "pin 7", "yes"},
+		{orin, "no board", "PR.04", "pin 11", "yes"},
+		{orin, "no board", "gpiochip0:112", "pin 11", "maybe"},
+	} {
+		b := boardNamed(c.board)
+		w := Wiring{func() (board.Board, locator) { return b, locatorOf(b, testBoards()[c.chips]) }}
+		for _, names := range [][2]string{{c.a, c.b}, {c.b, c.a}} {
+			got := "no"
+			if reason, certain := w.Same(names[0], names[1]); certain {
+				got = "yes"
+			} else if reason != "" {
+				got = "maybe"
+			}
+			if got != c.want {
+				t.Errorf("%q on %q with %s: %s, want %s", names, c.board, c.chips, got, c.want)
+			}
 		}
 	}
 }

@@ -7,16 +7,19 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"agentkit/devices/board"
 )
 
 // maxNameBytes leaves room for the kernel's longest label, 31 bytes, and an offset.
 const maxNameBytes = 64
 
-const nameForms = "use a name such as GPIO17, or CHIP:OFFSET such as gpiochip0:17"
+const nameForms = "use a name such as GPIO17, a header pin such as pin 11, or CHIP:OFFSET such as gpiochip0:17"
 
 // Canonical checks a line name and returns the form under which its spellings
-// compare equal: "17", "gpio17" and "GPIO17" all give "GPIO17". It touches no
-// hardware, so it cannot tell that "GPIO17" and "gpiochip0:17" are one line.
+// compare equal: "17", "gpio17" and "GPIO17" all give "GPIO17", and "Pin 011"
+// gives "pin 11". It knows no board, so whether "GPIO17", "pin 11" and
+// "gpiochip0:17" are one line is for [Wiring.Same] to say.
 // The result never holds a path separator and is never "." or "..".
 func Canonical(name string) (string, error) {
 	switch {
@@ -32,10 +35,34 @@ func Canonical(name string) (string, error) {
 	if n, ok := headerNumber(name); ok {
 		return "GPIO" + strconv.Itoa(n), nil
 	}
+	if pin, ok := pinNumber(name); ok {
+		if err := board.CheckPin(pin); err != nil {
+			return "", fmt.Errorf("%w; a Raspberry Pi's GPIO numbers are written as in GPIO17", err)
+		}
+		return "pin " + strconv.Itoa(pin), nil
+	}
 	if chip, offset, ok := splitOffset(name); ok {
 		return chip + ":" + strconv.Itoa(offset), nil
 	}
 	return name, nil
+}
+
+// OnPi is [Canonical] for a board that is known to be a Raspberry Pi, where "pin 11" gives "GPIO17".
+func OnPi(name string) (string, error) {
+	name, err := Canonical(name)
+	if pin, ok := pinNumber(name); ok {
+		line, err := board.Pi.Line(pin)
+		return "GPIO" + strconv.Itoa(line.Offset), err
+	}
+	return name, err
+}
+
+// pinNumber reads the n of "pin n", in either case. The space matters: some kernels
+// have lines called PIN11.
+func pinNumber(name string) (n int, ok bool) {
+	word, digits, _ := strings.Cut(name, " ")
+	n, ok = parseOffset(strings.TrimLeft(digits, " "))
+	return n, ok && strings.EqualFold(word, "pin")
 }
 
 // headerNumber reads the n of "n" or "GPIOn", in either case.

@@ -1,8 +1,11 @@
 package gpio
 
 import (
+	"flag"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func TestCanonical(t *testing.T) {
@@ -11,6 +14,9 @@ func TestCanonical(t *testing.T) {
 		"017":            "GPIO17",
 		"gpio17":         "GPIO17",
 		"GPIO17":         "GPIO17",
+		"pin 11":         "pin 11",
+		"PIN  011":       "pin 11",
+		"PIN11":          "PIN11",
 		"GPIO0":          "GPIO0",
 		"gpiochip0:1":    "gpiochip0:1",
 		"pinctrl-rp1:04": "pinctrl-rp1:4",
@@ -40,4 +46,44 @@ func TestBadNamesAreRefusedWithAnExample(t *testing.T) {
 			t.Errorf("OpenOutput(%q): %v; want an error with an example", name, err)
 		}
 	}
+}
+
+func TestPinsThatAreNoLines(t *testing.T) {
+	for name, want := range map[string]string{
+		"pin 17": "3.3 V", "pin 4": "5 V", "Pin 6": "ground", "pin 0": "pins 1 to 40", "pin 41": "pins 1 to 40",
+	} {
+		if got, err := OnPi(name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("OnPi(%q) = %q, %v; want an error with %q", name, got, err, want)
+		}
+	}
+}
+
+// checkName holds for any text: a canonical name is stable, and is the same line on a Pi.
+func checkName(name string, fail func(string, ...any)) {
+	canonical, err := Canonical(name)
+	if err != nil {
+		return
+	}
+	if again, err := Canonical(canonical); again != canonical || err != nil {
+		fail("%q gives %q, and then %q, %v", name, canonical, again, err)
+	}
+	onPi, err := OnPi(name)
+	if _, certain := (Wiring{}).Same(canonical, onPi); err != nil || onPi != canonical && !certain {
+		fail("%q is %q on a Pi (%v), which is another line", name, onPi, err)
+	}
+}
+
+func TestAnyName(t *testing.T) {
+	names := rapid.StringMatching(`(?i:pin|gpio|gpiochip0|)[ :]{0,2}[0-9]{0,2}.?`)
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) { checkName(names.Draw(t, "name"), t.Fatalf) })
+}
+
+func FuzzCanonical(f *testing.F) {
+	for _, seed := range []string{"pin 11", "gpio17", "a:1:02"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, name string) { checkName(name, t.Fatalf) })
 }

@@ -6,10 +6,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"agentkit/devices/gpio"
 )
 
 // Board is a simulated board, named by its folder. The folder is made on first use.
 type Board string
+
+// lineName names a line's files. The board is a Raspberry Pi, so pin 11 is GPIO17.
+func lineName(name string) (string, error) { return gpio.OnPi(name) }
 
 // file makes one of the board's folders and returns the path of name in it.
 func (b Board) file(folder, name string) (string, error) {

@@ -5,6 +5,6 @@
 //	temperature/NODE_ID   degrees Celsius; while it is absent, the value drifts
 //	owners/               the locks that give each line one owner
 //
-// Like a Raspberry Pi, a line keeps its level when its owner dies. The board
-// does not know chips, so GPIO17 and gpiochip0:17 are two lines on it.
+// Like a Raspberry Pi, a line keeps its level when its owner dies. The board has
+// a Pi's header, so pin 11 is GPIO17, but no chips: gpiochip0:17 is another line.
 package sim

@@ -23,12 +23,12 @@ type output struct {
 }
 
 // Output claims a line and writes its electrical level, "0\n" or "1\n", to
-// gpio/NAME, where NAME is from [gpio.Canonical]. A reader never finds that
+// gpio/NAME, where NAME is from [gpio.OnPi]. A reader never finds that
 // file empty or half written. A second claim fails until the first is closed
 // or its process has ended.
 func (b Board) Output(line gpio.Line, initial bool) (gpio.Output, error) {
 	var err error
-	if line.Name, err = gpio.Canonical(line.Name); err != nil {
+	if line.Name, err = lineName(line.Name); err != nil {
 		return nil, err
 	}
 	path, err := b.file("gpio", line.Name)

@@ -1,0 +1,49 @@
+package nodes
+
+import (
+	"fmt"
+	"strings"
+
+	"agentkit/devices/gpio"
+)
+
+const lineClaim = "GPIO line "
+
+// Overlap returns a function that says why two claims with different texts take the
+// same GPIO line, and whether that is certain. With sim it asks nothing of this machine.
+func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
+	var wiring gpio.Wiring
+	if !sim {
+		wiring = gpio.LocalWiring()
+	}
+	return func(claim, other string) (string, bool) {
+		if !strings.HasPrefix(claim, lineClaim) {
+			claim, other = other, claim
+		}
+		line, isLine := strings.CutPrefix(claim, lineClaim)
+		if !isLine {
+			return "", false
+		}
+		if second, ok := strings.CutPrefix(other, lineClaim); ok {
+			return wiring.Same(line, second)
+		}
+		for _, used := range busLines(other) {
+			if same, _ := wiring.Same(line, used); (same != "" || line == used) && wiring.MayBePi() {
+				return fmt.Sprintf("on a Raspberry Pi that bus has %s, unless an overlay moves it", used), false
+			}
+		}
+		return "", false
+	}
+}
+
+// busLines returns the lines that a Raspberry Pi gives by default to a claimed bus.
+func busLines(claim string) []string {
+	switch {
+	case strings.HasPrefix(claim, "I2C ") && strings.HasSuffix(claim, " bus 1"):
+		return []string{"GPIO2", "GPIO3"}
+	case strings.HasPrefix(claim, "SPI device 0."):
+		// The controller holds both chip selects, whichever is used.
+		return []string{"GPIO7", "GPIO8", "GPIO9", "GPIO10", "GPIO11"}
+	}
+	return nil
+}
