@@ -18,17 +18,46 @@ type Safety[T comparable] struct {
 
 // Driver is how an [Actuator] moves its hardware.
 type Driver[T comparable] struct {
-	state *safeState[T]
+	decl  *Decl
+	state *actuator[T]
 }
 
 // Drive sets the function that puts the hardware at a value. Call it from the
 // [Opener], having opened the hardware at the safe value. Calls of drive never
 // overlap one another, but may overlap handlers. An error from it fails the node.
+//
+// A device that may be out of reach for a while returns a [Transient] error, within
+// half a second. The command is then dropped, and the value counts as unknown until
+// on_fault or a later command has been driven. The former is tried every second.
 func (d Driver[T]) Drive(drive func(T) error) {
 	d.state.mu.Lock()
 	defer d.state.mu.Unlock()
 	d.state.drive = drive
 }
+
+// Lost says that the device was unplugged or reset, with the same effect as a
+// [Transient] error from drive. Do not call it under a lock that drive takes.
+func (d Driver[T]) Lost(err error) { d.state.noteLoss(err) }
+
+// Limit refuses the values for which check returns an error: in the config, from
+// the wire and from an action. Call it while declaring.
+func (d Driver[T]) Limit(check func(T) error) {
+	a := d.state
+	a.limit = check
+	key, err := "safe", check(a.safe)
+	if err == nil {
+		key, err = "on_fault", check(a.onFault)
+	}
+	if err != nil && a.name != "" {
+		d.decl.Reject("", fmt.Errorf("%s: %s: %w", a.name, key, err))
+	} else if err != nil {
+		d.decl.Reject(key, err)
+	}
+}
+
+// MinOff keeps the value at T's zero for at least length at a time, the first of which
+// begins at the start. It never delays the safe value. Call it while declaring.
+func (d Driver[T]) MinOff(length time.Duration) { d.state.minOff = length }
 
 type setParams[T any] struct {
 	State T             `json:"state" required:"true" doc:"The value to drive"`
@@ -37,31 +66,50 @@ type setParams[T any] struct {
 
 type actuatorStatus[T any] struct {
 	State   T      `json:"state" doc:"The value being driven"`
-	Cause   string `json:"cause" doc:"Why: start, idle, wire, action, hold, fault, max_on, halt or stop"`
+	Cause   string `json:"cause" doc:"Why: start, idle, wire, action, hold, fault, max_on, min_off, halt or stop"`
 	Warning string `json:"warning,omitempty" doc:"What will change the value again"`
 }
 
 // Actuator declares that the node drives a value of type T. It declares the input
 // "set", the output "state" and the actions "set" and "get", and keeps the rules
-// of docs/safety.md. A node has at most one.
+// of docs/safety.md. A node that drives several values uses [NamedActuator].
 func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
-	in := Input[T](d, "set", "The value to drive.")
-	out := Output[T](d, "state", "The value being driven, after every command and change.")
-	set := Action[setParams[T], actuatorStatus[T]](d, "set", Act, "Drives a value, such as true for on and false for off.").Repeatable()
-	get := Action[None, actuatorStatus[T]](d, "get", Read, "Returns the value being driven.")
+	return declareActuator(d, actuatorNames{input: "set", output: "state", set: "set", get: "get"}, safety)
+}
+
+// NamedActuator is like [Actuator], for one of several values. The name "pump" gives the
+// input "pump", the output "pump_state" and the actions "set_pump" and "get_pump".
+func NamedActuator[T comparable](d *Decl, name string, safety Safety[T]) Driver[T] {
+	return declareActuator(d, actuatorNames{name, name, name + "_state", "set_" + name, "get_" + name}, safety)
+}
+
+type actuatorNames struct{ name, input, output, set, get string }
+
+func declareActuator[T comparable](d *Decl, names actuatorNames, safety Safety[T]) Driver[T] {
+	in := Input[T](d, names.input, "The value to drive.")
+	out := Output[T](d, names.output, "The value being driven, after every command and change.")
+	set := Action[setParams[T], actuatorStatus[T]](d, names.set, Act, "Drives a value, such as true for on and false for off.").Repeatable()
+	get := Action[None, actuatorStatus[T]](d, names.get, Read, "Returns the value being driven.")
 
 	s := newSafeState(safety)
 	if in.wire != nil {
 		s.wire = in.source()
 	}
-	a := &actuator[T]{safeState: s, out: out, states: make(chan T, stateBacklog), published: make(chan struct{})}
-	d.actuator = a
-	d.description.Actuator, d.description.ActsOnFault = true, s.onFault != s.safe
+	a := &actuator[T]{
+		safeState: s, actuatorNames: names, limit: func(T) error { return nil },
+		out: out, states: make(chan T, stateBacklog), published: make(chan struct{}),
+	}
+	d.guard(a)
+	d.description.ActsOnFault = d.description.GetActsOnFault() || s.onFault != s.safe
 
+	in.watcher = s
 	in.vet = func(e *pb.Envelope) error {
 		v, err := in.decode(value.In(e))
 		if err == nil {
-			if err = a.fresh(e); err != nil {
+			err = a.limit(v)
+		}
+		if err == nil {
+			if err = in.fresh(e); err != nil {
 				s.missed(v)
 			}
 		}
@@ -69,35 +117,22 @@ func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
 	}
 	in.On(func(_ context.Context, v T) error {
 		// Asked again under the actuator's lock, where no halt can come between.
-		if err := s.follow(v, func() error { return a.fresh(in.event.Envelope) }); err != nil {
+		if err := s.follow(v, in.stillFresh); err != nil {
 			s.missed(v)
-			in.Drop()
-			a.runtime.log.Warn(fmt.Sprintf("refused a command from %s: %v", in.source(), err))
+			in.refuse(err)
 		}
 		return nil
 	})
 	// Not OnResync: a state repeated for `agentkit echo` would fire the triggers on this output.
 	out.resync = func(context.Context) error { s.repeat(); return nil }
 	set.Serve(func(ctx context.Context, p setParams[T]) (actuatorStatus[T], error) {
+		if err := a.limit(p.State); err != nil {
+			return actuatorStatus[T]{}, Errorf(Invalid, "state: %w", err)
+		}
 		return s.set(ctx, p.State, p.Hold)
 	})
-	get.Serve(func(context.Context, None) (actuatorStatus[T], error) { return s.status(), nil })
-	return Driver[T]{state: s}
-}
-
-// guarded is an actuator as the runtime sees it, whatever the type of its value.
-type guarded interface {
-	attach(*runtime)
-	begin() error
-	setHalted(bool)
-	setOrphaned(bool)
-	checkWire()
-	release()
-	wireClosed(failed, ending bool)
-	holdsFault() bool
-	ping()
-	stop()
-	finish() error
+	get.Serve(func(context.Context, None) (actuatorStatus[T], error) { return s.status() })
+	return Driver[T]{decl: d, state: a}
 }
 
 const (
@@ -110,6 +145,8 @@ const (
 // actuator ties a safeState to the bus. Nothing that it does can hold up the hardware.
 type actuator[T comparable] struct {
 	*safeState[T]
+	actuatorNames
+	limit     func(T) error
 	runtime   *runtime
 	out       *Out[T]
 	states    chan T
@@ -118,16 +155,19 @@ type actuator[T comparable] struct {
 
 func (a *actuator[T]) attach(r *runtime) {
 	a.runtime = r
-	if r.launch.GetSafeOnly() {
-		return
-	}
-	a.timedOut = func() bool { return r.inbox.TimedOut("set") }
-	a.fail = r.end
-	a.announce = a.queueState
+	a.timedOut = func() bool { return r.inbox.TimedOut(a.input) }
+	a.fail, a.announce = r.end, a.queueState
+	a.warn = func(lost error) { r.logLoss(a.label(), lost) }
 	r.work = append(r.work, a.publish)
 }
 
-func (a *actuator[T]) fresh(e *pb.Envelope) error { return a.runtime.clock.CheckMessage(e) }
+// label begins a log line about one of several actuators.
+func (a *actuator[T]) label() string {
+	if a.name == "" {
+		return ""
+	}
+	return a.name + ": "
+}
 
 // queueState is called under the safeState's lock, so there is one writer.
 func (a *actuator[T]) queueState(v T, cause string, changed bool) {
@@ -139,7 +179,7 @@ func (a *actuator[T]) queueState(v T, cause string, changed bool) {
 	}
 	a.states <- v
 	if changed {
-		a.runtime.log.Info(fmt.Sprintf("%s (%s)", spell(v), cause))
+		a.runtime.log.Info(fmt.Sprintf("%s%s (%s)", a.label(), spell(v), cause))
 	}
 }
 
@@ -162,11 +202,9 @@ func (a *actuator[T]) publish(ctx context.Context) error {
 	}
 }
 
-// finish makes the hardware safe for good, and reports if that failed.
-func (a *actuator[T]) finish() error {
+func (a *actuator[T]) finish() {
 	a.stop()
 	close(a.published)
-	return a.failure()
 }
 
 func spell(v any) string {

@@ -125,7 +125,14 @@ func (r *runtime) serveCall() (more bool) {
 }
 
 func (r *runtime) complete(c *call) {
-	result, err := c.perform()
+	var result value.Value
+	perform := func() (err error) { result, err = c.perform(); return err }
+	var err error
+	if c.action.changes() {
+		err = r.decl.failsafe.cover(perform)
+	} else {
+		err = perform()
+	}
 	c.cancel(nil)
 	r.calls.remove(c)
 	r.answer(c.request, result, err)
@@ -133,9 +140,9 @@ func (r *runtime) complete(c *call) {
 
 // makeSafe passes the queue, since what waits there may be what must not happen.
 func (r *runtime) makeSafe(request *pb.ActionRequest) {
-	if r.decl.actuator != nil {
+	if len(r.decl.guards) > 0 {
 		r.calls.cancel(Errorf(Transient, "a failed run made the node safe first"), func(c *call) bool { return c.action.changes() })
-		r.decl.actuator.release()
+		r.decl.guards.each(guarded.release)
 	}
 	r.answer(request, value.Value{}, nil)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,13 +58,11 @@ func (r *runtime) onControl(_ string, control *pb.Control) {
 	defer r.mu.Unlock()
 	previous := r.control
 	r.control = control
-	actuator := r.decl.actuator
+	guards := r.decl.guards
 	if previous == nil || control.GetEpoch() != previous.GetEpoch() {
 		r.clock.SetEpoch(control.GetEpoch())
 		r.calls.cancel(errHalted, func(c *call) bool { return c.action.changes() })
-		if actuator != nil {
-			actuator.setHalted(control.GetHalted())
-		}
+		guards.each(func(g guarded) { g.setHalted(control.GetHalted()) })
 	}
 	if control.GetStopping() {
 		r.stop()
@@ -72,10 +71,10 @@ func (r *runtime) onControl(_ string, control *pb.Control) {
 	if control.GetStarted() {
 		r.start()
 	}
-	if actuator != nil {
-		actuator.setOrphaned(false)
+	if len(guards) > 0 {
+		guards.setOrphaned(false)
 		if r.watchdog == nil {
-			r.watchdog = time.AfterFunc(heartbeatLimit, func() { actuator.setOrphaned(true) })
+			r.watchdog = time.AfterFunc(heartbeatLimit, func() { guards.setOrphaned(true) })
 		}
 		r.watchdog.Reset(heartbeatLimit)
 	}
@@ -107,10 +106,8 @@ func (r *runtime) keepInTouch() {
 		r.mu.Lock()
 		control, beacon := r.control, r.clock.Beacon()
 		r.mu.Unlock()
-		if r.decl.actuator != nil {
-			// A driver that hangs holds this up, and the supervisor sees the silence.
-			r.decl.actuator.ping()
-		}
+		// A driver that hangs holds this up, and the supervisor sees the silence.
+		unconfirmed := r.decl.guards.firstUnconfirmed()
 		if len(control.GetClosed()) > closed && r.inbox.Sync(r.ctx) == nil {
 			closed = len(control.GetClosed())
 			for _, input := range control.GetClosed() {
@@ -123,7 +120,7 @@ func (r *runtime) keepInTouch() {
 		r.inbox.Beacon()
 		// The next report makes up for one that is lost.
 		_ = r.conn.Post(r.conn.Report(r.id), &pb.Report{
-			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(),
+			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(), Unconfirmed: unconfirmed,
 			Busy: durationpb.New(busy.read(r.handled.Load(), r.sending.Load() > 0)),
 		})
 		// Counted from the last report, so that the answer to a heartbeat saves one.
@@ -145,7 +142,7 @@ func (r *runtime) takesCommands() bool {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(r.wired, func(in *inlet) bool { return in.vet != nil })
 }
 
 // stopwatch times the current handler by sampling, which costs the handlers nothing.

@@ -23,15 +23,20 @@ type In[T any] struct {
 type inlet struct {
 	name string
 	wire *pb.Wire // nil when the file does not wire the input
-	// vet is set on an input that takes commands.
-	vet    func(*pb.Envelope) error
+	// vet is set on an input that takes commands, and sees each as it arrives.
+	vet func(*pb.Envelope) error
+	// around, if set, runs the handler or refuses to.
+	around func(handle func() error) error
+	// watcher, if set, learns that the input has timed out or closed.
+	watcher wireWatcher
+
 	handle func(context.Context, value.Value) error
 	lost   func(context.Context, bool) error
 
 	// These are set once the node runs.
-	inbox *bus.Inbox
-	index int
-	event bus.Event
+	runtime *runtime
+	index   int
+	event   bus.Event
 }
 
 // Input declares an input. T is a protobuf message pointer, []byte, [Value],
@@ -57,6 +62,9 @@ func (in *In[T]) On(handle func(ctx context.Context, v T) error) {
 		if err != nil {
 			in.Drop()
 			return fmt.Errorf("dropped a message from %s: %w", in.source(), err)
+		}
+		if in.around != nil {
+			return in.around(func() error { return handle(ctx, v) })
 		}
 		return handle(ctx, v)
 	}
@@ -109,10 +117,10 @@ func (in *inlet) Message() Message {
 // Overtaken returns a channel that is closed once the current message would have
 // been pushed out of a drop_oldest queue. A handler that waits to pass the
 // message on can then call Drop and return, and so add no backlog of its own.
-func (in *inlet) Overtaken() <-chan struct{} { return in.inbox.Overtaken(in.index) }
+func (in *inlet) Overtaken() <-chan struct{} { return in.runtime.inbox.Overtaken(in.index) }
 
 // Drop counts the current message as dropped. Call it from the input's handler.
-func (in *inlet) Drop() { in.inbox.CountDrop(in.index) }
+func (in *inlet) Drop() { in.runtime.inbox.CountDrop(in.index) }
 
 func (in *inlet) source() string {
 	if in.wire.GetTimer() != nil {

@@ -85,7 +85,8 @@ type Decl struct {
 	inputs      map[string]*inlet
 	outputs     []*outlet
 	actions     map[string]*action
-	actuator    guarded
+	guards      guards
+	failsafe    *Fallback
 }
 
 // Reject reports a mistake in the config, at the line of key if that is not empty.

@@ -98,9 +98,7 @@ func (k *Kind) run(ctx context.Context, launch *pb.Launch, format func(io.Writer
 	defer r.conn.Close()
 	r.inbox = bus.NewInbox(r.conn, r.id, r.clock, launch.GetFinishDespiteTimers())
 	defer r.inbox.Close()
-	if r.decl.actuator != nil {
-		r.decl.actuator.attach(r)
-	}
+	r.decl.guards.attach(r)
 	defer r.stopWatchdog()
 	if err := r.join(); err != nil {
 		return err
@@ -131,34 +129,31 @@ func (r *runtime) open() (io.Closer, error) {
 	if closer == nil {
 		closer = io.NopCloser(nil)
 	}
-	if r.decl.actuator != nil {
-		if err := r.decl.actuator.begin(); err != nil {
-			return nil, errors.Join(err, closer.Close())
-		}
+	if err := r.decl.guards.gather(guarded.begin); err != nil {
+		r.decl.guards.each(guarded.stop)
+		return nil, errors.Join(err, closer.Close())
 	}
 	return closer, nil
 }
 
 // driveSafe is the whole life of a node that was started only to make it safe.
 func (r *runtime) driveSafe() error {
-	if r.decl.actuator == nil {
+	if len(r.decl.guards) == 0 {
 		return nil
 	}
-	r.decl.actuator.attach(r)
 	closer, err := r.open()
 	if err != nil {
 		return err
 	}
-	return closer.Close()
+	r.decl.guards.each(guarded.stop)
+	return errors.Join(r.decl.guards.gather(guarded.failure), closer.Close())
 }
 
-// serve runs an open node to its end. The actuator is safe when it returns, or panics.
+// serve runs an open node to its end. Its actuators are safe when it returns, or panics.
 func (r *runtime) serve() error {
-	if actuator := r.decl.actuator; actuator != nil {
-		defer actuator.stop()
-		// Not left to the loop, where a handler may be stuck.
-		context.AfterFunc(r.stopping, actuator.stop)
-	}
+	defer r.decl.guards.each(guarded.stop)
+	// Not left to the loop, where a handler may be stuck.
+	context.AfterFunc(r.stopping, func() { r.decl.guards.each(guarded.stop) })
 	if err := r.connect(); err != nil {
 		return err
 	}
@@ -172,10 +167,7 @@ func (r *runtime) serve() error {
 		err = r.finish(r.ctx)
 	}
 	r.end(cmp.Or(err, ErrDone))
-	var stuck error
-	if r.decl.actuator != nil {
-		stuck = r.decl.actuator.finish()
-	}
+	r.decl.guards.each(guarded.finish)
 	r.goroutines.Wait()
 	r.mu.Lock()
 	r.stop() // no call is let in from here on
@@ -191,7 +183,7 @@ func (r *runtime) serve() error {
 	if cause := context.Cause(r.ctx); !errors.Is(cause, ErrDone) {
 		return cause
 	}
-	return stuck
+	return r.decl.guards.gather(guarded.failure)
 }
 
 // connect opens the node's outputs, inputs and actions on the bus.
@@ -221,7 +213,7 @@ func (r *runtime) connect() (err error) {
 		if in == nil {
 			return fmt.Errorf("the node has no input %q", wire.GetInput())
 		}
-		in.inbox, in.index = r.inbox, i
+		in.runtime, in.index = r, i
 		r.wired = append(r.wired, in)
 		if err := r.inbox.Add(wire, r.hooks(in)); err != nil {
 			return err
@@ -246,8 +238,8 @@ func (r *runtime) connect() (err error) {
 
 func (r *runtime) hooks(in *inlet) bus.Hooks {
 	hooks := bus.Hooks{Silence: func() {
-		if in.vet != nil {
-			r.decl.actuator.checkWire()
+		if in.watcher != nil {
+			in.watcher.checkWire()
 		}
 		r.askReport()
 	}}
@@ -255,7 +247,7 @@ func (r *runtime) hooks(in *inlet) bus.Hooks {
 		hooks.Command = func(e *pb.Envelope) bool {
 			err := in.vet(e)
 			if err != nil {
-				r.log.Warn(fmt.Sprintf("refused a command from %s: %v", in.source(), err))
+				in.logRefusal(err)
 			}
 			return err == nil
 		}
@@ -292,7 +284,7 @@ func (r *runtime) loop() error {
 	for !idle || r.stopping.Err() == nil {
 		event, err := r.inbox.Next(r.ctx)
 		if errors.Is(err, bus.ErrDrained) {
-			if r.decl.actuator == nil || !r.decl.actuator.holdsFault() {
+			if !slices.ContainsFunc(r.decl.guards, guarded.holdsFault) {
 				return nil
 			}
 			idle = true
@@ -328,8 +320,8 @@ func (r *runtime) handle(event bus.Event) error {
 		in.event = bus.Event{}
 		r.cause.Store(nil)
 	}()
-	if event.Kind == bus.Closed && in.vet != nil {
-		r.decl.actuator.wireClosed(event.Failed, r.inbox.Drained())
+	if event.Kind == bus.Closed && in.watcher != nil {
+		in.watcher.wireClosed(event.Failed, r.inbox.Drained())
 	}
 	switch {
 	case event.Kind == bus.Received && in.handle != nil:

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,17 +9,21 @@ import (
 	"time"
 )
 
+// retryInterval is how often a device that cannot be reached is tried again.
+const retryInterval = time.Second
+
 // safeState decides an actuator's value, and is the only caller of its driver.
 // Every method changes some facts under the lock and then calls settle.
 type safeState[T comparable] struct {
 	safe, onFault T
-	maxOn         time.Duration
+	maxOn, minOff time.Duration
 	// wire is the source of the "set" input, if it has one.
 	wire string
-	// These three must not block.
+	// These four must not block.
 	timedOut func() bool
 	announce func(v T, cause string, changed bool)
 	fail     func(error)
+	warn     func(lost error)
 
 	mu    sync.Mutex
 	drive func(T) error
@@ -27,6 +32,8 @@ type safeState[T comparable] struct {
 	current T
 	cause   string
 	err     error
+	// lost says why the device cannot be reached. Current is then the value last tried.
+	lost error
 
 	halted, stopped, orphaned bool
 	closed, upstreamFailed    bool
@@ -39,14 +46,16 @@ type safeState[T comparable] struct {
 	command     *T
 	commandFrom string
 	hold        *T
+	// holdEnded, if set, learns whether the hold lasted its full time.
+	holdEnded chan<- bool
 
-	holdTimer, onTimer alarm
+	holdTimer, onTimer, offTimer, retryTimer alarm
 }
 
 func newSafeState[T comparable](config Safety[T]) *safeState[T] {
 	s := &safeState[T]{
 		safe: config.Safe, onFault: config.Safe, maxOn: config.MaxOn,
-		timedOut: func() bool { return false }, announce: func(T, string, bool) {}, fail: func(error) {},
+		timedOut: func() bool { return false }, announce: func(T, string, bool) {}, fail: func(error) {}, warn: func(error) {},
 	}
 	if config.OnFault != nil {
 		s.onFault = *config.OnFault
@@ -73,33 +82,96 @@ func (s *safeState[T]) wanted() (T, string) {
 
 // settle drives the wanted value. It announces a change, and also no change if asked.
 func (s *safeState[T]) settle(always bool) {
-	if !s.begun {
+	if s.begun {
+		v, cause := s.bounded(s.wanted())
+		s.apply(v, cause, false, always)
+	}
+}
+
+// bounded applies max_on and min_off. Neither ever keeps a value from being safe.
+func (s *safeState[T]) bounded(v T, cause string) (T, string) {
+	var off T
+	switch {
+	case v == s.safe:
+		s.spent = false
+	case s.spent:
+		return s.safe, "max_on"
+	case s.tooSoon(v):
+		return off, "min_off"
+	}
+	return v, cause
+}
+
+func (s *safeState[T]) tooSoon(v T) bool {
+	var off T
+	return v != off && v != s.safe && s.offTimer.running()
+}
+
+// apply drives v if it differs from the current value, or that is in doubt.
+func (s *safeState[T]) apply(v T, cause string, doubt, always bool) {
+	if s.lost != nil && v == s.current && s.retryTimer.running() {
 		return
 	}
-	v, cause := s.wanted()
-	if v == s.safe {
-		s.spent = false
-	} else if s.spent {
-		v, cause = s.safe, "max_on"
+	if v != s.safe && s.maxOn > 0 && !s.onTimer.running() {
+		s.onTimer.set(s.maxOn, &s.mu, func() { s.spent = true; s.settle(false) })
 	}
-	changed := v != s.current
+	changed := doubt || v != s.current || s.lost != nil
 	// After a failed write the level is not known, so even the same value is written.
-	if changed || s.err != nil {
-		if err := s.drive(v); err != nil {
-			s.err = fmt.Errorf("drive %s: %w", spell(v), err)
-			s.stopped = true
-			s.fail(s.err)
-			return
-		}
+	if (changed || s.err != nil) && !s.write(v) {
+		return
 	}
 	if v == s.safe {
 		s.onTimer.cancel()
-	} else if s.current == s.safe && s.maxOn > 0 {
-		s.onTimer.set(s.maxOn, &s.mu, func() { s.spent = true; s.settle(false) })
+	}
+	if off := *new(T); v != off {
+		s.offTimer.cancel()
+	} else if changed && s.minOff > 0 {
+		s.offTimer.set(s.minOff, &s.mu, func() { s.settle(false) })
 	}
 	s.current, s.cause = v, cause
 	if changed || always {
 		s.announce(v, cause, changed)
+	}
+}
+
+// write calls the driver, and reports whether that worked.
+func (s *safeState[T]) write(v T) bool {
+	err := s.drive(v)
+	if err == nil {
+		if s.lost != nil {
+			s.lost = nil
+			s.retryTimer.cancel()
+			s.warn(nil)
+		}
+		return true
+	}
+	err = fmt.Errorf("drive %s: %w", spell(v), err)
+	if ClassOf(err) == Transient && !s.stopped {
+		s.current = v
+		s.lose(err)
+	} else {
+		s.err, s.stopped = err, true
+		s.fail(err)
+	}
+	return false
+}
+
+// lose notes that the device cannot be reached. No command waits for it to come back.
+func (s *safeState[T]) lose(err error) {
+	if s.lost == nil {
+		s.warn(err)
+	}
+	s.forget()
+	s.lost, s.faulted = err, s.faulted || s.wire != ""
+	s.retryTimer.set(retryInterval, &s.mu, func() { s.settle(false) })
+}
+
+// noteLoss is for a loss that the driver found by itself.
+func (s *safeState[T]) noteLoss(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.begun {
+		s.lose(err)
 	}
 }
 
@@ -110,14 +182,14 @@ func (s *safeState[T]) begin() error {
 	if s.drive == nil {
 		return errors.New("the node declares an actuator, but its Opener did not call Drive")
 	}
-	if err := s.drive(s.safe); err != nil {
-		return fmt.Errorf("drive %s: %w", spell(s.safe), err)
-	}
-	s.begun, s.current, s.cause = true, s.safe, "start"
+	cause := "start"
 	if s.halted {
-		s.cause = "halt"
+		cause = "halt"
 	}
-	s.announce(s.safe, s.cause, true)
+	if s.apply(s.safe, cause, true, true); s.err != nil {
+		return s.err
+	}
+	s.begun = true
 	s.settle(false)
 	return nil
 }
@@ -126,7 +198,24 @@ func (s *safeState[T]) wireDown() bool { return s.closed || s.timedOut() }
 
 // forget makes sure that no earlier command takes effect later.
 func (s *safeState[T]) forget() {
-	s.command, s.hold = nil, nil
+	s.command = nil
+	s.endHold(false)
+}
+
+func (s *safeState[T]) beginHold(v T, length time.Duration, ended chan<- bool) {
+	s.endHold(false)
+	if s.commandFrom != "wire" {
+		s.command = nil
+	}
+	s.hold, s.holdEnded = &v, ended
+	s.holdTimer.set(length, &s.mu, func() { s.endHold(true); s.settle(false) })
+}
+
+func (s *safeState[T]) endHold(complete bool) {
+	if s.holdEnded != nil {
+		s.holdEnded <- complete
+	}
+	s.hold, s.holdEnded = nil, nil
 	s.holdTimer.cancel()
 }
 
@@ -154,26 +243,55 @@ func (s *safeState[T]) missed(v T) {
 	})
 }
 
+// refusal says why no command can be taken now.
+func (s *safeState[T]) refusal() error {
+	switch {
+	case s.halted:
+		return errHalted
+	case s.stopped:
+		return errStopping
+	case s.orphaned:
+		return Errorf(Transient, "the node has lost its supervisor's heartbeat")
+	}
+	return nil
+}
+
+// admit checks a command that is to be carried out at once.
+func (s *safeState[T]) admit(v T, fresh func() error) error {
+	if err := cmp.Or(fresh(), s.refusal()); err != nil {
+		return err
+	}
+	if s.tooSoon(v) {
+		return Errorf(Transient, "min_off keeps it off for another %s", s.offTimer.left())
+	}
+	return nil
+}
+
+// carryOut drives a command that was admitted.
+func (s *safeState[T]) carryOut() error {
+	s.spent = false
+	s.retryTimer.cancel()
+	s.settle(true)
+	switch {
+	case s.err != nil:
+		return Errorf(Fatal, "%w", s.err)
+	case s.lost != nil:
+		return Errorf(Unknown, "%w", s.lost)
+	}
+	return nil
+}
+
 // set takes a command from an action.
 func (s *safeState[T]) set(ctx context.Context, v T, hold time.Duration) (actuatorStatus[T], error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.admit(v, func() error { return context.Cause(ctx) }); err != nil {
+		return actuatorStatus[T]{}, err
+	}
 	warning := ""
 	switch {
-	case ctx.Err() != nil:
-		return actuatorStatus[T]{}, context.Cause(ctx)
-	case s.halted:
-		return actuatorStatus[T]{}, errHalted
-	case s.stopped:
-		return actuatorStatus[T]{}, errStopping
-	case s.orphaned:
-		return actuatorStatus[T]{}, Errorf(Transient, "the node has lost its supervisor's heartbeat")
 	case hold > 0:
-		if s.commandFrom != "wire" {
-			s.command = nil
-		}
-		s.hold = &v
-		s.holdTimer.set(hold, &s.mu, func() { s.hold = nil; s.settle(false) })
+		s.beginHold(v, hold, nil)
 	case s.wireDown() && v != s.onFault:
 		return actuatorStatus[T]{}, Errorf(Business,
 			"%s is silent, so the value stays at on_fault (%s); add hold=DURATION to override that", s.wire, spell(s.onFault))
@@ -184,10 +302,8 @@ func (s *safeState[T]) set(ctx context.Context, v T, hold time.Duration) (actuat
 			warning = fmt.Sprintf("the next message from %s will overwrite this value; add hold=DURATION to keep it", s.wire)
 		}
 	}
-	s.spent = false
-	s.settle(true)
-	if s.err != nil {
-		return actuatorStatus[T]{}, Errorf(Fatal, "%w", s.err)
+	if err := s.carryOut(); err != nil {
+		return actuatorStatus[T]{}, err
 	}
 	if v != s.safe && s.maxOn > 0 && hold >= s.maxOn {
 		warning = fmt.Sprintf("max_on ends this after at most %s", s.maxOn)
@@ -207,6 +323,7 @@ func (s *safeState[T]) change(facts func()) {
 func (s *safeState[T]) setHalted(halted bool) {
 	s.change(func() {
 		s.forget()
+		s.retryTimer.cancel()
 		s.halted, s.faulted = halted, s.orphaned || s.wireDown()
 	})
 }
@@ -255,13 +372,19 @@ func (s *safeState[T]) stop() {
 	defer s.mu.Unlock()
 	s.forget()
 	s.stopped = true
+	s.retryTimer.cancel()
 	s.settle(false)
 	s.onTimer.cancel()
+	s.offTimer.cancel()
 	s.begun = false
 }
 
-// ping returns once no call of the driver is in progress.
-func (s *safeState[T]) ping() { _ = s.failure() }
+// unconfirmed says why the value is not known, once no call of the driver is in progress.
+func (s *safeState[T]) unconfirmed() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lost
+}
 
 func (s *safeState[T]) repeat() {
 	s.mu.Lock()
@@ -269,39 +392,17 @@ func (s *safeState[T]) repeat() {
 	s.settle(true)
 }
 
-func (s *safeState[T]) status() actuatorStatus[T] {
+func (s *safeState[T]) status() (actuatorStatus[T], error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return actuatorStatus[T]{State: s.current, Cause: s.cause}
+	if s.lost != nil {
+		return actuatorStatus[T]{}, Errorf(Transient, "the value is not known: %w", s.lost)
+	}
+	return actuatorStatus[T]{State: s.current, Cause: s.cause}, nil
 }
 
 func (s *safeState[T]) failure() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.err
-}
-
-// alarm is a timer that never fires once cancelled or set anew under its lock.
-type alarm struct {
-	timer *time.Timer
-}
-
-func (a *alarm) set(after time.Duration, lock sync.Locker, fire func()) {
-	a.cancel()
-	var timer *time.Timer
-	timer = time.AfterFunc(after, func() {
-		lock.Lock()
-		defer lock.Unlock()
-		if a.timer == timer {
-			fire()
-		}
-	})
-	a.timer = timer
-}
-
-func (a *alarm) cancel() {
-	if a.timer != nil {
-		a.timer.Stop()
-		a.timer = nil
-	}
 }

@@ -44,7 +44,7 @@ func (b *bench) call(on bool, hold time.Duration) (actuatorStatus[bool], error) 
 func (b *bench) want(t *testing.T, state bool, cause string) {
 	t.Helper()
 	synctest.Wait()
-	got := b.status()
+	got, _ := b.status()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if got.State != state || got.Cause != cause || b.driven[len(b.driven)-1] != state {

@@ -48,26 +48,26 @@ func (s *Supervisor) Epoch() uint64 {
 // ConfirmHalt returns once every actuator is safe, having killed any that does not
 // answer. Its error names those that cannot be confirmed.
 func (s *Supervisor) ConfirmHalt(ctx context.Context) error {
-	if s.awaitEpoch(ctx, haltWait) {
-		return nil
-	}
-	s.update(func() {
-		for _, m := range s.members {
-			if m.life != nil && s.behind(m) {
-				s.evict(m, "did not confirm the halt")
+	if !s.awaitEpoch(ctx, haltWait) {
+		s.update(func() {
+			for _, m := range s.members {
+				if m.life != nil && s.behind(m) {
+					s.evict(m, "did not confirm the halt")
+				}
 			}
-		}
-	})
-	if s.awaitEpoch(ctx, forcedHaltWait) {
-		return nil
+		})
+		s.awaitEpoch(ctx, forcedHaltWait)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var ids []string
 	for _, m := range s.members {
-		if s.behind(m) {
+		if s.behind(m) || m.unconfirmed() != "" {
 			ids = append(ids, m.node.ID)
 		}
+	}
+	if len(ids) == 0 {
+		return nil
 	}
 	return fmt.Errorf("halted, but these may still be on: %s; cut their power, and see `agentkit logs`", strings.Join(ids, ", "))
 }

@@ -73,6 +73,14 @@ func (s *Supervisor) Unsafe() (err error) {
 	return err
 }
 
+// unconfirmed says why a running actuator cannot reach its device.
+func (m *member) unconfirmed() string {
+	if m.life == nil {
+		return ""
+	}
+	return m.life.report.GetUnconfirmed()
+}
+
 func (m *member) abandoned() bool { return m.mayDrive && m.life == nil }
 
 func (m *member) abandonedWarning() string {

@@ -88,6 +88,9 @@ func (m *member) trouble() string {
 	if m.abandoned() {
 		return strings.TrimPrefix(m.problem+"; it "+m.abandonedWarning(), "; ")
 	}
+	if why := m.unconfirmed(); why != "" {
+		return "MAY STILL BE ON, until its device answers: " + why
+	}
 	return m.problem
 }
 

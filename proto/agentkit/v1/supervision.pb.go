@@ -585,7 +585,9 @@ type Report struct {
 	// Why the node ends, if it failed.
 	Error string `protobuf:"bytes,8,opt,name=error,proto3" json:"error,omitempty"`
 	// The failure needs a person: starting the node again will not help.
-	NeedsFix      bool `protobuf:"varint,9,opt,name=needs_fix,json=needsFix,proto3" json:"needs_fix,omitempty"`
+	NeedsFix bool `protobuf:"varint,9,opt,name=needs_fix,json=needsFix,proto3" json:"needs_fix,omitempty"`
+	// Why an actuator cannot be driven just now, so that its value is not known.
+	Unconfirmed   string `protobuf:"bytes,10,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +683,13 @@ func (x *Report) GetNeedsFix() bool {
 		return x.NeedsFix
 	}
 	return false
+}
+
+func (x *Report) GetUnconfirmed() string {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return ""
 }
 
 // InputReport holds one input's counts since the process started.
@@ -806,7 +815,7 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x04gone\x18\b \x03(\tR\x04gone\";\n" +
 	"\vClosedInput\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x16\n" +
-	"\x06failed\x18\x02 \x01(\bR\x06failed\"\xf1\x02\n" +
+	"\x06failed\x18\x02 \x01(\bR\x06failed\"\x93\x03\n" +
 	"\x06Report\x12(\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x12.agentkit.v1.PhaseR\x05phase\x12+\n" +
 	"\x06beacon\x18\x02 \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\x12.\n" +
@@ -816,7 +825,9 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x06inputs\x18\x06 \x03(\v2\x18.agentkit.v1.InputReportR\x06inputs\x12-\n" +
 	"\x04busy\x18\a \x01(\v2\x19.google.protobuf.DurationR\x04busy\x12\x14\n" +
 	"\x05error\x18\b \x01(\tR\x05error\x12\x1b\n" +
-	"\tneeds_fix\x18\t \x01(\bR\bneedsFix\"\x92\x01\n" +
+	"\tneeds_fix\x18\t \x01(\bR\bneedsFix\x12 \n" +
+	"\vunconfirmed\x18\n" +
+	" \x01(\tR\vunconfirmed\"\x92\x01\n" +
 	"\vInputReport\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n" +
 	"\breceived\x18\x02 \x01(\x04R\breceived\x12\x18\n" +

@@ -1,0 +1,145 @@
+package node_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"agentkit/dataflow/node"
+	"agentkit/dataflow/node/nodetest"
+	"agentkit/internal/version"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+// motor takes words. The word "slow" reaches it only once release is closed.
+type motor struct {
+	heard            chan string
+	entered, release chan struct{}
+	unplugged        atomic.Bool
+}
+
+func newMotor() *motor {
+	return &motor{heard: make(chan string, 100), entered: make(chan struct{}), release: make(chan struct{})}
+}
+
+func (m *motor) write(word string) error {
+	if m.unplugged.Load() {
+		return node.Errorf(node.Transient, "unplugged")
+	}
+	if word == "slow" {
+		m.entered <- struct{}{}
+		<-m.release
+	}
+	m.heard <- word
+	return nil
+}
+
+func (m *motor) kind() *node.Kind {
+	return define(func(d *node.Decl) func(context.Context) {
+		failsafe, words := node.Failsafe(d), node.Commands[string](d, "write", "")
+		run := node.Action[node.None, node.None](d, "run", node.Act, "")
+		return func(context.Context) {
+			failsafe.Do(func() error { return m.write("stop") })
+			words.On(func(_ context.Context, word string) error { return m.write(word) })
+			run.Serve(func(context.Context, node.None) (node.None, error) { return node.None{}, m.write("run") })
+		}
+	})
+}
+
+func (m *motor) want(t *testing.T, words string) {
+	t.Helper()
+	for want := range strings.FieldsSeq(words) {
+		if got := <-m.heard; got != want {
+			t.Fatalf("the motor heard %q, want %q", got, want)
+		}
+	}
+}
+
+func TestFailsafeFollowsEveryCommand(t *testing.T) {
+	m := newMotor()
+	n := nodetest.Start(t, m.kind(), nodetest.Setup{})
+	n.Send("write", "go")
+	m.want(t, "stop go")
+	n.Halt()
+	m.want(t, "stop")
+	n.Send("write", "during the halt")
+	n.Resume()
+	if _, err := nodetest.Call[node.None](n, "run", nil); err != nil {
+		t.Fatal(err)
+	}
+	m.want(t, "run")
+	if err := n.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	if m.want(t, "stop"); len(m.heard) != 0 {
+		t.Errorf("the motor also heard %q", <-m.heard)
+	}
+}
+
+func TestFailsafeRunsAgainAfterACommandThatItOvertook(t *testing.T) {
+	m := newMotor()
+	n := nodetest.Start(t, m.kind(), nodetest.Setup{})
+	n.Send("write", "slow")
+	<-m.entered
+	n.Halt()
+	close(m.release)
+	m.want(t, "stop stop slow stop")
+}
+
+func TestADeviceThatWasAbsentIsMadeSafeBeforeAnyCommand(t *testing.T) {
+	m := newMotor()
+	m.unplugged.Store(true)
+	launch := &pb.Launch{Version: version.Current(), SafeOnly: true, Setup: &pb.Setup{}}
+	if err := m.kind().Run(t.Context(), launch, io.Discard); err == nil {
+		t.Error("a safe-only start succeeded without its device")
+	}
+	n := nodetest.Start(t, m.kind(), nodetest.Setup{})
+	if _, err := nodetest.Call[node.None](n, "run", nil); node.ClassOf(err) != node.Transient {
+		t.Errorf("got %v", err)
+	}
+	m.unplugged.Store(false)
+	if _, err := nodetest.Call[node.None](n, "run", nil); err != nil {
+		t.Fatal(err)
+	}
+	m.want(t, "stop run")
+}
+
+func TestNamedActuatorsAreLimitedAndMadeSafeEach(t *testing.T) {
+	driven := map[string]chan int{"pump": make(chan int, 10), "vent": make(chan int, 10)}
+	kind := node.Define("plant", "", func(d *node.Decl, c node.Safety[int]) node.Opener {
+		for name, values := range driven {
+			driver := node.NamedActuator(d, name, c)
+			driver.Drive(func(v int) error { values <- v; return nil })
+			driver.Limit(func(v int) error { return map[bool]error{true: errors.New("over 9")}[v > 9] })
+		}
+		return nil
+	})
+	if problems := kind.Describe(&pb.Setup{Config: `{"on_fault":10}`}).GetProblems(); len(problems) != 2 {
+		t.Errorf("problems: %v", problems)
+	}
+	n := nodetest.Start(t, kind, nodetest.Setup{})
+	if _, err := nodetest.Call[any](n, "set_vent", map[string]any{"state": 10}); node.ClassOf(err) != node.Invalid {
+		t.Errorf("got %v", err)
+	}
+	n.Send("pump", 10)
+	n.Send("pump", 4)
+	n.Send("vent", 5)
+	for name, want := range map[string]int{"pump": 4, "vent": 5} {
+		got := 0
+		for got == 0 {
+			got = nodetest.Next[int](n, name+"_state")
+		}
+		if got != want {
+			t.Errorf("%s went to %d, want %d", name, got, want)
+		}
+	}
+	n.Halt()
+	for name, values := range driven {
+		if _, _, last := <-values, <-values, <-values; last != 0 {
+			t.Errorf("%s is at %d after the halt", name, last)
+		}
+	}
+}
