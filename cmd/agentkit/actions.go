@@ -5,6 +5,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/internal/schema"
 )
 
 func actionsVerb() *cobra.Command {
@@ -25,8 +26,8 @@ func actionsVerb() *cobra.Command {
 func actionRows(actions []catalog.Action) (rows [][]string) {
 	for _, action := range actions {
 		rows = append(rows, []string{action.Name, action.Risk, action.Description})
-		for _, param := range fieldRows(parseSchema(action.Params)) {
-			rows = append(rows, []string{"  " + param[0] + "=", param[1], param[2]})
+		for _, param := range schema.List(parseSchema(action.Params)) {
+			rows = append(rows, []string{"  " + param.Name + "=", param.Type, about(param)})
 		}
 	}
 	return rows

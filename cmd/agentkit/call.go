@@ -11,6 +11,7 @@ import (
 	"agentkit/core/catalog"
 	"agentkit/core/client"
 	"agentkit/core/gate"
+	"agentkit/internal/schema"
 )
 
 func callVerb() *cobra.Command {
@@ -71,8 +72,8 @@ func listCallWords(ctx context.Context, c *client.Client, args []string) (words 
 		if len(args) == 0 {
 			words = append(words, cobra.CompletionWithDesc(action.Name, action.Description))
 		} else if action.Name == args[0] {
-			for _, param := range fieldRows(parseSchema(action.Params)) {
-				words = append(words, cobra.CompletionWithDesc(param[0]+"=", param[2]))
+			for _, param := range schema.List(parseSchema(action.Params)) {
+				words = append(words, cobra.CompletionWithDesc(param.Name+"=", about(param)))
 			}
 		}
 	}

@@ -98,7 +98,11 @@ func portRows(ports []portView, open bool, note string) (rows [][]string) {
 	for _, port := range ports {
 		spec := parseSchema(port.Schema)
 		kind := schema.Name(spec)
-		if fields := fieldNames(spec); len(fields) > 0 {
+		var fields []string
+		for _, field := range schema.List(spec) {
+			fields = append(fields, field.Name)
+		}
+		if len(fields) > 0 {
 			kind += " {" + strings.Join(fields, ", ") + "}"
 		}
 		rows = append(rows, []string{port.Name, kind, port.Description})
@@ -111,43 +115,22 @@ func portRows(ports []portView, open bool, note string) (rows [][]string) {
 
 // configRows describes each field of a config, and below it the fields that it holds.
 func configRows(prefix string, spec *schema.Schema) (rows [][]string) {
-	for _, row := range fieldRows(spec) {
-		field, path := spec.Properties[row[0]], prefix+row[0]
-		rows = append(append(rows, []string{path, row[1], row[2]}), configRows(path+".", field)...)
-		if field.AdditionalProperties != nil {
-			rows = append(rows, configRows(path+".NAME.", field.AdditionalProperties)...)
+	for _, field := range schema.List(spec) {
+		rows = append(rows, []string{prefix + field.Name, field.Type, about(field)})
+		if field.Inner != nil {
+			rows = append(rows, configRows(prefix+field.Prefix, field.Inner)...)
 		}
 	}
 	return rows
 }
 
-// fieldRows describes each field of an object's schema.
-func fieldRows(spec *schema.Schema) (rows [][]string) {
-	for _, name := range fieldNames(spec) {
-		field := spec.Properties[name]
-		kind, about := schema.Name(field), field.Description
-		if len(field.Enum) > 0 {
-			kind = strings.ReplaceAll(strings.Trim(fmt.Sprint(field.Enum), "[]"), " ", "|")
-		}
-		if slices.Contains(spec.Required, name) {
-			about += " (required)"
-		} else if len(field.Default) > 0 {
-			about += " (default: " + strings.Trim(string(field.Default), `"`) + ")"
-		}
-		rows = append(rows, []string{name, kind, about})
+func about(field schema.Entry) string {
+	if field.Required {
+		return field.Description + " (required)"
+	} else if field.Default != "" {
+		return field.Description + " (default: " + field.Default + ")"
 	}
-	return rows
-}
-
-// fieldNames lists an object's fields, the required ones first.
-func fieldNames(spec *schema.Schema) []string {
-	var names []string
-	for _, name := range slices.Concat(spec.Required, schema.Fields(spec)) {
-		if spec.Properties[name] != nil && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return field.Description
 }
 
 // parseSchema takes a schema that it cannot read for one that says nothing.

@@ -22,6 +22,8 @@ import (
 
 const maxIDLength = 100
 
+var schemaVersions = []string{"1", "1.0", "1.1"}
+
 // Known is what a skill is checked against.
 type Known struct {
 	// Actions includes those of core.
@@ -105,7 +107,7 @@ func (l *loader) readFile(reading []yamlfile.Problem) {
 	l.addReading(reading, false)
 
 	spec := decode[fileSpec](l, nil, tree)
-	if !slices.Contains([]string{"", "1", "1.0", "1.1"}, spec.SchemaVersion) {
+	if spec.SchemaVersion != "" && !slices.Contains(schemaVersions, spec.SchemaVersion) {
 		l.errorf(place{"schema_version"}, `%.40q is not supported: this build reads "1.0" and "1.1"`, spec.SchemaVersion)
 	}
 	l.readID(spec.SkillID)

@@ -17,6 +17,8 @@ const (
 	byPerson  = "manual_review"
 )
 
+var criterionTypes = []string{byExpr, byAction, byData, byElement, byPerson}
+
 // A criterion is one thing that must hold for a run to pass.
 type criterion struct {
 	kind, description string
@@ -89,7 +91,7 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 	case "media_playing":
 		l.errorf(entry.in("type"), "%s is not supported yet: write a read action with a condition", c.kind)
 	default:
-		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, []string{byExpr, byAction, byData, byElement, byPerson}))
+		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, criterionTypes))
 		return c
 	}
 	if c.kind != byAction {

@@ -14,6 +14,8 @@ import (
 
 const defaultDelay = time.Second
 
+var errorClasses = []string{"invalid", "denied", "transient", "business", "perception", "fatal", "unknown"}
+
 func (l *loader) readSteps(at place, tree any, depth int) []*step {
 	entries, _ := tree.([]any)
 	switch {
@@ -132,10 +134,9 @@ func (l *loader) readExpected(at place, tree any) catalog.Class {
 		}
 		return ""
 	}
-	classes := []string{"true", "invalid", "denied", "transient", "business", "perception", "fatal", "unknown"}
 	class, _ := textOf(tree)
-	if !slices.Contains(classes[1:], class) {
-		l.errorf(at, "expected true or an error class%s", suggest.Hint(class, classes))
+	if !slices.Contains(errorClasses, class) {
+		l.errorf(at, "expected true or an error class%s", suggest.Hint(class, append([]string{"true"}, errorClasses...)))
 	}
 	return catalog.Class(cmp.Or(class, string(anyClass)))
 }
