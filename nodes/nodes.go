@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/ads1115"
 	"agentkit/nodes/ai"
 	"agentkit/nodes/browser"
 	"agentkit/nodes/command"
@@ -11,6 +12,7 @@ import (
 	"agentkit/nodes/feed"
 	"agentkit/nodes/file"
 	"agentkit/nodes/http"
+	"agentkit/nodes/iio"
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
@@ -24,7 +26,22 @@ import (
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
 	return []*node.Kind{
-		ai.Kind, browser.Kind, command.Kind, exec.Kind, feed.Kind, file.Kind, http.Kind, led.Kind, log.Kind, mapper.Kind,
-		notify.Kind, planner.Kind, rule.Kind, screentree.Kind, temperature.Kind,
+		ads1115.Kind,
+		ai.Kind,
+		browser.Kind,
+		command.Kind,
+		exec.Kind,
+		feed.Kind,
+		file.Kind,
+		http.Kind,
+		iio.Kind,
+		led.Kind,
+		log.Kind,
+		mapper.Kind,
+		notify.Kind,
+		planner.Kind,
+		rule.Kind,
+		screentree.Kind,
+		temperature.Kind,
 	}
 }

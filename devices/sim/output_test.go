@@ -14,6 +14,7 @@ import (
 
 	"agentkit/devices/gpio"
 	"agentkit/devices/sim"
+	"agentkit/devices/thermometer"
 )
 
 // holdVariable makes the test binary hold GPIO17 high on the board it names.
@@ -156,7 +157,7 @@ func TestNamesCannotLeaveTheBoard(t *testing.T) {
 		if _, err := board.Output(gpio.Line{Name: name}, true); err == nil {
 			t.Errorf("line %q was accepted", name)
 		}
-		if _, err := board.Thermometer(name); err == nil {
+		if _, err := board.Thermometer(name, thermometer.Chip{}); err == nil {
 			t.Errorf("thermometer %q was accepted", name)
 		}
 	}

@@ -2,105 +2,46 @@ package sim
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"math"
-	"os"
-	"strconv"
-	"strings"
-	"time"
 
 	"agentkit/devices/thermometer"
 )
 
-const (
-	driftMiddle = 30.0
-	driftSwing  = 4.0
-	driftPeriod = 10 * time.Second
-	// driftLead is how long after opening the drift first rises through its
-	// middle: a thermostat is seen off, then on, without a wait.
-	driftLead = driftPeriod / 8
-
-	absoluteZero = -273.15
-	maxFileBytes = 256
+var (
+	temperature = quantity{name: "a temperature", unit: "degrees Celsius there, such as 21.5", lowest: -273.15, highest: math.MaxFloat64, middle: 30, swing: 4, steps: 10}
+	humidity    = quantity{name: "a humidity", unit: "a percentage there, such as 55", highest: 100, middle: 55, swing: -10, steps: 10}
+	pressure    = quantity{name: "a pressure", unit: "pascals there, such as 101325", highest: math.MaxFloat64, middle: 101325, swing: 50, steps: 1}
 )
 
-// probe is a thermometer whose value is a file.
-type probe struct {
-	path   string
-	opened time.Time
-}
+// probe is a thermometer whose values are files. What it does not measure is nil.
+type probe struct{ celsius, humidity, pressure *gauge }
 
 // Thermometer returns a probe that reads degrees Celsius from
 // temperature/NODE_ID. While that file is absent, the value drifts between 26
-// and 34 every 10 seconds, starting near 27 and rising. A file that holds
-// anything but one number gives an error, which is how to play a failed sensor.
-func (b Board) Thermometer(nodeID string) (thermometer.Probe, error) {
-	path, err := b.file("temperature", nodeID)
-	if err != nil {
-		return nil, err
+// and 34 every 10 seconds, starting near 27 and rising. If the chip measures them,
+// humidity/NODE_ID and pressure/NODE_ID work alike.
+func (b Board) Thermometer(nodeID string, chip thermometer.Chip) (thermometer.Probe, error) {
+	var p probe
+	var err error
+	p.celsius, err = b.gauge("temperature", nodeID, temperature)
+	if err == nil && chip.Humidity {
+		p.humidity, err = b.gauge("humidity", nodeID, humidity)
 	}
-	return &probe{path: path, opened: time.Now()}, nil
+	if err == nil && chip.Pressure {
+		p.pressure, err = b.gauge("pressure", nodeID, pressure)
+	}
+	return p, err
 }
 
-func (p *probe) Read(ctx context.Context) (float64, error) {
-	if err := ctx.Err(); err != nil {
-		return 0, err
+func (p probe) Read(ctx context.Context) (r thermometer.Reading, err error) {
+	r.Celsius, err = p.celsius.read(ctx)
+	if err == nil && p.humidity != nil {
+		r.Humidity = new(float64)
+		*r.Humidity, err = p.humidity.read(ctx)
 	}
-	data, err := readSmallFile(p.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return drift(time.Since(p.opened)), nil
+	if err == nil && p.pressure != nil {
+		r.Pressure = new(float64)
+		*r.Pressure, err = p.pressure.read(ctx)
 	}
-	if err != nil {
-		return 0, fmt.Errorf("simulated thermometer: %w", err)
-	}
-	text := strings.TrimSpace(decode(data))
-	celsius, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(celsius) || math.IsInf(celsius, 0) || celsius < absoluteZero {
-		return 0, fmt.Errorf("%s holds %.32q, which is not a temperature: write degrees Celsius there, such as 21.5, or delete it", p.path, text)
-	}
-	return celsius, nil
-}
-
-func drift(elapsed time.Duration) float64 {
-	angle := 2 * math.Pi * float64(elapsed-driftLead) / float64(driftPeriod)
-	return math.Round(10*(driftMiddle+driftSwing*math.Sin(angle))) / 10
-}
-
-func readSmallFile(path string) ([]byte, error) {
-	// Opening a named pipe would block beyond the reach of a context.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a plain file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is longer than %d bytes: it should hold one number", path, maxFileBytes)
-	}
-	return data, err
-}
-
-// decode undoes a byte order mark, and the UTF-16 that Windows PowerShell's
-// ">" writes.
-func decode(data []byte) string {
-	var high, low int
-	switch text := string(data); {
-	case strings.HasPrefix(text, "\xff\xfe"):
-		high = 1
-	case strings.HasPrefix(text, "\xfe\xff"):
-		low = 1
-	default:
-		return strings.TrimPrefix(text, "\ufeff")
-	}
-	var text strings.Builder
-	for i := 2; i+1 < len(data); i += 2 {
-		text.WriteRune(rune(data[i+high])<<8 | rune(data[i+low]))
-	}
-	return text.String()
+	return r, err
 }

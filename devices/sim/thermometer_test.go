@@ -16,7 +16,7 @@ import (
 func openProbe(t *testing.T) (probe thermometer.Probe, path string) {
 	t.Helper()
 	board := t.TempDir()
-	probe, err := sim.Board(board).Thermometer("sensor")
+	probe, err := sim.Board(board).Thermometer("sensor", thermometer.Chip{})
 	must(t, err)
 	return probe, filepath.Join(board, "temperature", "sensor")
 }
@@ -32,7 +32,7 @@ func TestWhatShellsWriteIsRead(t *testing.T) {
 		"\xfe\xff\x002\x009":             29,
 	} {
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		if got, err := probe.Read(t.Context()); got != want || err != nil {
+		if got, err := probe.Read(t.Context()); got.Celsius != want || err != nil {
 			t.Errorf("%q = %v, %v; want %v", text, got, err, want)
 		}
 	}
@@ -62,9 +62,9 @@ func TestWithoutAFileTheValueDrifts(t *testing.T) {
 		const perSecond = 20
 		var samples []float64
 		for range 20 * perSecond {
-			celsius, err := probe.Read(t.Context())
+			reading, err := probe.Read(t.Context())
 			must(t, err)
-			samples = append(samples, celsius)
+			samples = append(samples, reading.Celsius)
 			time.Sleep(time.Second / perSecond)
 		}
 		if samples[0] >= 28 || samples[2*perSecond] <= 30 {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agentkit/devices/internal/sysfs"
 )
 
 // ds18b20Family starts the id of every DS18B20.
@@ -26,7 +28,7 @@ func openDS18B20(sys, device string) (reader, error) {
 	if device != "" && !isDS18B20ID(sensor.id) {
 		return nil, fmt.Errorf("%q is not a DS18B20 id such as 28-0316a2794bff: see `ls %s`", device, sensor.devices)
 	}
-	if len(entries(sensor.devices, "w1_bus_master*")) == 0 {
+	if len(sysfs.Entries(sensor.devices, "w1_bus_master*")) == 0 {
 		return nil, errors.New("this machine has no 1-Wire bus: on a Raspberry Pi, add dtoverlay=w1-gpio to " +
 			"/boot/firmware/config.txt and reboot; or use --sim for a simulated board")
 	}
@@ -46,7 +48,7 @@ func severalSensors(ids []string) error {
 }
 
 func (s *ds18b20) present() []string {
-	return entries(s.devices, ds18b20Family+"*")
+	return sysfs.Entries(s.devices, ds18b20Family+"*")
 }
 
 func (s *ds18b20) read() (float64, error) {
@@ -82,10 +84,10 @@ func (s *ds18b20) find() (string, error) {
 // w1_slave because the newer temperature file hides the scratchpad.
 func measure(dir string) (float64, error) {
 	path := filepath.Join(dir, "w1_slave")
-	text, err := readAttribute(path)
+	text, err := sysfs.Read(path)
 	if err == nil && text == "" {
 		// The kernel also answers with nothing when a signal cuts its wait short.
-		text, err = readAttribute(path)
+		text, err = sysfs.Read(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, gone := os.Stat(dir); gone == nil {

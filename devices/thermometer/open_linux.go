@@ -3,6 +3,9 @@ package thermometer
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+
+	"agentkit/devices/internal/sysfs"
 )
 
 // A reader takes one reading and may block in the kernel while it does. It is
@@ -29,39 +32,25 @@ func open(sys, driver, device string) (Probe, error) {
 	return newProbe(read), nil
 }
 
-// probe puts a reader under a context. A sysfs read cannot be cancelled, so an
-// abandoned one runs on and keeps its turn: a hung bus costs one thread, not
-// one for every tick.
-type probe struct {
-	read reader
-	turn chan struct{}
+func newProbe(read reader) Probe {
+	celsius := sysfs.Cancellable("the thermometer", read)
+	return probe(func(ctx context.Context) (Reading, error) {
+		c, err := celsius(ctx)
+		return Reading{Celsius: c}, err
+	})
 }
 
-func newProbe(read reader) *probe {
-	return &probe{read: read, turn: make(chan struct{}, 1)}
-}
-
-func (p *probe) Read(ctx context.Context) (float64, error) {
-	if err := ctx.Err(); err != nil {
-		return 0, err
+// list is [List] with sysfs mounted at sys.
+func list(sys string) []Sensor {
+	var found []Sensor
+	for _, id := range sysfs.Entries(filepath.Join(sys, "bus/w1/devices"), ds18b20Family+"*") {
+		found = append(found, Sensor{"ds18b20", id})
 	}
-	select {
-	case p.turn <- struct{}{}:
-	case <-ctx.Done():
-		return 0, fmt.Errorf("waiting for an earlier reading to end: %w", ctx.Err())
+	for _, name := range sysfs.Selectors(hwmonChips(filepath.Join(sys, "class/hwmon"))) {
+		found = append(found, Sensor{"hwmon", name})
 	}
-	var celsius float64
-	done := make(chan error, 1)
-	go func() {
-		defer func() { <-p.turn }()
-		var err error
-		celsius, err = p.read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return celsius, err
-	case <-ctx.Done():
-		return 0, fmt.Errorf("waiting for the thermometer: %w", ctx.Err())
+	for _, name := range sysfs.Selectors(thermalZones(filepath.Join(sys, "class/thermal"))) {
+		found = append(found, Sensor{"thermal", name})
 	}
+	return found
 }

@@ -59,7 +59,7 @@ func (s fakeSys) wantOpenError(driver, device, want string) {
 
 func wantReading(t *testing.T, probe Probe, want float64) {
 	t.Helper()
-	if got, err := probe.Read(t.Context()); got != want || err != nil {
+	if got, err := probe.Read(t.Context()); got.Celsius != want || err != nil {
 		t.Errorf("read %v, %v; want %v", got, err, want)
 	}
 }
