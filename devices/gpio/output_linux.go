@@ -1,12 +1,9 @@
 package gpio
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
-	"strconv"
-	"syscall"
+	"time"
 
 	"github.com/warthog618/go-gpiocdev"
 )
@@ -23,27 +20,40 @@ func openOutput(line Line, initial bool) (Output, error) {
 		return nil, fmt.Errorf("line %s: %w", line.Name, err)
 	}
 	options := []gpiocdev.LineReqOption{
-		gpiocdev.WithConsumer("agentkit pid " + strconv.Itoa(os.Getpid())),
+		gpiocdev.WithConsumer(consumer()),
 		gpiocdev.AsOutput(value(initial)),
 	}
 	if line.ActiveLow {
 		options = append(options, gpiocdev.AsActiveLow)
 	}
 	held, err := gpiocdev.RequestLine(at.chip, at.offset, options...)
-	if errors.Is(err, syscall.EBUSY) {
-		return nil, fmt.Errorf("line %s is busy: %s holds it; stop that program or remove its overlay, or choose another line", line.Name, holder(at))
-	}
 	if err != nil {
-		return nil, fmt.Errorf("line %s: requesting %s as an output: %w", line.Name, at, err)
+		return nil, explainRequest(line.Name, at, "an output", err)
 	}
 	return &output{name: line.Name, line: held}, nil
 }
 
 func (o *output) Set(on bool) error {
 	if err := o.line.SetValue(value(on)); err != nil {
-		return fmt.Errorf("setting line %s: %w", o.name, err)
+		return explainUse("setting", o.name, err)
 	}
 	return nil
+}
+
+func (o *output) Watch(ctx context.Context) error {
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			// Any other error is let pass, since not every output can be read back.
+			if _, err := o.line.Value(); isGone(err) {
+				return explainUse("checking", o.name, err)
+			}
+		}
+	}
 }
 
 func (o *output) Close() error {
@@ -58,65 +68,4 @@ func value(on bool) int {
 		return 1
 	}
 	return 0
-}
-
-// locate finds a line on this machine. A chip that cannot be read matters only
-// if no other has the line, and is then the likelier cause.
-func locate(name string) (place, error) {
-	var chips []chip
-	var unreadable error
-	for _, device := range gpiocdev.Chips() {
-		c, err := readChip(device)
-		switch {
-		case err == nil:
-			chips = append(chips, c)
-		case errors.Is(err, gpiocdev.ErrNotCharacterDevice):
-			// Raspberry Pi OS links gpiochip4 to gpiochip0 for older programs.
-		case unreadable == nil:
-			unreadable = explainChip(device, err)
-		}
-	}
-	at, err := find(chips, name)
-	if err != nil && unreadable != nil {
-		return place{}, unreadable
-	}
-	return at, err
-}
-
-func readChip(device string) (chip, error) {
-	opened, err := gpiocdev.NewChip(device)
-	if err != nil {
-		return chip{}, err
-	}
-	defer func() { _ = opened.Close() }()
-	c := chip{device: device, label: opened.Label, lines: make([]string, opened.Lines())}
-	for offset := range c.lines {
-		info, err := opened.LineInfo(offset)
-		if err != nil {
-			return chip{}, err
-		}
-		c.lines[offset] = info.Name
-	}
-	return c, nil
-}
-
-func explainChip(device string, err error) error {
-	switch {
-	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%w: join the gpio group with `sudo usermod -aG gpio $USER`, then log in again", err)
-	case errors.Is(err, syscall.EINVAL):
-		return fmt.Errorf("reading /dev/%s: %w: GPIO needs Linux 5.10 or later", device, err)
-	}
-	return fmt.Errorf("reading /dev/%s: %w", device, err)
-}
-
-// holder names the consumer of a busy line, as far as the kernel tells.
-func holder(at place) string {
-	if opened, err := gpiocdev.NewChip(at.chip); err == nil {
-		defer func() { _ = opened.Close() }()
-		if info, err := opened.LineInfo(at.offset); err == nil && info.Consumer != "" {
-			return strconv.Quote(info.Consumer)
-		}
-	}
-	return "another program or a kernel driver"
 }
