@@ -1,0 +1,186 @@
+package gpio
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	// Of the edges that come within one batchInterval, only the last maxReported
+	// become events. So a fast meter, or a loose wire, cannot flood a flow.
+	batchInterval = 10 * time.Millisecond
+	maxReported   = 8
+)
+
+// Event is something that happened to a [Button].
+type Event int
+
+// The events.
+const (
+	// Found means that the state is known, at the start or after Lost. It is never a press.
+	Found Event = iota
+	// Lost means that [Button.Read] fails from now on, or fails for a new reason.
+	Lost
+	Press
+	Release
+	// LongPress comes once in a press, while it lasts.
+	LongPress
+)
+
+// Reading is the state of a [Button].
+type Reading struct {
+	State bool   `json:"state" doc:"Whether it is pressed"`
+	Count uint64 `json:"count" doc:"The presses or pulses since the node started"`
+}
+
+// Button follows an input, and opens it again whenever it fails.
+type Button struct {
+	open      func() (Input, error)
+	longPress time.Duration
+	input     Input // nil while lost
+
+	mu      sync.Mutex
+	reading Reading
+	err     error
+}
+
+// NewButton opens an input. An [AbsentError] is not returned, but left for [Button.Run]
+// to report and retry. A longPress of 0 means that no press is long.
+func NewButton(open func() (Input, error), longPress time.Duration) (*Button, error) {
+	b := &Button{open: open, longPress: longPress}
+	if b.err = b.attach(); b.err != nil && !errors.As(b.err, new(AbsentError)) {
+		return nil, b.err
+	}
+	return b, nil
+}
+
+// Read returns the state, or why it is not known. It may overlap [Button.Run].
+func (b *Button) Read() (Reading, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reading, b.err
+}
+
+// Run reports events until ctx ends. [Button.Read] already shows an event when it is
+// reported. While report blocks, edges wait in the kernel and none goes uncounted.
+func (b *Button) Run(ctx context.Context, report func(Event)) {
+	reported := ""
+	for ctx.Err() == nil {
+		err := b.attach()
+		if err == nil {
+			reported = ""
+			report(Found)
+			if err = b.follow(ctx, report); err == nil {
+				return
+			}
+			_ = b.Close() // it has failed already
+		}
+		b.update(func() { b.err = err })
+		if err.Error() != reported {
+			reported = err.Error()
+			report(Lost)
+		}
+		pause(ctx, checkInterval)
+	}
+}
+
+// Close gives the line up. It must not overlap [Button.Run].
+func (b *Button) Close() error {
+	input := b.input
+	if b.input = nil; input == nil {
+		return nil
+	}
+	return input.Close()
+}
+
+func (b *Button) attach() error {
+	if b.input != nil {
+		return nil
+	}
+	input, err := b.open()
+	if err != nil {
+		return err
+	}
+	on, err := input.On()
+	if err != nil {
+		return AbsentError{errors.Join(err, input.Close())}
+	}
+	b.input = input
+	b.update(func() { b.reading.State, b.err = on, nil })
+	return nil
+}
+
+// follow returns nil when ctx ends.
+func (b *Button) follow(ctx context.Context, report func(Event)) error {
+	var last uint32
+	var longAt time.Time // zero unless a press may yet become long
+	for ctx.Err() == nil {
+		wait := checkInterval
+		if !longAt.IsZero() {
+			wait = min(wait, time.Until(longAt))
+		}
+		waiting, cancel := context.WithTimeout(ctx, wait)
+		edges, err := b.input.Edges(waiting)
+		cancel()
+		if err != nil {
+			return err
+		}
+		if len(edges) == 0 {
+			on, err := b.input.On()
+			if err != nil {
+				return err
+			}
+			if !longAt.IsZero() && !time.Now().Before(longAt) {
+				if longAt = (time.Time{}); on {
+					report(LongPress)
+				}
+			}
+			continue
+		}
+		if longAt = (time.Time{}); edges[len(edges)-1].On && b.longPress > 0 {
+			longAt = time.Now().Add(b.longPress)
+		}
+		for i, edge := range edges {
+			wasOn := b.count(edge, edge.Sequence-last)
+			last = edge.Sequence
+			switch {
+			case len(edges)-i > maxReported:
+			case edge.On:
+				report(Press)
+			case wasOn:
+				report(Release)
+			}
+		}
+		pause(ctx, batchInterval)
+	}
+	return nil
+}
+
+// count takes an edge that is the last of so many. The lost ones before it went
+// on and off in turn, so every second one, counting back, was a press.
+func (b *Button) count(edge Edge, edges uint32) (wasOn bool) {
+	presses := uint64(edges) / 2
+	if edge.On {
+		presses = (uint64(edges) + 1) / 2
+	}
+	b.update(func() {
+		wasOn = b.reading.State
+		b.reading = Reading{State: edge.On, Count: b.reading.Count + presses}
+	})
+	return wasOn
+}
+
+func (b *Button) update(change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change()
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

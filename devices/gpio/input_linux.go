@@ -1,0 +1,115 @@
+package gpio
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/warthog618/go-gpiocdev/uapi"
+)
+
+const (
+	// queueDepth is the most edges that the kernel will keep. Its default is 16.
+	queueDepth = 1024
+
+	// The layout of struct gpio_v2_line_event.
+	eventSize       = 48
+	eventIDAt       = 8
+	eventSequenceAt = 20
+)
+
+// input is a line held through the character device. It reads the edges itself:
+// gpiocdev's watcher hides a chip that has gone away, and spins on it.
+type input struct {
+	name   string
+	file   *os.File
+	fd     uintptr // file.Fd would make it blocking
+	events []byte
+	edges  []Edge
+}
+
+func openInput(sense Sense) (Input, error) {
+	at, err := locate(sense.Name)
+	if err != nil {
+		if err = fmt.Errorf("line %s: %w", sense.Name, err); errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		return nil, AbsentError{err}
+	}
+	fd, err := requestInput(at, sense)
+	if err != nil {
+		return nil, explainRequest(sense.Name, at, "an input that reports edges", err)
+	}
+	return &input{name: sense.Name, file: os.NewFile(fd, at.String()), fd: fd, events: make([]byte, queueDepth*eventSize)}, nil
+}
+
+func requestInput(at place, sense Sense) (uintptr, error) {
+	request := uapi.LineRequest{Lines: 1, EventBufferSize: queueDepth, Config: inputConfig(sense)}
+	request.Offsets[0] = uint32(at.offset)
+	copy(request.Consumer[:len(request.Consumer)-1], consumer())
+	device, err := os.OpenFile("/dev/"+at.chip, os.O_RDWR, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer device.Close()
+	if err := uapi.GetLine(device.Fd(), &request); err != nil {
+		return 0, err
+	}
+	if err := syscall.SetNonblock(int(request.Fd), true); err != nil {
+		return 0, errors.Join(err, syscall.Close(int(request.Fd)))
+	}
+	return uintptr(request.Fd), nil
+}
+
+func inputConfig(sense Sense) uapi.LineConfig {
+	config := uapi.LineConfig{Flags: uapi.LineFlagInput | uapi.LineFlagEdgeBoth}
+	if sense.ActiveLow {
+		config.Flags |= uapi.LineFlagActiveLow
+	}
+	switch sense.Bias {
+	case PullUp:
+		config.Flags |= uapi.LineFlagBiasPullUp
+	case PullDown:
+		config.Flags |= uapi.LineFlagBiasPullDown
+	default:
+		config.Flags |= uapi.LineFlagBiasDisabled
+	}
+	if sense.Debounce > 0 {
+		config.AddAttribute(uapi.LineConfigAttribute{Attr: uapi.DebouncePeriod(sense.Debounce).Encode(), Mask: 1})
+	}
+	return config
+}
+
+func (in *input) On() (bool, error) {
+	values := uapi.LineValues{Mask: 1}
+	if err := uapi.GetLineValues(in.fd, &values); err != nil {
+		return false, explainUse("reading", in.name, err)
+	}
+	return values.Get(0) == 1, nil
+}
+
+func (in *input) Edges(ctx context.Context) ([]Edge, error) {
+	if err := in.file.SetReadDeadline(time.Time{}); err != nil {
+		return nil, explainUse("reading", in.name, err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = in.file.SetReadDeadline(time.Now()) })()
+	n, err := in.file.Read(in.events)
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, explainUse("reading", in.name, err)
+	}
+	in.edges = in.edges[:0]
+	for event := in.events[:n]; len(event) >= eventSize; event = event[eventSize:] {
+		in.edges = append(in.edges, Edge{
+			On:       uapi.LineEventID(binary.NativeEndian.Uint32(event[eventIDAt:])) == uapi.LineEventRisingEdge,
+			Sequence: binary.NativeEndian.Uint32(event[eventSequenceAt:]),
+		})
+	}
+	return in.edges, nil
+}
+
+func (in *input) Close() error { return in.file.Close() }
