@@ -7,6 +7,7 @@ import (
 	"agentkit/nodes/ads1115"
 	"agentkit/nodes/ai"
 	"agentkit/nodes/browser"
+	"agentkit/nodes/button"
 	"agentkit/nodes/command"
 	"agentkit/nodes/exec"
 	"agentkit/nodes/feed"
@@ -18,8 +19,11 @@ import (
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/notify"
 	"agentkit/nodes/planner"
+	"agentkit/nodes/pwm"
+	"agentkit/nodes/relay"
 	"agentkit/nodes/rule"
 	"agentkit/nodes/screentree"
+	"agentkit/nodes/servo"
 	"agentkit/nodes/temperature"
 )
 
@@ -29,6 +33,7 @@ func All() []*node.Kind {
 		ads1115.Kind,
 		ai.Kind,
 		browser.Kind,
+		button.Kind,
 		command.Kind,
 		exec.Kind,
 		feed.Kind,
@@ -40,8 +45,11 @@ func All() []*node.Kind {
 		mapper.Kind,
 		notify.Kind,
 		planner.Kind,
+		pwm.Kind,
+		relay.Kind,
 		rule.Kind,
 		screentree.Kind,
+		servo.Kind,
 		temperature.Kind,
 	}
 }
