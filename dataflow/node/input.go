@@ -40,8 +40,8 @@ type inlet struct {
 }
 
 // Input declares an input. T is a protobuf message pointer, []byte, [Value],
-// [Tick], or any type that encoding/json can decode. A message of another type is
-// converted through its JSON view; one that does not fit is logged and dropped.
+// [Tick], Arrow data (see package nodearrow), or any type that encoding/json can decode.
+// A message of another type is converted through its JSON view; one that does not fit is logged and dropped.
 func Input[T any](d *Decl, name, summary string) *In[T] {
 	d.checkName("input", name, d.inputs[name] != nil)
 	in := &In[T]{inlet: inlet{name: name}, codec: value.NewCodec[T]()}
@@ -63,6 +63,7 @@ func (in *In[T]) On(handle func(ctx context.Context, v T) error) {
 			in.Drop()
 			return fmt.Errorf("dropped a message from %s: %w", in.source(), err)
 		}
+		defer in.codec.Release(v)
 		if in.around != nil {
 			return in.around(func() error { return handle(ctx, v) })
 		}

@@ -47,7 +47,7 @@ func Name(s *Schema) string {
 // Like types connect, an integer feeds a number, an untyped side connects to
 // anything, and an object of one field is interchangeable with that field.
 func Connects(from, to *Schema) bool {
-	if alike(from, to) {
+	if alike(from, to) || arrowConnects(from, to) {
 		return true
 	}
 	if _, field, ok := onlyField(from); ok && to.Type != "object" {
@@ -55,6 +55,22 @@ func Connects(from, to *Schema) bool {
 	}
 	if _, field, ok := onlyField(to); ok && from.Type != "object" {
 		return alike(from, field)
+	}
+	return false
+}
+
+// FormatArrow marks the schema of an Arrow port: a list for an array, or an object for a record batch.
+const FormatArrow = "arrow"
+
+// arrowConnects allows for an array that holds one value, or bytes, or the rows of a batch.
+func arrowConnects(from, to *Schema) bool {
+	switch {
+	case from.Format == FormatArrow && from.Type == "array" && to.Type != "array":
+		return Connects(from.Items, to) || Name(to) == "bytes" && alike(from.Items, unsigned(8))
+	case to.Format == FormatArrow && to.Type == "array" && from.Type != "array":
+		return Connects(from, to.Items) || Name(from) == "bytes" && alike(unsigned(8), to.Items)
+	case to.Format == FormatArrow && to.Type == "object" && from.Type == "array":
+		return alike(from.Items, &Schema{Type: "object"})
 	}
 	return false
 }
@@ -106,14 +122,19 @@ func onlyField(s *Schema) (name string, field *Schema, ok bool) {
 	return name, s.Properties[name], true
 }
 
-// Adapt converts between an object of one field and that field's value, if that
-// is what s needs. Any other v is returned as it is.
+// Adapt takes the item out of a list of one, and converts between an object of one
+// field and that field's value, if that is what s needs. Any other v is returned as it is.
 func Adapt(s *Schema, v any) any {
+	if list, _ := v.([]any); len(list) == 1 && refuses(s, "array") {
+		if _, field, ok := onlyField(s); !ok || refuses(field, "array") {
+			v = list[0]
+		}
+	}
 	object, isObject := v.(map[string]any)
 	if name, _, ok := onlyField(s); ok && !isObject && v != nil {
 		return map[string]any{name: v}
 	}
-	if len(object) == 1 && refusesObjects(s) {
+	if len(object) == 1 && refuses(s, "object") {
 		for _, only := range object {
 			return only
 		}
@@ -121,9 +142,9 @@ func Adapt(s *Schema, v any) any {
 	return v
 }
 
-func refusesObjects(s *Schema) bool {
+func refuses(s *Schema, jsonType string) bool {
 	if choices := variants(s); choices != nil {
-		return !slices.ContainsFunc(choices, func(choice *Schema) bool { return !refusesObjects(choice) })
+		return !slices.ContainsFunc(choices, func(choice *Schema) bool { return !refuses(choice, jsonType) })
 	}
-	return s != nil && s.Type != "" && s.Type != "object"
+	return s != nil && s.Type != "" && s.Type != jsonType
 }

@@ -22,10 +22,17 @@ type Codec[T any] struct {
 	message proto.Message
 	// durations is set when T holds a time.Duration, whose view is text such as "5s".
 	durations bool
+	// arrow is set when T is an Arrow array or record.
+	arrow bool
 }
 
-// NewCodec returns the codec of T.
+// NewCodec returns the codec of T. Like [schema.For], it panics if T can have none.
 func NewCodec[T any]() Codec[T] {
+	if spec, err := arrowSchema(reflect.TypeFor[T]()); err != nil {
+		panic(err)
+	} else if spec != nil {
+		return Codec[T]{Schema: spec, arrow: true}
+	}
 	c := Codec[T]{Schema: schema.For(reflect.TypeFor[T]())}
 	var zero T
 	c.message, _ = any(zero).(proto.Message)
@@ -37,6 +44,9 @@ func NewCodec[T any]() Codec[T] {
 func (c Codec[T]) Encode(v T) (Value, error) {
 	if data, ok := any(v).([]byte); ok { // Of would box it on the heap
 		return Value{Encoding: pb.Encoding_ENCODING_BYTES, Data: data}, nil
+	}
+	if c.arrow {
+		return Arrow.Encode(v)
 	}
 	encoded, err := Of(v)
 	if err != nil || !c.durations || c.message != nil {
@@ -66,6 +76,15 @@ func (c Codec[T]) Decode(v Value) (T, error) {
 			*target = v.Data
 			return result, nil
 		}
+		if data, ok := arrowBytes(v); ok {
+			*target = data
+			return result, nil
+		}
+	}
+	if c.arrow {
+		decoded, err := Arrow.Decode(v, reflect.TypeFor[T]())
+		result, _ = decoded.(T)
+		return result, err
 	}
 	if c.message != nil && v.Encoding == pb.Encoding_ENCODING_PROTOBUF && v.Type == c.Schema.Title {
 		return Unmarshal[T](v)
@@ -74,10 +93,11 @@ func (c Codec[T]) Decode(v Value) (T, error) {
 	if err != nil {
 		return result, err
 	}
+	view = schema.Adapt(c.Schema, view)
 	if err := checkPresent(c.Schema, view); err != nil {
 		return result, err
 	}
-	result, problems := c.FromTree(schema.Adapt(c.Schema, view))
+	result, problems := c.FromTree(view)
 	return result, Join(problems)
 }
 

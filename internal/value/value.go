@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,7 @@ func FromJSON(text []byte) Value {
 	return Value{Encoding: pb.Encoding_ENCODING_JSON, Data: text}
 }
 
-// Of encodes a protobuf message, a byte slice, or anything that marshals to JSON.
+// Of encodes a protobuf message, a byte slice, Arrow data, or anything that marshals to JSON.
 func Of(v any) (Value, error) {
 	switch v := v.(type) {
 	case Value:
@@ -50,6 +51,12 @@ func Of(v any) (Value, error) {
 		return Value{Encoding: pb.Encoding_ENCODING_BYTES, Data: v}, nil
 	case proto.Message:
 		return ofMessage(v)
+	case counted:
+		if spec, err := arrowSchema(reflect.TypeOf(v)); err != nil {
+			return Value{}, err
+		} else if spec != nil {
+			return Arrow.Encode(v)
+		}
 	}
 	text, err := marshal(v)
 	return FromJSON(text), err
@@ -95,6 +102,8 @@ func (v Value) View() (any, error) {
 		return parse(v.Data)
 	case pb.Encoding_ENCODING_BYTES:
 		return base64.StdEncoding.EncodeToString(v.Data), nil
+	case pb.Encoding_ENCODING_ARROW:
+		return arrowView(v.Data)
 	case pb.Encoding_ENCODING_PROTOBUF:
 		kind, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName(v.Type))
 		if err != nil {
