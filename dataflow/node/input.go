@@ -90,6 +90,9 @@ func (in *In[T]) OnLost(handle func(ctx context.Context, forGood bool) error) { 
 // Name returns the input's name.
 func (in *inlet) Name() string { return in.name }
 
+// Wired reports whether the file wires the input.
+func (in *inlet) Wired() bool { return in.wire != nil }
+
 // SourceSchema returns the JSON Schema of what is wired to the input, or "" if that is not known.
 func (in *inlet) SourceSchema() string { return in.wire.GetSchema() }
 
