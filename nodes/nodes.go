@@ -12,12 +12,14 @@ import (
 	"agentkit/nodes/exec"
 	"agentkit/nodes/feed"
 	"agentkit/nodes/file"
+	"agentkit/nodes/history"
 	"agentkit/nodes/http"
 	"agentkit/nodes/iio"
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/notify"
+	"agentkit/nodes/pid"
 	"agentkit/nodes/planner"
 	"agentkit/nodes/pwm"
 	"agentkit/nodes/relay"
@@ -38,12 +40,14 @@ func All() []*node.Kind {
 		exec.Kind,
 		feed.Kind,
 		file.Kind,
+		history.Kind,
 		http.Kind,
 		iio.Kind,
 		led.Kind,
 		log.Kind,
 		mapper.Kind,
 		notify.Kind,
+		pid.Kind,
 		planner.Kind,
 		pwm.Kind,
 		relay.Kind,

@@ -53,6 +53,9 @@ func quote(text string) string {
 	return text
 }
 
+// Field returns text as one field of a CSV file, which no spreadsheet takes for a formula.
+func Field(text string) string { return quote(guard(text)) }
+
 // identity is what stays of a key when a file is saved again.
 func identity(text string) string {
 	text = norm.NFC.String(strings.Join(strings.Fields(text), " "))

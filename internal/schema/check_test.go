@@ -182,9 +182,17 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestParseDurationInDays(t *testing.T) {
+	for text, want := range map[string]time.Duration{"30d": 720 * time.Hour, "1d12h30m": 36*time.Hour + 30*time.Minute, "0d": 0} {
+		if got, err := ParseDuration(text); got != want || err != nil {
+			t.Errorf("%s = %v, %v", text, got, err)
+		}
+	}
+}
+
 func TestParseDurationRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "not a duration", "5 s": "not a duration", "1d": "not a duration", "nan": "not a duration",
+		"": "not a duration", "5 s": "not a duration", "1w": "not a duration", "1h1d": "not a duration", "200000d": "too long", "nan": "not a duration",
 		"-1s": "negative", "1e10": "292 years", "1e999": "292 years", "9999999h": "292 years",
 	} {
 		if _, err := ParseDuration(text); err == nil || !strings.Contains(err.Error(), want) {
