@@ -26,6 +26,7 @@ import (
 	"agentkit/nodes/rule"
 	"agentkit/nodes/screentree"
 	"agentkit/nodes/servo"
+	"agentkit/nodes/system"
 	"agentkit/nodes/temperature"
 )
 
@@ -54,6 +55,7 @@ func All() []*node.Kind {
 		rule.Kind,
 		screentree.Kind,
 		servo.Kind,
+		system.Kind,
 		temperature.Kind,
 	}
 }

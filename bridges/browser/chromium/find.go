@@ -23,14 +23,18 @@ func Find(executable string) (string, error) {
 			return path, nil
 		}
 	}
-	install := "sudo apt install chromium"
-	switch runtime.GOOS {
+	return "", fmt.Errorf("found no Chromium, Chrome or Edge; install one (%s), or set executable to its path", InstallCommand(runtime.GOOS))
+}
+
+// InstallCommand returns the command that installs a browser on a system named as by runtime.GOOS.
+func InstallCommand(system string) string {
+	switch system {
 	case "darwin":
-		install = "brew install --cask google-chrome"
+		return "brew install --cask google-chrome"
 	case "windows":
-		install = "winget install Google.Chrome"
+		return "winget install Google.Chrome"
 	}
-	return "", fmt.Errorf("found no Chromium, Chrome or Edge; install one (%s), or set executable to its path", install)
+	return "sudo apt install chromium"
 }
 
 func candidates(system string) []string {
