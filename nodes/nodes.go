@@ -25,6 +25,7 @@ import (
 	"agentkit/nodes/relay"
 	"agentkit/nodes/rule"
 	"agentkit/nodes/screentree"
+	"agentkit/nodes/serial"
 	"agentkit/nodes/servo"
 	"agentkit/nodes/system"
 	"agentkit/nodes/temperature"
@@ -54,6 +55,7 @@ func All() []*node.Kind {
 		relay.Kind,
 		rule.Kind,
 		screentree.Kind,
+		serial.Kind,
 		servo.Kind,
 		system.Kind,
 		temperature.Kind,

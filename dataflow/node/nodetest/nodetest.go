@@ -51,6 +51,8 @@ type Setup struct {
 	Calls func(action string, params []byte) (any, error)
 	// Unheard leaves the outputs unwired.
 	Unheard bool
+	// Real runs the node without a simulated board, for a test that brings its own device.
+	Real bool
 }
 
 // Node is a running node. Its methods fail the test if the node does not respond,
@@ -110,6 +112,9 @@ func Try(t testing.TB, kind *node.Kind, setup Setup) (*Node, error) {
 	launch := &pb.Launch{
 		Version: version.Current(), Setup: n.wire(kind, setup), SimDir: n.SimDir,
 		Secrets: setup.Secrets, StateDir: cmp.Or(setup.StateDir, t.TempDir()), ProtectedPaths: setup.Protected,
+	}
+	if setup.Real {
+		launch.SimDir = ""
 	}
 	launch.Bus = server.Issue(n.id, broker.Subjects.NodeRights(launch.GetSetup()))
 	n.description = kind.Describe(launch.GetSetup())
