@@ -60,6 +60,8 @@ type Node struct {
 	// Path is absolute, or a bare name that was not in the file's folder and is
 	// looked up in PATH. It is "" for a kind and for a dynamic node.
 	Path string
+	// python is the interpreter of a .py file, as the file writes it.
+	python string
 	// Dynamic marks a node that the user starts.
 	Dynamic bool
 	Args    []string

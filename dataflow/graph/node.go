@@ -30,6 +30,7 @@ func (l *loader) readNode(d *draft, rootEnv map[string]string) {
 	maps.Copy(d.Env, spec.Env)
 
 	l.readProgram(d)
+	l.readPython(d)
 	l.readArgs(d)
 	l.readOutputs(d)
 	l.readSupervision(d)

@@ -8,11 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 )
 
 // Command returns the program and arguments that start a node which has a path,
-// and nil for any other. A .py file runs under python3, or python on Windows.
+// and nil for any other. A .py file runs under its interpreter.
 func (n *Node) Command() []string {
 	if n.Path == "" {
 		return nil
@@ -20,18 +19,9 @@ func (n *Node) Command() []string {
 	// A build may have put a bare name into the file's folder since it was loaded.
 	command := []string{locate(n.folder, n.Path)}
 	if isPython(n.Path) {
-		command = []string{python(), command[0]}
+		command = []string{n.interpreter(), command[0]}
 	}
 	return append(command, n.Args...)
-}
-
-func isPython(path string) bool { return strings.EqualFold(filepath.Ext(path), ".py") }
-
-func python() string {
-	if runtime.GOOS == "windows" {
-		return "python"
-	}
-	return "python3"
 }
 
 func isBare(path string) bool { return filepath.Base(path) == path }
@@ -95,6 +85,9 @@ func (n *Node) findProgram() (place, error) {
 	default:
 		if info, err := os.Stat(command[1]); err != nil || info.IsDir() {
 			return at, fmt.Errorf("there is no script %q", command[1])
+		}
+		if n.python != "" {
+			return n.at("python"), n.findInterpreter()
 		}
 		return at, executable(command[0], "PATH")
 	}

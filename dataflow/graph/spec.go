@@ -30,6 +30,7 @@ type nodeSpec struct {
 	Kind   string            `json:"kind" doc:"A built-in kind of node."`
 	Config map[string]any    `json:"config" doc:"Settings for the kind or the program."`
 	Path   string            `json:"path" doc:"A program, a .py file, or dynamic for a node that the user starts."`
+	Python string            `json:"python" doc:"The interpreter of a .py file: a command, a path relative to this file, or a venv folder."`
 	Args   argsSpec          `json:"args" doc:"The program's arguments: a list, or a string that is split into words."`
 	Env    map[string]string `json:"env" doc:"Environment variables, over those of the flow."`
 	Build  string            `json:"build" doc:"Commands that build the program."`

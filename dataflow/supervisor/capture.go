@@ -33,6 +33,11 @@ func (s *Supervisor) capture(m *member, l *life, line logs.Line) {
 		l.lastWords = line.Message
 		return
 	}
+	if fix := m.node.Explain(line.Message); fix != "" && line.Level == logs.Stderr {
+		s.mu.Lock()
+		l.lastWords, l.needsFix = fix, true
+		s.mu.Unlock()
+	}
 	sender, payload := m.stdoutAs, any(line.Message)
 	if !line.Printed() {
 		sender, payload = m.logsAs, logMessage(line)
