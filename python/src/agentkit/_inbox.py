@@ -1,0 +1,146 @@
+"""The queues of a node's inputs. Arrivals never wait for long, so these are the only place where messages pile up."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from ._clock import Clock
+from ._input import Change, Input, Message
+from .v1.supervision_pb2 import InputReport
+
+#: The most that a consumer may take per message and be waited for, and a bound on that wait.
+_QUICK_HANDLER, _LONGEST_CATCH_UP = 0.0005, 0.005
+
+
+class Lane:
+    """The inputs of one consumer: the script's loop, or the actuator. Its methods need the inbox's lock."""
+
+    def __init__(self, lock: threading.RLock) -> None:
+        self.inputs: list[Input] = []
+        self.ready = threading.Condition(lock)
+        self.caught_up = threading.Condition(lock)
+        #: Set when the consumer runs out of work, and cleared when an input waits for it to.
+        self.idled = False
+
+    def holds_any(self, *, ticks: bool = True) -> bool:
+        return any(i.change() or (i.queue and (ticks or not i.is_timer)) for i in self.inputs)
+
+    def take(self, *, ticks: bool = True) -> Message | Change | None:
+        """Remove what is next. Messages come in order of arrival."""
+        oldest = None
+        for source in self.inputs:
+            if change := source.change():
+                source.mark_told(change)
+                return change
+            waits = source.queue and (ticks or not source.is_timer)
+            if waits and (oldest is None or source.queue[0].arrival < oldest.queue[0].arrival):
+                oldest = source
+        return oldest.pop() if oldest else None
+
+    def wait(self, deadline: float) -> None:
+        self.idled = True
+        self.caught_up.notify_all()
+        wait_until(self.ready, deadline)
+
+
+def wait_until(condition: threading.Condition, deadline: float) -> None:
+    """Wait for a notification or a time on the monotonic clock, which may be infinite. It may return early."""
+    condition.wait(min(deadline - time.monotonic(), 3600))
+
+
+class Inbox:
+    def __init__(self, node: str, clock: Clock, *, finish_despite_timers: bool = False) -> None:
+        self.node, self.clock = node, clock
+        self.lock = threading.RLock()
+        self.events, self.commands = Lane(self.lock), Lane(self.lock)
+        self.inputs: list[Input] = []
+        self._finish_despite_timers = finish_despite_timers
+        self._timers = threading.Condition(self.lock)
+        self._arrivals = 0
+        self._stopped = False
+
+    def add(self, source: Input) -> None:
+        with self.lock:
+            self.inputs.append(source)
+            self._lane(source).inputs.append(source)
+
+    def _lane(self, source: Input) -> Lane:
+        return self.commands if source.commands else self.events
+
+    def arrived(self, source: Input) -> int:
+        self._arrivals += 1
+        self._lane(source).ready.notify_all()
+        return self._arrivals
+
+    def await_quick_consumer(self, source: Input) -> None:
+        """Let a consumer that keeps up empty a full drop_oldest queue.
+
+        One read of the socket brings hundreds of messages, which would otherwise push one another out before
+        the consumer had run at all. One that turns out to be slow is left behind until it is idle again.
+        """
+        lane = self._lane(source)
+        if lane.idled:
+            lane.idled = False
+            lane.caught_up.wait(min(source.size * _QUICK_HANDLER, _LONGEST_CATCH_UP))
+
+    def reschedule(self) -> None:
+        self._timers.notify_all()
+
+    def wake(self) -> None:
+        """Make both consumers look again."""
+        with self.lock:
+            self.events.ready.notify_all()
+            self.commands.ready.notify_all()
+
+    def keep_time(self, on_silence: Callable[[], None]) -> None:
+        """Run the timers and timeouts until stop. on_silence is called after an input times out or recovers."""
+        silent = [False] * len(self.inputs)
+        with self.lock:
+            while not self._stopped:
+                now = time.monotonic()
+                due = min((source.advance(now) for source in self.inputs), default=math.inf)
+                before, silent = silent, [source.timed_out for source in self.inputs]
+                if silent != before:
+                    self.wake()
+                    on_silence()
+                # However short a timer is, the other threads must get their turn.
+                wait_until(self._timers, max(due, time.monotonic() + 0.0001))
+
+    def start_timers(self) -> None:
+        with self.lock:
+            for source in self.inputs:
+                source.start_timer()
+            self.reschedule()
+
+    def close(self, failed: dict[str, bool]) -> None:
+        """Close the named inputs, each in good order or after a failure upstream."""
+        with self.lock:
+            for source in self.inputs:
+                if source.name in failed:
+                    source.close(failed=failed[source.name])
+            self.wake()
+
+    def stop(self) -> None:
+        with self.lock:
+            self._stopped = True
+            self.reschedule()
+            self.wake()
+
+    def drained(self, *, worked_off: bool = True) -> bool:
+        """Say whether every input that counts has closed, and been worked off."""
+        with self.lock:
+            still_open = [i for i in self.inputs if not (i.close_told if worked_off else i.closed)]
+            if not still_open:
+                return bool(self.inputs)
+            wired = not all(source.is_timer for source in self.inputs)
+            return self._finish_despite_timers and wired and all(source.is_timer for source in still_open)
+
+    def give_beacons(self) -> None:
+        with self.lock:
+            for source in self.commands.inputs:
+                source.send_feedback()
+
+    def reports(self) -> list[InputReport]:
+        with self.lock:
+            return [source.report() for source in self.inputs]

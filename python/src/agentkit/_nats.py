@@ -1,0 +1,166 @@
+"""The bus over NATS. This is the only asyncio in the SDK, and it has a thread of its own."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.errors import Error as NatsError
+
+from ._bus import Bus, Handler
+from .v1.supervision_pb2 import BusAccess
+
+_DIAL_TIMEOUT = 10
+_SYNC_TIMEOUT = 2
+_RECONNECT_WAIT = 0.1
+_OUTBOX_BYTES = 1 << 20
+_PENDING_BYTES = 16 << 20
+# In some releases of nats-py, the answer to a flush that has timed out ends the connection's reader.
+_NEVER = 10**9
+_LOST = (NatsError, OSError, asyncio.TimeoutError)
+
+
+class NatsBus(Bus):
+    """Reconnects with a new client each time, since nats-py would replay what has become stale."""
+
+    def __init__(self, access: BusAccess, fail: Callable[[Exception], None]) -> None:
+        super().__init__()
+        self._access, self._fail = access, fail
+        self._prefix = access.prefix + "."
+        self._loop = asyncio.new_event_loop()
+        self._due = asyncio.Event()
+        self._handlers: list[tuple[str, Handler]] = []
+        self._flushes: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+        self._room = threading.Condition()
+        self._up = False
+        #: An event among the messages is set once the server has those before it.
+        self._outbox: deque[tuple[str, bytes] | threading.Event] = deque()
+        self._outbox_bytes = 0
+
+        dialled: Future[None] = Future()
+        threading.Thread(target=self._run, args=(dialled,), name="agentkit bus", daemon=True).start()
+        dialled.result()
+
+    def publish(self, subject: str, data: bytes) -> bool:
+        return self._queue((subject, data), len(data) + 64)
+
+    def await_room(self, timeout: float) -> bool:
+        with self._room:
+            return self._room.wait_for(lambda: self._up and self._outbox_bytes < _OUTBOX_BYTES, timeout)
+
+    def subscribe(self, subject: str, handle: Handler) -> None:
+        self._handlers.append((subject, handle))
+        self._wake()
+
+    def sync(self) -> bool:
+        passed = threading.Event()
+        return self._queue(passed, 0) and passed.wait(_SYNC_TIMEOUT)
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake()
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._due.set)
+
+    def _queue(self, item: tuple[str, bytes] | threading.Event, size: int) -> bool:
+        with self._room:
+            if not self._up:
+                return False
+            first = not self._outbox
+            self._outbox.append(item)
+            self._outbox_bytes += size
+        if first:
+            self._wake()
+        return True
+
+    def _take(self, *, up: bool) -> deque[tuple[str, bytes] | threading.Event]:
+        with self._room:
+            taken, self._outbox = self._outbox, deque()
+            self._up, self._outbox_bytes = up, 0
+            self._room.notify_all()
+        return taken
+
+    def _run(self, dialled: Future[None]) -> None:
+        try:
+            self._loop.run_until_complete(self._stay_connected(dialled))
+        except Exception as error:
+            if dialled.done():
+                self._fail(error)
+            else:
+                dialled.set_exception(ConnectionError(f"connect to the bus at {self._access.url}: {error!r}"))
+
+    async def _stay_connected(self, dialled: Future[None]) -> None:
+        async def wake(*_: object) -> None:
+            self._due.set()
+
+        while not self._closed:
+            client = Client()
+            try:
+                await client.connect(
+                    self._access.url,
+                    name=self._access.user,
+                    user=self._access.user,
+                    password=self._access.password,
+                    connect_timeout=_DIAL_TIMEOUT,
+                    allow_reconnect=False,
+                    max_reconnect_attempts=1,
+                    reconnect_time_wait=0,
+                    # Losses show as gaps in a sequence. The default handler would log each one.
+                    error_cb=wake,
+                    closed_cb=wake,
+                )
+                self._take(up=True)
+                if not dialled.done():
+                    dialled.set_result(None)
+                await self._serve(client)
+            except _LOST:
+                if not dialled.done():
+                    raise
+            self._take(up=False)
+            for flush in self._flushes:
+                flush.cancel()
+            with suppress(*_LOST):
+                await client.close()
+            await asyncio.sleep(_RECONNECT_WAIT)
+
+    async def _serve(self, client: Client) -> None:
+        subscribed = 0
+        while client.is_connected and not self._closed:
+            self._due.clear()
+            items = self._take(up=True)
+            while subscribed < len(self._handlers):
+                await self._subscribe(client, *self._handlers[subscribed])
+                subscribed += 1
+            for item in items:
+                if isinstance(item, threading.Event):
+                    flush = asyncio.create_task(_flush(client, item))
+                    self._flushes.add(flush)
+                    flush.add_done_callback(self._flushes.discard)
+                else:
+                    await client.publish(self._prefix + item[0], item[1])
+            await self._due.wait()
+
+    async def _subscribe(self, client: Client, subject: str, handle: Handler) -> None:
+        async def hear(message: Msg) -> None:
+            try:
+                handle(message.subject.removeprefix(self._prefix), message.data)
+            except Exception as error:
+                self._fail(error)
+
+        await client.subscribe(self._prefix + subject, cb=hear, pending_bytes_limit=_PENDING_BYTES)
+
+
+async def _flush(client: Client, passed: threading.Event) -> None:
+    with suppress(*_LOST):
+        # nats-py writes a flush's ping ahead of what it still buffers, so only a second one is behind it all.
+        await client.flush(_NEVER)
+        await client.flush(_NEVER)
+        passed.set()

@@ -1,0 +1,1 @@
+"""The messages of the protocol, as python/generate.sh makes them."""
