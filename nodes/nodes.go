@@ -18,6 +18,7 @@ import (
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
+	"agentkit/nodes/mqtt"
 	"agentkit/nodes/notify"
 	"agentkit/nodes/pid"
 	"agentkit/nodes/planner"
@@ -48,6 +49,7 @@ func All() []*node.Kind {
 		led.Kind,
 		log.Kind,
 		mapper.Kind,
+		mqtt.Kind,
 		notify.Kind,
 		pid.Kind,
 		planner.Kind,
