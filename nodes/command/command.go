@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"agentkit/dataflow/node"
-	"agentkit/internal/schema"
 	"agentkit/nodes/internal/filled"
+	"agentkit/nodes/internal/offered"
 )
 
 type config struct {
@@ -21,12 +21,15 @@ type config struct {
 }
 
 type command struct {
-	Run         []string         `json:"run" required:"true" doc:"The program and its arguments, which may hold {{PARAM}}; no shell is involved"`
-	Description string           `json:"description" doc:"One line for listings"`
-	Risk        string           `json:"risk" default:"act" enum:"read,act,critical" doc:"What it can do to the world"`
-	Repeatable  bool             `json:"repeatable" doc:"Running it twice does no more than running it once"`
-	Timeout     time.Duration    `json:"timeout" default:"20s" doc:"When it is killed"`
-	Params      map[string]param `json:"params" doc:"The parameters, by name"`
+	Run []string `json:"run" required:"true" doc:"The program and its arguments, which may hold {{PARAM}}; no shell is involved"`
+	offered.Action
+	Timeout time.Duration    `json:"timeout" default:"20s" doc:"When it is killed"`
+	Params  map[string]param `json:"params" doc:"The parameters, by name"`
+}
+
+type param struct {
+	offered.Param
+	AllowDash bool `json:"allow_dash" doc:"A value may start with -, which the program may take for an option"`
 }
 
 // Kind declares the node.
@@ -45,11 +48,7 @@ var Kind = node.Define("command", "Offers configured command lines as actions.",
 		if cmd.Description == "" {
 			cmd.Description = "Runs " + cmd.Run[0] + "."
 		}
-		risk := map[string]node.Risk{"read": node.Read, "act": node.Act, "critical": node.Critical}[cmd.Risk]
-		action := node.Action[map[string]json.RawMessage, result](d, name, risk, cmd.Description).Narrow(schema.Marshal(l.schema)).Concurrent()
-		if cmd.Repeatable {
-			action.Repeatable()
-		}
+		action := offered.Declare[result](d, name, cmd.Action, l.schema).Concurrent()
 		attach = append(attach, func(nodeCtx context.Context) {
 			action.Serve(func(ctx context.Context, params map[string]json.RawMessage) (result, error) {
 				args, err := l.fill(params, filled.Secrets(nodeCtx))

@@ -14,6 +14,7 @@ import (
 	"agentkit/internal/schema"
 	"agentkit/internal/suggest"
 	"agentkit/internal/value"
+	"agentkit/nodes/internal/offered"
 )
 
 // line is a command's program and arguments, with places for values.
@@ -56,7 +57,7 @@ func compile(c command) (*line, error) {
 		return nil, fmt.Errorf(`parameter %q is not used; write "{{%[1]s}}" in run`, unused[0])
 	}
 	var err error
-	l.schema, err = paramsSchema(c.Params)
+	l.schema, err = offered.Params(c.Params)
 	return l, err
 }
 

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"agentkit/nodes/internal/offered"
 )
 
 func TestAValueIsOneArgumentAndNoOption(t *testing.T) {
 	l, err := compile(command{
 		Run: []string{"p", "{{a}}{{ b }}", "--b={{b}}", "{{.Go}}", "", "--", "{{a}}"}, Timeout: time.Second,
-		Params: map[string]param{"a": {Type: "string"}, "b": {Type: "string"}},
+		Params: map[string]param{"a": {Param: offered.Param{Type: "string"}}, "b": {Param: offered.Param{Type: "string"}}},
 	})
 	if err != nil {
 		t.Fatal(err)

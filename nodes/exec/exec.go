@@ -19,7 +19,8 @@ import (
 const killDelay = 1500 * time.Millisecond
 
 type config struct {
-	Command []string `json:"command" required:"true" doc:"The program and its arguments; no shell is involved"`
+	Command []string                `json:"command" required:"true" doc:"The program and its arguments; no shell is involved"`
+	Actions map[string]actionConfig `json:"actions" doc:"The actions that the program answers, by name"`
 }
 
 // Kind declares the node.
@@ -29,6 +30,7 @@ var Kind = node.Define("exec", "Makes any program a node, with JSON lines on its
 	for _, name := range d.ListedOutputs() {
 		outputs[name] = node.Output[node.Value](d, name, "")
 	}
+	actions := declareActions(d, c.Actions)
 	if len(c.Command) == 0 || c.Command[0] == "" {
 		d.Reject("command", errors.New("it names no program; write command: [PROGRAM, ARGUMENT, ...]"))
 		return nil
@@ -43,6 +45,14 @@ var Kind = node.Define("exec", "Makes any program a node, with JSON lines on its
 		}
 		for _, in := range inputs {
 			in.On(func(ctx context.Context, v node.Value) error { return feed(ctx, p.stdin, in, v) })
+		}
+		if len(actions) > 0 {
+			p.printed.calls = &caller{}
+		}
+		for name, action := range actions {
+			action.Serve(func(callCtx context.Context, given params) (node.Value, error) {
+				return p.printed.calls.call(ctx, callCtx, p.stdin, name, given)
+			})
 		}
 		node.Go(ctx, p.run)
 		node.OnFinish(ctx, func(ctx context.Context) error {
@@ -72,6 +82,7 @@ func (p *program) run(ctx context.Context) error {
 	stdout := pipe.NewReader(read)
 	cmd := exec.CommandContext(ctx, p.command[0], p.command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.childStdin, write, os.Stderr, killDelay
+	cmd.Env = append(os.Environ(), "AGENTKIT_SIM_DIR="+node.SimDir(ctx))
 	cmd.Cancel = func() error { return terminate(cmd.Process) }
 	if err = errors.Join(cmd.Start(), write.Close(), p.childStdin.Close()); err != nil {
 		return errors.Join(err, read.Close())

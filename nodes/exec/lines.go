@@ -36,23 +36,31 @@ type outputLine struct {
 
 // feed hands one message to the program, unless newer ones overtake it first.
 func feed(ctx context.Context, stdin *pipe.Writer, in *node.In[node.Value], v node.Value) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(inputLine{Input: in.Name(), Value: v, Metadata: in.Message().Metadata}); err != nil {
+	line, err := encode(inputLine{Input: in.Name(), Value: v, Metadata: in.Message().Metadata})
+	if err != nil {
 		in.Drop()
 		return fmt.Errorf("input %q: %w", in.Name(), err)
 	}
-	taken, err := stdin.Hand(ctx, line.Bytes(), in.Overtaken())
+	taken, err := stdin.Hand(ctx, line, in.Overtaken())
 	if !taken {
 		in.Drop()
 	}
 	return err
 }
 
+func encode(v any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return line.Bytes(), err
+}
+
 // printer deals with what the program prints.
 type printer struct {
 	outputs map[string]*node.Out[node.Value]
+	// calls is nil for a node with no actions.
+	calls *caller
 	// skipping is set within a line that is over the limit.
 	skipping bool
 }
@@ -69,9 +77,13 @@ func (p *printer) handle(ctx context.Context, line []byte, cut bool) error {
 	message, err := parse(line)
 	out := p.outputs[message.Output]
 	switch {
+	case errors.Is(err, errPlain) && p.calls != nil && p.calls.take(ctx, line):
+		return nil
 	case errors.Is(err, errPlain):
 		_, _ = fmt.Printf("%s\n", line) // it goes to the log, if there still is one
 		return nil
+	case err != nil && p.calls != nil && bytes.Contains(line, []byte(`"reply"`)):
+		err = fmt.Errorf(`skipped the line %s: %w; print {"reply":ID,"result":VALUE} on one line`, quote(line), err)
 	case err != nil:
 		err = fmt.Errorf(`skipped the line %s: %w; print {"output":NAME,"value":VALUE} on one line`, quote(line), err)
 	case out == nil:
@@ -93,7 +105,7 @@ func (p *printer) handle(ctx context.Context, line []byte, cut bool) error {
 var errPlain = errors.New("a plain line")
 
 func parse(line []byte) (outputLine, error) {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	line = trim(line)
 	var message outputLine
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return message, errPlain
@@ -116,6 +128,8 @@ func parse(line []byte) (outputLine, error) {
 	}
 	return message, nil
 }
+
+func trim(line []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))) }
 
 func quote(line []byte) string {
 	if len(line) > maxQuoted {
