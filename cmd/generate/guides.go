@@ -55,19 +55,14 @@ func newGuide(name, text string) guide {
 	return g
 }
 
-// linksTo returns links to the pages that have a heading for a kind, or else to those that use it.
+// linksTo returns links to the headings that name a kind.
 func linksTo(kind string, guides []guide) string {
 	heading := regexp.MustCompile("(?m)^#+ `?" + regexp.QuoteMeta(kind) + "`?$")
-	var about, using []string
+	var links []string
 	for _, g := range guides {
 		if heading.MatchString(g.text) {
-			about = append(about, fmt.Sprintf("[%s](%s#%s)", g.name, g.name, kind))
-		} else if g.configs[kind] != nil {
-			using = append(using, fmt.Sprintf("[%s](%s)", g.name, g.name))
+			links = append(links, fmt.Sprintf("[%s](%s#%s)", g.name, g.name, kind))
 		}
 	}
-	if about == nil {
-		about = using
-	}
-	return strings.Join(about, ", ")
+	return strings.Join(links, ", ")
 }

@@ -49,25 +49,31 @@ func (p page) blocks(language string) (blocks []string) {
 func TestEveryBlockIsOfAKnownLanguage(t *testing.T) {
 	for _, p := range pages(t) {
 		for _, match := range fence.FindAllStringSubmatch(p.text, -1) {
-			if !slices.Contains([]string{"sh", "console", "yaml", "go", "json", "mermaid"}, match[1]) {
+			if !slices.Contains([]string{"sh", "console", "yaml", "go", "python", "json", "mermaid"}, match[1]) {
 				t.Errorf("%s has a block in %q", p.path, match[1])
 			}
 		}
 	}
 }
 
-func TestGoBlocksAreCompiledCode(t *testing.T) {
-	var sources strings.Builder
-	for _, pattern := range []string{"examples/*/*.go", "nodes/*/*.go"} {
-		paths, _ := filepath.Glob(filepath.Join(root, pattern))
-		for _, path := range paths {
-			sources.WriteString(read(t, path))
+// The tests of examples, kinds and templates run the files that these patterns match.
+func TestCodeBlocksAreTestedCode(t *testing.T) {
+	for language, patterns := range map[string][]string{
+		"go":     {"examples/*/*.go", "nodes/*/*.go", "templates/*/*.go"},
+		"python": {"examples/*/*.py", "templates/*/*.py"},
+	} {
+		var sources strings.Builder
+		for _, pattern := range patterns {
+			paths, _ := filepath.Glob(filepath.Join(root, pattern))
+			for _, path := range paths {
+				sources.WriteString(read(t, path))
+			}
 		}
-	}
-	for _, p := range pages(t) {
-		for _, block := range p.blocks("go") {
-			if !strings.Contains(sources.String(), block) {
-				t.Errorf("%s shows code that is in no example or kind:\n%s", p.path, block)
+		for _, p := range pages(t) {
+			for _, block := range p.blocks(language) {
+				if !strings.Contains(sources.String(), block) {
+					t.Errorf("%s shows code that is in none of %v:\n%s", p.path, patterns, block)
+				}
 			}
 		}
 	}

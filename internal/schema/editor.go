@@ -10,7 +10,7 @@ import (
 const (
 	variablePattern = `\$\{[A-Za-z_][A-Za-z0-9_]*(:-[^{}]*)?\}`
 	booleanPattern  = `^([Oo][Nn]|[Oo][Ff][Ff]|[Yy][Ee][Ss]|[Nn][Oo]|[Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee])$`
-	durationPattern = `^ *([-+]?[0-9.]+([eE][-+]?[0-9]+)?|0[xo][0-9a-fA-F]+|\+?([0-9.]+(ns|us|µs|μs|ms|s|m|h))+) *$`
+	durationPattern = `^ *([-+]?[0-9.]+([eE][-+]?[0-9]+)?|0[xo][0-9a-fA-F]+|\+?([0-9.]+(ns|us|µs|μs|ms|s|m|h|d))+) *$`
 )
 
 // AsWritten returns a schema for the YAML that [Check] takes for s, as an editor sees it:

@@ -21,7 +21,7 @@ func TestAnEditorAcceptsWhateverCheckDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	words := rapid.StringMatching(`(?i:on|off|yes|no|true|false)|null|auto|0x[0-9a-f]{1,2}|[-+]?[0-9]?\.?[0-9](e-?[0-9])?|\+?([0-9]?\.?[0-9]?(ns|us|µs|ms|s|m|h)){1,2}`)
+	words := rapid.StringMatching(`(?i:on|off|yes|no|true|false)|null|auto|0x[0-9a-f]{1,2}|[-+]?[0-9]?\.?[0-9](e-?[0-9])?|\+?([0-9]?\.?[0-9]?(ns|us|µs|ms|s|m|h|d)){1,2}`)
 	rapid.Check(t, func(t *rapid.T) {
 		word := words.Draw(t, "word")
 		for _, key := range Fields(s) {
