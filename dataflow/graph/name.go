@@ -76,6 +76,14 @@ func defaultName(file string) string {
 // foldID maps ids that some file systems cannot tell apart to the same text.
 func foldID(id string) string { return norm.NFC.String(strings.ToLower(strings.ToUpper(id))) }
 
+// CheckID says why a node cannot have an id.
+func CheckID(id string) error {
+	if key := foldID(id); key == "timer" || key == "dora" || key == Core {
+		return errors.New("timer, dora and core are reserved for built-in sources: choose another id")
+	}
+	return checkName(id)
+}
+
 // indexIDs checks the ids. A node whose id is refused is still indexed, so that
 // the sources which name it add no errors of their own.
 func (l *loader) indexIDs() {
@@ -83,7 +91,7 @@ func (l *loader) indexIDs() {
 	for _, d := range l.drafts {
 		at, key := d.at("id"), foldID(d.ID)
 		first := folded[key]
-		switch err := checkName(d.ID); {
+		switch err := CheckID(d.ID); {
 		case d.ID == "":
 			if l.anonymous = true; !l.unusable(d, "id") {
 				l.errorf(at, "%v", err)
@@ -91,8 +99,6 @@ func (l *loader) indexIDs() {
 			continue
 		case err != nil:
 			l.errorf(at, "%v", err)
-		case key == "timer" || key == "dora" || key == Core:
-			l.errorf(at, "timer, dora and core are reserved for built-in sources: choose another id")
 		case first != nil && first.ID == d.ID:
 			l.errorf(at, "already used by the node on line %d", first.Line)
 		case first != nil:
