@@ -39,7 +39,7 @@ func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
 // busLines returns the lines that a Raspberry Pi gives by default to a claimed bus.
 func busLines(claim string) []string {
 	switch {
-	case strings.HasPrefix(claim, "I2C ") && strings.HasSuffix(claim, " bus 1"):
+	case strings.Contains(claim, "I2C ") && strings.HasSuffix(claim, " bus 1"):
 		return []string{"GPIO2", "GPIO3"}
 	case strings.HasPrefix(claim, "SPI device 0."):
 		// The controller holds both chip selects, whichever is used.

@@ -14,19 +14,7 @@ import (
 // locate finds a line on this machine. A chip that cannot be read matters only
 // if no other has the line, and is then the likelier cause.
 func locate(name string) (place, error) {
-	var chips []chip
-	var unreadable error
-	for _, device := range gpiocdev.Chips() {
-		c, err := readChip(device)
-		switch {
-		case err == nil:
-			chips = append(chips, c)
-		case errors.Is(err, gpiocdev.ErrNotCharacterDevice):
-			// Raspberry Pi OS links gpiochip4 to gpiochip0 for older programs.
-		case unreadable == nil:
-			unreadable = explainChip(device, err)
-		}
-	}
+	chips, unreadable := readChips()
 	at, err := find(chips, name)
 	if err != nil && unreadable != nil {
 		return place{}, unreadable

@@ -4,6 +4,7 @@
 // A line is named in any form that [Canonical] accepts, such as:
 //
 //	GPIO17, gpio17, 17   the line of that name, or else line 17 of a Raspberry Pi's header chip
+//	pin 11               that pin of the board's 40-pin header
 //	PA.00                any other name that the kernel gives a line
 //	gpiochip0:1          a chip, by device name or by label, and an offset on it
 //
