@@ -18,6 +18,7 @@ import (
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
+	"agentkit/nodes/modbus"
 	"agentkit/nodes/mqtt"
 	"agentkit/nodes/notify"
 	"agentkit/nodes/pid"
@@ -49,6 +50,7 @@ func All() []*node.Kind {
 		led.Kind,
 		log.Kind,
 		mapper.Kind,
+		modbus.Kind,
 		mqtt.Kind,
 		notify.Kind,
 		pid.Kind,

@@ -1,0 +1,69 @@
+package modbus
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// sparse is a wire on which only unit 1 answers, at once.
+type sparse struct{}
+
+func (sparse) exchange(ctx context.Context, r request) ([]byte, error) {
+	if r.message[0] == 1 {
+		return append(r.prefix, make([]byte, r.size)...), nil
+	}
+	<-ctx.Done()
+	return nil, context.Cause(ctx)
+}
+
+func (sparse) close() {}
+
+func coilOf(unit byte) Point { return Point{Unit: unit, Table: "coil", Scale: 1} }
+
+func timed(t *testing.T, what string, want time.Duration, wantErr error, do func() error) {
+	t.Helper()
+	began := time.Now()
+	if err := do(); !errors.Is(err, wantErr) || time.Since(began) != want {
+		t.Errorf("%s: got %v after %s, want %v after %s", what, err, time.Since(began), wantErr, want)
+	}
+}
+
+func TestWritesDoNotWaitForSilentReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(sparse{}, "wire", 10*time.Second)
+		ended := make(chan error, 3)
+		for unit := range byte(3) {
+			go func() { _, err := c.Read(t.Context(), coilOf(2+unit)); ended <- err }()
+		}
+		synctest.Wait()
+		timed(t, "a write", courtesy, nil, func() error { return c.Write(coilOf(1), 1) })
+		if err := <-ended; !errors.Is(err, ErrGaveWay) {
+			t.Errorf("the read gave %v", err)
+		}
+		<-ended
+		<-ended
+	})
+}
+
+func TestASilentUnitRests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(sparse{}, "wire", time.Second)
+		read := func() error { _, err := c.Read(t.Context(), coilOf(2)); return err }
+		for _, rest := range []time.Duration{1, 2, 3, 3} {
+			timed(t, "a read", time.Second, errNoReply, read)
+			time.Sleep(rest*time.Second - 1)
+			timed(t, "a read during the rest", 0, errNoReply, read)
+			time.Sleep(1)
+		}
+		write := func() error { return c.Write(coilOf(2), 0) }
+		for _, rest := range []time.Duration{firstWriteRest, laterWriteRest} {
+			timed(t, "a write", maxWriteWait, errNoReply, write)
+			timed(t, "a write during the rest", 0, errNoReply, write)
+			timed(t, "a write to another unit", 0, nil, func() error { return c.Write(coilOf(1), 0) })
+			time.Sleep(rest)
+		}
+	})
+}
