@@ -15,6 +15,8 @@ func main() {
 		node.Main(agent)
 	case "counter":
 		node.Main(counter)
+	case "mirror":
+		node.Main(mirror)
 	case "valve":
 		node.Main(valve)
 	case "slow-reader":

@@ -15,7 +15,7 @@ from typing import Annotated, Any
 from . import _action, _actuator, _payload, _shape
 from ._calls import Calls
 from ._inbox import Inbox
-from ._input import Change, Input, Message
+from ._input import Change, Message, source_of
 from ._log import log
 from ._payload import Payload
 from ._safestate import SafeState, Safety, spell
@@ -37,7 +37,7 @@ class Driver:
     ) -> None:
         self._kind, self._safety, self._inbox, self._open_hardware = kind, safety, inbox, open_hardware
         self._wire = next((wire for wire in setup.inputs if wire.input == "set"), None)
-        self._source = Input(inbox, self._wire, None).source if self._wire else ""
+        self._source = source_of(self._wire) if self._wire else ""
         self._drive: Any = None
         self._state = SafeState(safety, self._source, lambda v: self._drive(v), self._announce, time.monotonic)
         self._jobs: list[Callable[[], object]] = []

@@ -36,6 +36,10 @@ class Change:
     what: Literal["timeout", "recovered", "finished", "failed"]
 
 
+def source_of(wire: Wire) -> str:
+    return f"timer/{wire.timer.ToJsonString()}" if wire.HasField("timer") else f"{wire.node}/{wire.output}"
+
+
 class Owner(Protocol):
     """The inbox, as its inputs see it. Its lock guards them."""
 
@@ -56,7 +60,6 @@ class Input:
         self.name = wire.input
         self.commands = vet is not None
         self.is_timer = wire.HasField("timer")
-        self.source = "timer" if self.is_timer else f"{wire.node}/{wire.output}"
         self.lossless = wire.backpressure and not self.is_timer
         self.size = max(1, wire.queue_size)
         self.queue: deque[Message] = deque()

@@ -18,13 +18,16 @@ class Loop:
         self._cause: int | None = None
         self.call: Call | None = None
 
-    def next(self, deadline: float, *, keep_cause: bool = False) -> Event | None:
-        """Return the next event, or None at the deadline or after STOP. Serve the calls that come meanwhile."""
+    def next(self, deadline: float, *, same_batch: bool = False) -> Event | None:
+        """Return the next event, or None at the deadline or after STOP. Serve the calls that come meanwhile.
+
+        With same_batch, the script has yet to work on the events that it took last.
+        """
         runtime = self._runtime
         if self.call:
             raise RuntimeError("an action's handler cannot take events")
         runtime.busy_since = None
-        if not keep_cause:
+        if not same_batch:
             self._cause = None
         runtime.catch_up()
         while self.wait(deadline):
@@ -40,6 +43,8 @@ class Loop:
                     runtime.calls.complete(call)
             finally:
                 self.call = runtime.busy_since = None
+        if same_batch and not self.finished:
+            runtime.busy_since = time.monotonic()
         return None
 
     def wait(self, deadline: float) -> bool:

@@ -17,6 +17,7 @@ from ._clock import Clock
 from ._driver import Driver
 from ._event import Event, notice
 from ._inbox import Inbox
+from ._input import source_of
 from ._log import log
 from ._loop import Loop
 from ._runtime import Runtime
@@ -166,14 +167,14 @@ class Node(Generic[C]):
 
     def try_recv(self) -> Event | None:
         """Return the next event if there is one already."""
-        return self._loop.next(0, keep_cause=self.is_empty())
+        return self._loop.next(0)
 
     def drain(self) -> list[Event]:
         """Return the events that there are already."""
         events: list[Event] = []
         # Counted first, or a fast sender could keep this going for ever.
         for _ in range(self._loop.backlog() + 1):
-            if (event := self._loop.next(0, keep_cause=bool(events) or self.is_empty())) is None:
+            if (event := self._loop.next(0, same_batch=bool(events))) is None:
                 break
             events.append(event)
         return events
@@ -246,11 +247,7 @@ class Node(Generic[C]):
     def node_config(self) -> dict[str, Any]:
         """Return the node's inputs, each with its source, and its outputs."""
         setup = self._launch.setup
-        inputs = {
-            w.input: f"timer/{w.timer.ToJsonString()}" if w.HasField("timer") else f"{w.node}/{w.output}"
-            for w in setup.inputs
-        }
-        return {"inputs": inputs, "outputs": list(setup.outputs)}
+        return {"inputs": {wire.input: source_of(wire) for wire in setup.inputs}, "outputs": list(setup.outputs)}
 
 
 def _deadline(timeout: float | None) -> float:

@@ -6,8 +6,9 @@ import sys
 import tempfile
 import threading
 import time
+import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -66,20 +67,28 @@ def start(
         )
         node = RunningNode(launch)
         try:
-            node._start(script if callable(script) else partial(_run_script, Path(script).absolute()))
+            with nullcontext(script) if callable(script) else _as_main(Path(script).absolute()) as main:
+                node._start(main)
             yield node
         finally:
             node._stop()
         node._check()
 
 
-def _run_script(path: Path) -> None:
-    """As `python SCRIPT` would. Unlike runpy, this leaves the test's own __main__ in place."""
-    sys.path.insert(0, str(path.parent))
+@contextmanager
+def _as_main(path: Path) -> Iterator[Callable[[], object]]:
+    """Yield what runs a script as `python SCRIPT` would. It is __main__, with no arguments, until the block ends."""
+    code = compile(path.read_bytes(), path, "exec")
+    module = types.ModuleType("__main__")
+    module.__file__ = str(path)
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    own = sys.modules["__main__"], sys.argv
+    sys.modules["__main__"], sys.argv = module, [str(path)]
     try:
-        exec(compile(path.read_bytes(), path, "exec"), {"__name__": "__main__", "__file__": str(path)})
+        yield partial(exec, code, vars(module))
     finally:
-        sys.path.remove(str(path.parent))
+        sys.modules["__main__"], sys.argv = own
 
 
 class _StandIn:

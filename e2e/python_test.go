@@ -1,0 +1,48 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestPython runs the scripts of the folder python, whose nodes are in python/nodes.
+func TestPython(t *testing.T) {
+	runPython(t, "dev", testscript.Params{Dir: "python"})
+}
+
+// The SDK's unit tests have no NATS server, so only this shows that the lower bound on nats-py is true.
+func TestPythonWithOldestDependencies(t *testing.T) {
+	runPython(t, "oldest", testscript.Params{Files: []string{"python/payloads.txtar", "python/cut_off.txtar"}})
+}
+
+func runPython(t *testing.T, environment string, scripts testscript.Params) {
+	root, err := filepath.Abs("..")
+	check(t, err)
+	venv := filepath.Join(root, ".cache/python", environment)
+	if _, err := os.Stat(filepath.Join(venv, "requirements.txt")); err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skipf("needs the Python environment that `e2e/pip.sh python/requirements-%s.txt %[1]s` makes", environment)
+	}
+	scripts.Cmds = commands
+	scripts.Setup = func(env *testscript.Env) error {
+		w := newWorld(env.T(), env.WorkDir)
+		w.env = append(w.env, "PYTHONPATH="+filepath.Join(root, "python/src"), "VENV="+venv, "ROOT="+root)
+		// For pip, which may have been told where its index is.
+		for _, variable := range os.Environ() {
+			if match(`^(PIP_\w+|HOME|SSL_CERT_FILE|(?i:https?_proxy))=`, variable) == nil {
+				w.env = append(w.env, variable)
+			}
+		}
+		env.Values[worldKey{}] = w
+		env.Defer(w.close)
+		env.Vars = append(env.Vars, w.env...)
+		return os.CopyFS(env.WorkDir, os.DirFS("python/nodes"))
+	}
+	testscript.Run(t, scripts)
+}
