@@ -60,10 +60,12 @@ func (c calibration) pascals(raw, fine float64) float64 {
 	return linear + (c.p[7]+linear*(c.p[8]/0x1p15+linear*c.p[9]/0x1p31))/16
 }
 
+// humidity agrees with the fixed-point formula. The floating-point one in Bosch's own
+// driver multiplies by slope once more, which shows only if the third constant is not 0.
 func (c calibration) humidity(raw, fine float64) float64 {
 	x := fine - 76800
 	offset := c.h[4]*64 + x*c.h[5]/0x1p14
 	slope := 1 + x*c.h[3]/0x1p26
-	linear := (raw - offset) * c.h[2] / 0x1p16 * slope * (1 + x*slope*c.h[6]/0x1p26)
+	linear := (raw - offset) * c.h[2] / 0x1p16 * (1 + x*slope*c.h[6]/0x1p26)
 	return min(max(linear*(1-linear*c.h[1]/0x1p19), 0), 100)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -100,4 +101,17 @@ func TestAHungReadIsAbandonedAndNotRepeated(t *testing.T) {
 		close(unblock)
 		wantReading(t, probe, 2) // Fresh, and only the second to reach the kernel.
 	})
+}
+
+func TestListGivesNamesThatSelectOneSensor(t *testing.T) {
+	sys := newSys(t, map[string]string{
+		"bus/w1/devices/28-0316a2794bff/name": "",
+		"class/hwmon/hwmon0/name":             "lm75", "class/hwmon/hwmon0/temp1_input": "1",
+		"class/hwmon/hwmon1/name": "lm75", "class/hwmon/hwmon1/temp1_input": "2",
+		"class/thermal/thermal_zone0/type": "cpu-thermal",
+	})
+	want := []Sensor{{"ds18b20", "28-0316a2794bff"}, {"hwmon", "hwmon0"}, {"hwmon", "hwmon1"}, {"thermal", "cpu-thermal"}}
+	if got := list(sys.root); !slices.Equal(got, want) {
+		t.Errorf("got %v; want %v", got, want)
+	}
 }

@@ -15,7 +15,7 @@ import (
 type config struct {
 	Bus     int             `json:"bus" default:"1" min:"0" doc:"The I2C bus, as in /dev/i2c-1"`
 	Address i2c.Address     `json:"address" doc:"0x48 to 0x4b, as its ADDR pin is wired; by default 0x48"`
-	Channel ads1115.Channel `json:"channel" default:"0" doc:"The input to measure against ground, or the pair to measure between"`
+	Channel ads1115.Channel `json:"channel" default:"0" doc:"An input from 0 to 3, measured against ground, or one of the pairs 0-1, 0-3, 1-3 and 2-3"`
 	Range   float64         `json:"range" enum:"6.144,4.096,2.048,1.024,0.512,0.256" default:"4.096" doc:"The largest voltage to measure; a smaller range has finer steps"`
 	Rate    int             `json:"rate" enum:"8,16,32,64,128,250,475,860" default:"128" doc:"A conversion takes 1/rate seconds; a slower one has less noise"`
 }
