@@ -14,6 +14,7 @@ import (
 	"agentkit/nodes/file"
 	"agentkit/nodes/history"
 	"agentkit/nodes/http"
+	"agentkit/nodes/i2c"
 	"agentkit/nodes/iio"
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
@@ -29,6 +30,7 @@ import (
 	"agentkit/nodes/screentree"
 	"agentkit/nodes/serial"
 	"agentkit/nodes/servo"
+	"agentkit/nodes/spi"
 	"agentkit/nodes/system"
 	"agentkit/nodes/temperature"
 )
@@ -46,6 +48,7 @@ func All() []*node.Kind {
 		file.Kind,
 		history.Kind,
 		http.Kind,
+		i2c.Kind,
 		iio.Kind,
 		led.Kind,
 		log.Kind,
@@ -61,6 +64,7 @@ func All() []*node.Kind {
 		screentree.Kind,
 		serial.Kind,
 		servo.Kind,
+		spi.Kind,
 		system.Kind,
 		temperature.Kind,
 	}
