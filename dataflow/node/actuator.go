@@ -26,9 +26,9 @@ type Driver[T comparable] struct {
 // [Opener], having opened the hardware at the safe value. Calls of drive never
 // overlap one another, but may overlap handlers. An error from it fails the node.
 //
-// A device that may be out of reach for a while returns a [Transient] error, within
-// half a second. The command is then dropped, and the value counts as unknown until
-// on_fault or a later command has been driven. The former is tried every second.
+// A device that may be out of reach for a while returns a [Transient] error within half a
+// second, and one that refuses a value a [Business] error. The command is then dropped, and the
+// value is unknown until on_fault, which is tried every second, or a later command has been driven.
 func (d Driver[T]) Drive(drive func(T) error) {
 	d.state.mu.Lock()
 	defer d.state.mu.Unlock()

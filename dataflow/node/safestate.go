@@ -146,7 +146,7 @@ func (s *safeState[T]) write(v T) bool {
 		return true
 	}
 	err = fmt.Errorf("drive %s: %w", spell(v), err)
-	if ClassOf(err) == Transient && !s.stopped {
+	if class := ClassOf(err); (class == Transient || class == Business) && !s.stopped {
 		s.current = v
 		s.lose(err)
 	} else {
@@ -275,6 +275,8 @@ func (s *safeState[T]) carryOut() error {
 	switch {
 	case s.err != nil:
 		return Errorf(Fatal, "%w", s.err)
+	case ClassOf(s.lost) == Business:
+		return s.lost
 	case s.lost != nil:
 		return Errorf(Unknown, "%w", s.lost)
 	}

@@ -145,6 +145,15 @@ func TestADeviceOutOfReach(t *testing.T) {
 		time.Sleep(time.Second)
 		b.want(t, false, "max_on")
 	})
+	timed(t, "a refusal is the caller's to know, and fails nothing", func(t *testing.T) {
+		b := newBench(Safety[bool]{}, "")
+		b.drive = func(on bool) error { return map[bool]error{true: Errorf(Business, "locked")}[on] }
+		if _, err := b.call(true, 0); ClassOf(err) != Business || b.failure() != nil {
+			t.Errorf("got %v", err)
+		}
+		time.Sleep(retryInterval)
+		b.want(t, false, "idle")
+	})
 	timed(t, "the stop fails", func(t *testing.T) {
 		b := newBench(Safety[bool]{}, "")
 		b.unplug()
