@@ -84,9 +84,6 @@ type table struct {
 }
 
 func newTable(known, asked []string, every time.Duration) (*table, error) {
-	if len(known) == 0 {
-		return nil, noSeries("", nil)
-	}
 	if len(asked) == 0 {
 		asked = known
 	}
