@@ -20,6 +20,7 @@ const patience = 3 * time.Minute
 // terminal is a shell at the checkout's root, with agentkit installed and a state folder of its own.
 type terminal struct {
 	t   *testing.T
+	dir string
 	env []string
 }
 
@@ -34,14 +35,14 @@ func install(t *testing.T) (bin string) {
 }
 
 func newTerminal(t *testing.T, bin string) terminal {
-	return terminal{t: t, env: append(os.Environ(),
+	return terminal{t: t, dir: root, env: append(os.Environ(),
 		"CGO_ENABLED=0", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))}
 }
 
 // command's context stands for Ctrl-C, which reaches the whole process group.
 func (term terminal) command(ctx context.Context, line string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "bash", "-c", line)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = root, term.env, &syscall.SysProcAttr{Setpgid: true}, time.Minute
+	cmd.Dir, cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = term.dir, term.env, &syscall.SysProcAttr{Setpgid: true}, time.Minute
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	return cmd
 }
@@ -125,6 +126,10 @@ func playTranscript(term terminal, block string) {
 		switch background, isBackground := strings.CutSuffix(next, " &"); {
 		case isCommand && isBackground:
 			term.start(background, " started (", 3)
+		case isCommand && next == `cd "$(mktemp -d)"`:
+			term.dir = term.t.TempDir()
+		case isCommand && strings.HasPrefix(next, "cd "):
+			term.dir = strings.TrimSpace(term.run(next + " && pwd"))
 		case isCommand:
 			command, out = next, term.run(next)
 		case !shown(line).MatchString(out):
