@@ -52,6 +52,11 @@ var probe = node.Define("probe", "Probes.", func(d *node.Decl, c probeConfig) no
 	if c.Chip == "damp" || c.Chip == "wet" {
 		node.Output[float64](d, "humidity", "Percent.")
 	}
+	if c.Chip == "wet" {
+		node.Output[string](d, "level", "In words.")
+	} else {
+		node.Output[int](d, "level", "In steps.")
+	}
 	if c.Alarm != "" {
 		node.Output[bool](d, "alarm", "Too much.")
 	}
@@ -74,6 +79,8 @@ func TestReferenceShowsWhatAConfigBrings(t *testing.T) {
 		"| `route` | list of object |  | Fields as in `spots` in the config. |",
 		"| `tick` | any | Takes a reading. |",
 		"| `humidity` | number | Percent. With `chip: damp` or `chip: wet`. |",
+		"| `level` | integer | In steps. With `chip: dry` or `chip: damp`. |",
+		"| `level` | string | In words. With `chip: wet`. |",
 		"| `alarm` | boolean | Too much. With `alarm`, as in [probes.md](probes.md). |",
 		"| `door` | object | A spot. An example, from `spots.door`, as in [probes.md](probes.md). |\n| `door.x` | integer | Across |",
 		"### probe.move\n\nMoves. Risk: `critical`. With `writable: true`.",

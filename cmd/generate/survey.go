@@ -26,6 +26,12 @@ func (o offer) in(offers []offer) bool {
 	return slices.ContainsFunc(offers, func(other offer) bool { return other.role == o.role && other.name == o.name })
 }
 
+// same also compares types, since one name may take another type under another config.
+func (o offer) same(other offer) bool {
+	return o.in([]offer{other}) && o.port.GetSchema() == other.port.GetSchema() &&
+		o.action.GetParamsSchema() == other.action.GetParamsSchema() && o.action.GetResultSchema() == other.action.GetResultSchema()
+}
+
 // survey finds what a kind can offer. A declaration is a function of its config, so it tries
 // several: none, those in the guides, and each value of each key that has only a few.
 func survey(kind *node.Kind, guides []guide) []offer {
@@ -100,34 +106,28 @@ func sweep(kind *node.Kind, base map[string]any, key string, values []any, all [
 	for _, o := range slices.Concat(under...) {
 		var with []string
 		for i, value := range values {
-			if o.in(under[i]) {
+			if slices.ContainsFunc(under[i], o.same) {
 				with = append(with, fmt.Sprintf("`%s: %v`", key, value))
 			}
 		}
 		if len(with) == len(values) {
 			continue
 		}
-		if !o.in(all) {
+		if !slices.ContainsFunc(all, o.same) {
 			all = append(all, o)
 		}
-		all[slices.IndexFunc(all, func(other offer) bool { return o.in([]offer{other}) })].when = "With " + strings.Join(with, " or ")
+		all[slices.IndexFunc(all, o.same)].when = "With " + strings.Join(with, " or ")
 	}
 	return all
 }
 
 // cause names the part of a config that brings an offer.
 func cause(kind *node.Kind, spec *schema.Schema, config map[string]any, o offer) string {
+	if path := namedAfter(spec, config, o.name); path != "" {
+		return fmt.Sprintf("An example, from `%s`", path)
+	}
 	var needed []string
 	for _, key := range schema.Fields(spec) {
-		entries, _ := config[key].(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(entries)) {
-			without, fewer := maps.Clone(config), maps.Clone(entries)
-			delete(fewer, name)
-			without[key] = fewer
-			if len(spec.Properties[key].Properties) == 0 && strings.Contains(o.name, name) && !o.in(offersOf(kind, without)) {
-				return fmt.Sprintf("An example, from `%s.%s`", key, name)
-			}
-		}
 		without := maps.Clone(config)
 		delete(without, key)
 		if !slices.Contains(spec.Required, key) && !o.in(offersOf(kind, without)) {
@@ -138,6 +138,25 @@ func cause(kind *node.Kind, spec *schema.Schema, config map[string]any, o offer)
 		return "With a config"
 	}
 	return "With " + strings.Join(needed, " and ")
+}
+
+// namedAfter returns the path to the longest name of the user's choosing that an offer's name holds, or "".
+func namedAfter(spec *schema.Schema, config map[string]any, offered string) (path string) {
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		inner, _ := config[key].(map[string]any)
+		field, found := spec.Properties[key], ""
+		if field == nil && strings.Contains("_"+offered+"_", "_"+key+"_") {
+			found = key
+		} else if field != nil {
+			if below := namedAfter(field, inner, offered); below != "" {
+				found = key + "." + below
+			}
+		}
+		if len(found)-strings.LastIndex(found, ".") > len(path)-strings.LastIndex(path, ".") {
+			path = found
+		}
+	}
+	return path
 }
 
 // parse reads a schema that the SDK wrote.

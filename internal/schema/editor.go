@@ -28,6 +28,11 @@ func AsWritten(s *Schema) *Schema {
 		w.AnyOf = append(w.AnyOf, AsWritten(choice))
 	}
 	switch {
+	case len(w.AnyOf) == 2 && variants(s)[0].Type == "string" && w.AnyOf[0].Types != nil && w.AnyOf[0].Pattern == "" && variants(s)[1].Type == "object":
+		// As one schema, a slip in the long form is named, and not blamed on the short form.
+		short, long := w.AnyOf[0], w.AnyOf[1]
+		long.Types, long.Description, long.Default = append(long.Types, short.Types...), s.Description, s.Default
+		return long
 	case w.AnyOf != nil:
 	case s.Type == "object":
 		writtenObject(w, s)
@@ -65,8 +70,11 @@ func orText(w *Schema, name, pattern, expected string) {
 func writtenEnum(allowed []any) []any {
 	values := slices.Clone(allowed)
 	for _, v := range allowed {
-		if word, ok := v.(string); ok && !slices.Contains(values, Plain(word).Resolve()) {
-			values = append(values, Plain(word).Resolve())
+		word, isText := v.(string)
+		read := Plain(word).Resolve()
+		// An editor refuses a whole schema whose list has both 1 and 1.0.
+		if isText && !slices.ContainsFunc(values, func(other any) bool { return other == read || toFloat(other) == toFloat(read) }) {
+			values = append(values, read)
 		}
 	}
 	return values

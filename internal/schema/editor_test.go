@@ -34,3 +34,10 @@ func TestAnEditorAcceptsWhateverCheckDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEditorIsGivenEachAllowedValueOnce(t *testing.T) {
+	got := Marshal(AsWritten(&Schema{Type: "string", Enum: []any{"1", "1.0", "auto"}}).AnyOf[0])
+	if want := `{"enum":["1","1.0","auto",1]}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -11,7 +11,7 @@ measure() {
 		from=$AGENTKIT_SIM_DIR/my-device.value
 		[ -e "$from" ] || { value=42; return; }
 	fi
-	read -r value <"$from"
+	read -r value 2>/dev/null <"$from"
 	case ${value#-} in '' | *[!0-9]* | 0?*) return 1 ;; esac
 }
 
@@ -22,7 +22,7 @@ while read -r line; do
 		if measure; then
 			printf '{"output":"reading","value":{"value":%s}}\n' "$value"
 		else
-			echo "no whole number in $from" >&2
+			echo "cannot read a whole number from $from" >&2
 		fi
 		;;
 	'{"action":"read",'*)
