@@ -1,0 +1,168 @@
+package gpio
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// bench is a button on a fake input, in fake time.
+type bench struct {
+	*Button
+	batches chan []Edge
+	on      bool
+	failure error
+	events  []Event
+}
+
+type fakeInput struct{ *bench }
+
+func (f fakeInput) On() (bool, error) { return f.on, f.failure }
+func (f fakeInput) Close() error      { return nil }
+
+func (f fakeInput) Edges(ctx context.Context) ([]Edge, error) {
+	select {
+	case edges := <-f.batches:
+		return edges, nil
+	case <-ctx.Done():
+		return nil, nil
+	}
+}
+
+// onBench runs a test on a button that is prepared by setup, and whose long press takes 1.5 s.
+func onBench(t *testing.T, setup bench, test func(*testing.T, *bench)) {
+	synctest.Test(t, func(t *testing.T) {
+		b := &setup
+		b.batches = make(chan []Edge)
+		var err error
+		if b.Button, err = NewButton(func() (Input, error) { return fakeInput{b}, nil }, 1500*time.Millisecond); err != nil {
+			t.Fatal(err)
+		}
+		go b.Run(t.Context(), func(e Event) { b.events = append(b.events, e) })
+		test(t, b)
+	})
+}
+
+func (b *bench) play(edges ...Edge) {
+	synctest.Wait()
+	b.on = edges[len(edges)-1].On
+	b.batches <- edges
+}
+
+func (b *bench) after(t *testing.T, d time.Duration, want ...Event) {
+	t.Helper()
+	time.Sleep(d)
+	synctest.Wait()
+	if !slices.Equal(b.events, want) {
+		t.Fatalf("the events are %v, want %v", b.events, want)
+	}
+	b.events = nil
+}
+
+func TestLongPress(t *testing.T) {
+	onBench(t, bench{on: true}, func(t *testing.T, b *bench) {
+		b.after(t, time.Minute, Found) // held from the start is no press
+		b.play(Edge{false, 1}, Edge{true, 2})
+		b.after(t, 1499*time.Millisecond, Release, Press)
+		b.play(Edge{false, 3})
+		b.after(t, time.Minute, Release)
+		b.play(Edge{true, 4})
+		b.after(t, 1499*time.Millisecond, Press)
+		b.after(t, time.Millisecond, LongPress)
+		b.after(t, time.Minute)
+	})
+}
+
+func TestAFloodIsCountedButNotReported(t *testing.T) {
+	onBench(t, bench{}, func(t *testing.T, b *bench) {
+		var edges []Edge
+		for i := range uint32(1000) {
+			edges = append(edges, Edge{i%2 == 0, i + 1})
+		}
+		b.play(edges...)
+		b.after(t, time.Second, Found, Press, Release, Press, Release, Press, Release, Press, Release)
+		if got, _ := b.Read(); got != (Reading{Count: 500}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestTheSequenceWraps(t *testing.T) {
+	onBench(t, bench{}, func(t *testing.T, b *bench) {
+		b.play(Edge{true, math.MaxUint32}, Edge{true, 3})
+		synctest.Wait()
+		if got, _ := b.Read(); got.Count != 1<<31+2 {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestLostEdgesAreCounted(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var b Button
+		on, presses := rapid.Bool().Draw(t, "at start"), uint64(0)
+		for _, edges := range rapid.SliceOfN(rapid.Uint32Range(1, 9), 1, 20).Draw(t, "edges to the next one seen") {
+			for range edges {
+				if on = !on; on {
+					presses++
+				}
+			}
+			b.count(Edge{On: on}, edges)
+		}
+		if got, _ := b.Read(); got != (Reading{on, presses}) {
+			t.Fatalf("got %v, want %v and %d", got, on, presses)
+		}
+	})
+}
+
+func TestALostChipIsReportedOnceAndKeepsTheCount(t *testing.T) {
+	gone := errors.New("gone")
+	onBench(t, bench{failure: gone}, func(t *testing.T, b *bench) {
+		b.after(t, time.Minute, Lost)
+		b.failure = nil
+		b.after(t, checkInterval, Found)
+		b.play(Edge{true, 5})
+		b.after(t, 0, Press)
+		b.failure = gone
+		b.after(t, time.Minute, Lost)
+		if _, err := b.Read(); err == nil {
+			t.Error("a lost button was read")
+		}
+		b.failure, b.on = nil, false
+		b.after(t, checkInterval, Found)
+		b.play(Edge{true, 1})
+		b.after(t, 0, Press)
+		if got, err := b.Read(); err != nil || got != (Reading{true, 4}) {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestOnlyAnAbsentLineIsWaitedFor(t *testing.T) {
+	busy := errors.New("busy")
+	if _, err := NewButton(func() (Input, error) { return nil, busy }, 0); !errors.Is(err, busy) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r Rate
+		if _, ok := r.Next(100); ok {
+			t.Error("the first count gave a rate")
+		}
+		time.Sleep(2 * time.Second)
+		if got, ok := r.Next(115); !ok || got != 7.5 {
+			t.Errorf("got %v, %v", got, ok)
+		}
+		if _, ok := r.Next(116); ok {
+			t.Error("no time gave a rate")
+		}
+	})
+}
