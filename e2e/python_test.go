@@ -21,6 +21,7 @@ func TestPythonWithOldestDependencies(t *testing.T) {
 }
 
 func runPython(t *testing.T, environment string, scripts testscript.Params) {
+	t.Parallel()
 	root, err := filepath.Abs("..")
 	check(t, err)
 	venv := filepath.Join(root, ".cache/python", environment)
