@@ -37,7 +37,7 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binDir)
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "../cmd/agentkit", "./testdata/programs")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "../cmd/agentkit", "../cmd/agentkit-native", "./testdata/programs")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build: %w\n%s", err, output)
@@ -53,6 +53,13 @@ func TestScripts(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
+		Condition: func(program string) (bool, error) { // such as [!cc] skip
+			_, err := exec.LookPath(program)
+			if os.Getenv("CI") == "true" {
+				return true, err
+			}
+			return err == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			w := newWorld(env.T(), env.WorkDir)
 			env.Values[worldKey{}] = w

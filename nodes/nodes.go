@@ -21,6 +21,7 @@ import (
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/modbus"
 	"agentkit/nodes/mqtt"
+	"agentkit/nodes/native"
 	"agentkit/nodes/notify"
 	"agentkit/nodes/pid"
 	"agentkit/nodes/planner"
@@ -55,6 +56,7 @@ func All() []*node.Kind {
 		mapper.Kind,
 		modbus.Kind,
 		mqtt.Kind,
+		native.Kind,
 		notify.Kind,
 		pid.Kind,
 		planner.Kind,
