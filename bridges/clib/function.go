@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,9 @@ func Compile(s Signature) (*Function, error) {
 		return nil, fmt.Errorf("timeout must be above 0 and at most %s", maxTimeout)
 	case s.OK != nil && s.Returns != typeStatus:
 		return nil, errors.New("ok needs returns: status")
+	case runtime.GOARCH == "arm" && f.passes("float") && f.passes("double"):
+		// purego would put them in the wrong registers.
+		return nil, errors.New("on ARMv7 a function cannot be passed both a float and a double; wrap it in one that takes only doubles")
 	}
 	if t, ok := scalarType(s.Returns); ok {
 		addField(f.Result, returnedField, schema.For(t.Type))
@@ -181,6 +185,11 @@ func (f *Function) argNamed(name string) int {
 	return slices.IndexFunc(f.Args, func(a Arg) bool { return name != "" && a.Name == name })
 }
 
+// passes reports whether an argument of a type is passed by value.
+func (f *Function) passes(ctype string) bool {
+	return slices.ContainsFunc(f.Args, func(a Arg) bool { return a.Type == ctype && !a.Out })
+}
+
 // GivesHandle reports whether the function returns a handle, or writes one.
 func (f *Function) GivesHandle() bool {
 	return f.Returns == typeHandle || slices.ContainsFunc(f.Args, func(a Arg) bool { return a.Type == typeHandle && a.Out })
@@ -188,7 +197,7 @@ func (f *Function) GivesHandle() bool {
 
 // TakesHandle reports whether the function is passed the handle.
 func (f *Function) TakesHandle() bool {
-	return slices.ContainsFunc(f.Args, func(a Arg) bool { return a.Type == typeHandle && !a.Out })
+	return f.passes(typeHandle)
 }
 
 // FillText passes each fixed string through fill.

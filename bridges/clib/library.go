@@ -67,10 +67,7 @@ func Load(o Options) (Library, error) {
 	for _, f := range o.Functions {
 		open.Symbols = append(open.Symbols, f.Symbol)
 	}
-	if reply, err := p.ask("loading", open, loadTimeout); err != nil {
-		if reply.Error != "" {
-			err = errors.New(reply.Error)
-		}
+	if _, err := p.ask("loading", open, loadTimeout); err != nil {
 		return nil, errors.Join(err, lib.Close())
 	}
 	return lib, nil

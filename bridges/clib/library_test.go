@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -125,8 +126,13 @@ func TestCalls(t *testing.T) {
 		greet   = `{symbol: greet, args: [{name: who, type: string, size: 8}, {name: text, type: string, out: true, size: 10}, {type: size, length_of: text}]}`
 		status  = `{symbol: echo_int, args: [{name: v, type: int}], returns: `
 	)
+	wide := "double"
+	if runtime.GOARCH == "arm" { // where Compile refuses the mixture
+		wide = "float"
+	}
 	checkCalls(t, Options{Path: probePath(t)}, []callCase{
-		{`{symbol: mixed, returns: string, args: [{type: int8, value: -1}, {type: float, value: 2.5}, {type: int64, value: -30000000000}, {type: double, value: 4.25},
+		{`{symbol: weigh, returns: double, args: [{type: double, value: 1}, {type: int, value: 2}, {type: double, value: 3}, {type: double, value: 4}]}`, `{}`, `{"value":1234}`},
+		{`{symbol: mixed, returns: string, args: [{type: int8, value: -1}, {type: float, value: 2.5}, {type: int64, value: -30000000000}, {type: ` + wide + `, value: 4.25},
 			{type: float, value: 5.5}, {type: uint16, value: 0xffff}, {type: string, value: 7}, {type: int, value: -8}, {type: nullptr},
 			{type: int64, value: 90000000000}, {type: bool, value: on}, {type: int16, value: -12}]}`,
 			`{}`, `{"value":"-1 2.5 -30000000000 4.25 5.5 65535 7 -8 1 90000000000 1 -12"}`},

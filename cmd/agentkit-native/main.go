@@ -34,7 +34,7 @@ func main() {
 		if err != nil {
 			reply.Error = err.Error()
 		}
-		if replies.Encode(reply) != nil || err != nil {
+		if replies.Encode(reply) != nil {
 			os.Exit(1)
 		}
 	}

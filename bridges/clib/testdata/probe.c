@@ -15,8 +15,16 @@ ECHO(int, int) ECHO(uint, unsigned) ECHO(long, long) ECHO(ulong, unsigned long)
 ECHO(int8, int8_t) ECHO(int16, int16_t) ECHO(int32, int32_t) ECHO(int64, int64_t)
 ECHO(uint8, uint8_t) ECHO(uint16, uint16_t) ECHO(uint32, uint32_t) ECHO(uint64, uint64_t)
 
+double weigh(double a, int b, double c, double d) { return 1000 * a + 100 * b + 10 * c + d; }
+
+#ifdef __arm__
+typedef float wide;
+#else
+typedef double wide;
+#endif
+
 // More arguments than there are registers, of mixed widths.
-const char *mixed(int8_t a, float b, int64_t c, double d, float e, uint16_t f, const char *g, int h, void *i, int64_t j, bool k, int16_t l) {
+const char *mixed(int8_t a, float b, int64_t c, wide d, float e, uint16_t f, const char *g, int h, void *i, int64_t j, bool k, int16_t l) {
 	static char text[256];
 	snprintf(text, sizeof text, "%d %g %lld %g %g %u %s %d %d %lld %d %d", a, b, (long long)c, d, e, f, g, h, i == NULL, (long long)j, k, l);
 	return text;

@@ -56,7 +56,7 @@ type Call struct {
 	Keep bool `json:"keep,omitempty"`
 }
 
-// Reply answers a request. After one with an Error, agentkit-native exits.
+// Reply answers a request. After one with an Error, the asker must end agentkit-native.
 type Reply struct {
 	Error  string `json:"error,omitempty"`
 	Result Value  `json:"result"`
