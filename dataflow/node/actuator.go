@@ -79,6 +79,7 @@ func Actuator[T comparable](d *Decl, safety Safety[T]) Driver[T] {
 
 // NamedActuator is like [Actuator], for one of several values. The name "pump" gives the
 // input "pump", the output "pump_state" and the actions "set_pump" and "get_pump".
+// The drive functions of a node's actuators may run at the same time.
 func NamedActuator[T comparable](d *Decl, name string, safety Safety[T]) Driver[T] {
 	return declareActuator(d, actuatorNames{name, name, name + "_state", "set_" + name, "get_" + name}, safety)
 }

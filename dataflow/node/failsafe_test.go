@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"agentkit/dataflow/node"
 	"agentkit/dataflow/node/nodetest"
@@ -141,5 +142,27 @@ func TestNamedActuatorsAreLimitedAndMadeSafeEach(t *testing.T) {
 		if _, _, last := <-values, <-values, <-values; last != 0 {
 			t.Errorf("%s is at %d after the halt", name, last)
 		}
+	}
+}
+
+func TestASlowActuatorDelaysNoOther(t *testing.T) {
+	// Each write ends only once the other has begun.
+	met := make(chan struct{})
+	kind := define(func(d *node.Decl) func(context.Context) {
+		for _, name := range []string{"a", "b"} {
+			node.NamedActuator(d, name, node.Safety[bool]{}).Drive(func(bool) error {
+				select {
+				case met <- struct{}{}:
+				case <-met:
+				case <-time.After(30 * time.Second):
+					return errors.New("the other was not driven meanwhile")
+				}
+				return nil
+			})
+		}
+		return func(context.Context) {}
+	})
+	if err := nodetest.Start(t, kind, nodetest.Setup{}).Stop(); err != nil {
+		t.Error(err)
 	}
 }

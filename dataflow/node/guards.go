@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"sync"
 )
 
 // guarded is something with a safe state as the runtime sees it, whatever its type.
@@ -36,20 +37,29 @@ func (d *Decl) guard(g guarded) {
 	d.description.Actuator = true
 }
 
+// gather works on all at once, so that a slow device delays no other.
+func (all guards) gather(do func(guarded) error) error {
+	if len(all) == 1 {
+		return do(all[0])
+	}
+	errs := make([]error, len(all))
+	var running sync.WaitGroup
+	for i, g := range all {
+		running.Go(func() { errs[i] = do(g) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
 func (all guards) each(do func(guarded)) {
-	for _, g := range all {
-		do(g)
-	}
+	_ = all.gather(func(g guarded) error { do(g); return nil }) // there is none
 }
 
-func (all guards) gather(do func(guarded) error) (err error) {
+func (all guards) attach(r *runtime) {
 	for _, g := range all {
-		err = errors.Join(err, do(g))
+		g.attach(r)
 	}
-	return err
 }
-
-func (all guards) attach(r *runtime) { all.each(func(g guarded) { g.attach(r) }) }
 
 func (all guards) setOrphaned(orphaned bool) { all.each(func(g guarded) { g.setOrphaned(orphaned) }) }
 
