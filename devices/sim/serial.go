@@ -33,8 +33,8 @@ type serialPort struct {
 
 // Serial opens a port that is played through files named serial/NODE_ID and an
 // extension. What is written to ".in" arrives, and the file is removed. What is sent
-// is added to ".out", and is answered with the content of ".reply" or, without that
-// file, with an echo. While ".unplugged" exists, so is the port.
+// is added to ".out", and is answered with the content of ".reply", if that
+// exists. While ".unplugged" exists, so is the port.
 func (b Board) Serial(nodeID string) (serial.Port, error) {
 	path, err := b.file("serial", nodeID)
 	if err != nil {
@@ -101,17 +101,23 @@ func (p *serialPort) Send(_ context.Context, data []byte) error {
 		return err
 	}
 	if info, err := os.Stat(p.path + ".reply"); err == nil && info.Mode().IsRegular() {
-		file, err := os.Open(p.path + ".reply")
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if data, err = io.ReadAll(io.LimitReader(file, maxSerialFile)); err != nil {
-			return err
-		}
+		return p.answer()
+	}
+	return nil
+}
+
+func (p *serialPort) answer() error {
+	file, err := os.Open(p.path + ".reply")
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	reply, err := io.ReadAll(io.LimitReader(file, maxSerialFile))
+	if err != nil {
+		return err
 	}
 	select {
-	case p.replies <- data:
+	case p.replies <- reply:
 	default: // an overrun, as on a real port
 	}
 	return nil

@@ -247,11 +247,11 @@ func TestSimulatedPort(t *testing.T) {
 		play(".in", line+"\n")
 		wantLines(t, n, line)
 	}
-	for _, want := range []string{"ping", "pong"} {
+	for _, want := range []string{"pong", "again"} {
+		play(".reply", want+"\n")
 		if got, err := nodetest.Call[values](n, "request", values{"line": "ping", "timeout": "20s"}); got["line"] != want {
 			t.Errorf("got %v, %v, want %s", got, err, want)
 		}
-		play(".reply", "pong\n")
 	}
 	play(".unplugged", "")
 	awaitLog(t, n, "was unplugged", 1)
