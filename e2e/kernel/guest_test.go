@@ -35,6 +35,12 @@ type guest struct {
 // the scripts that attach its hardware.
 func boot(t *testing.T, hardware ...string) guest {
 	t.Helper()
+	return bootWith(t, nil, hardware...)
+}
+
+// bootWith is [boot] with further arguments for QEMU, which add devices.
+func bootWith(t *testing.T, qemuArgs []string, hardware ...string) guest {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("boots a kernel, which -short leaves out")
 	}
@@ -53,7 +59,7 @@ func boot(t *testing.T, hardware ...string) guest {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
-	m, err := rig.Boot(ctx, machine.Files{"bin/agentkit": binary})
+	m, err := rig.Boot(ctx, machine.Files{"bin/agentkit": binary}, qemuArgs...)
 	if err != nil {
 		t.Fatal(err)
 	}
