@@ -102,7 +102,8 @@ func readPacket(in *bufio.Reader, first bool) ([]byte, error) {
 		return nil, fmt.Errorf("it sent a packet of %d bytes, above the agreed limit of %d", length, maxPacket)
 	}
 	header := binary.AppendUvarint([]byte{kind}, length)
-	packet := append(header, make([]byte, length)...)
+	packet := make([]byte, len(header)+int(length))
+	copy(packet, header)
 	if _, err := io.ReadFull(in, packet[len(header):]); err != nil {
 		return nil, err
 	}
