@@ -20,8 +20,11 @@ test:
 	e2e/kernel/setup.sh
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
+	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc git:git || test "$$CI" != true
+	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
+	python/check.sh test
 	go test $$(go list ./... | grep -v -e /e2e -e /bench)
 	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
 
@@ -37,6 +40,7 @@ fuzz:
 	done
 
 lint: $(LINT) $(BUF) cross lint-js
+	python/check.sh lint
 	go vet ./...
 	$(LINT) run --timeout 15m ./...
 	go mod tidy -diff
@@ -59,6 +63,8 @@ cross:
 generate: $(BUF)
 	$(BUF) format --write
 	$(BUF) generate
+	python/generate.sh
+	go run ./cmd/generate
 
 bench:
 	go run ./bench
