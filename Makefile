@@ -11,8 +11,10 @@ export CGO_ENABLED := 0
 
 .PHONY: build test race fuzz lint lint-js cross generate bench bench-browser bench-model
 
+# Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
 	go build -trimpath -o bin/ ./cmd/agentkit
+	go build -trimpath -o bin/ $(if $(filter arm,$(shell go env GOARCH)),-ldflags='-I /lib/ld-linux-armhf.so.3') ./cmd/agentkit-native
 
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
