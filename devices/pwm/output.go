@@ -89,7 +89,7 @@ func (o *output) Width() (time.Duration, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.channel == nil {
-		return 0, fmt.Errorf("PWM %s: %w", o.name, ErrGone)
+		return 0, nil
 	}
 	now, err := o.channel.read()
 	if err != nil || !now.enabled || now.period != o.Period {

@@ -32,7 +32,8 @@ type Output interface {
 	// After [ErrGone] it looks for the channel again, and takes under half a second.
 	Set(width time.Duration) error
 	// Width returns the width of the pulses that are going out, whoever set them.
-	// It is 0 if the channel is off or has another period.
+	// It is 0 if the channel is off or has another period. Only the call that finds a
+	// channel gone fails; from then until a Set has found it again, the width is 0.
 	Width() (time.Duration, error)
 	// Close gives the channel up without changing it.
 	Close() error

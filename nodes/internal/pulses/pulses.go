@@ -62,16 +62,14 @@ func Declare[T comparable](d *node.Decl, c Config, period time.Duration, driver 
 func watch(ctx context.Context, channel pwm.Output, lost func(error)) {
 	ticker := time.NewTicker(checkInterval)
 	defer ticker.Stop()
-	for there := true; ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		_, err := channel.Width()
-		if there && err != nil {
+		if _, err := channel.Width(); err != nil {
 			lost(err)
 		}
-		there = err == nil
 	}
 }
