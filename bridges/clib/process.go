@@ -29,7 +29,7 @@ func buildCommand() string {
 // findProgram looks beside this program, and then in PATH.
 func findProgram() (string, error) {
 	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
-		return "", errors.New("C libraries can be loaded only on Linux and macOS")
+		return "", errors.New("a C library can be loaded only on Linux and macOS")
 	}
 	if self, err := os.Executable(); err == nil {
 		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), program)); err == nil {
