@@ -28,7 +28,8 @@ type Driver[T comparable] struct {
 //
 // A device that may be out of reach for a while returns a [Transient] error within half a
 // second, and one that refuses a value a [Business] error. The command is then dropped, and the
-// value is unknown until on_fault, which is tried every second, or a later command has been driven.
+// value is unknown until a later command or the resting value is driven. That is tried every
+// second, and is on_fault if the input is wired, and otherwise safe.
 func (d Driver[T]) Drive(drive func(T) error) {
 	d.state.mu.Lock()
 	defer d.state.mu.Unlock()
@@ -152,6 +153,8 @@ type actuator[T comparable] struct {
 	out       *Out[T]
 	states    chan T
 	published chan struct{}
+	// logged is the cause in the latest line of the log.
+	logged string
 }
 
 func (a *actuator[T]) attach(r *runtime) {
@@ -179,7 +182,10 @@ func (a *actuator[T]) queueState(v T, cause string, changed bool) {
 		}
 	}
 	a.states <- v
-	if changed {
+	// A wire may send a new level with every sample, which is too much for a log on an SD card.
+	_, isSwitch := any(v).(bool)
+	if changed && (isSwitch || cause != "wire" || a.logged != "wire") {
+		a.logged = cause
 		a.runtime.log.Info(fmt.Sprintf("%s%s (%s)", a.label(), spell(v), cause))
 	}
 }

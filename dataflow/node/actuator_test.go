@@ -65,6 +65,18 @@ func TestHaltPassesABusyHandlerAndVoidsWhatIsQueued(t *testing.T) {
 	v.want(t, 10)
 }
 
+func TestLevelsFromAWireAreLoggedOnce(t *testing.T) {
+	v := newValve()
+	n := nodetest.Start(t, v.kind(), nodetest.Setup{})
+	for position := range 3 {
+		n.Send("set", position+1)
+	}
+	v.want(t, 0, 1, 2, 3)
+	if err := n.Stop(); err != nil || strings.Count(n.Logs(), "(wire)") != 1 || !strings.Contains(n.Logs(), "0 (stop)") {
+		t.Errorf("got %v and:\n%s", err, n.Logs())
+	}
+}
+
 func TestSafeOnlyStartNeedsNoBus(t *testing.T) {
 	v := newValve()
 	launch := &pb.Launch{Version: version.Current(), SafeOnly: true, Setup: &pb.Setup{Config: `{"safe":3,"on_fault":9}`}}

@@ -163,7 +163,9 @@ func (s *safeState[T]) lose(err error) {
 	}
 	s.forget()
 	s.lost, s.faulted = err, s.faulted || s.wire != ""
-	s.retryTimer.set(retryInterval, &s.mu, func() { s.settle(false) })
+	if !s.retryTimer.running() {
+		s.retryTimer.set(retryInterval, &s.mu, func() { s.settle(false) })
+	}
 }
 
 // noteLoss is for a loss that the driver found by itself.
