@@ -15,6 +15,8 @@ const (
 	suffix = ".v1.jsonl"
 )
 
+var errDayFull = errors.New("one day's readings fill max_size")
+
 // dayFile is a day's file as it was when it was listed.
 type dayFile struct {
 	day  time.Time
@@ -68,7 +70,7 @@ func (s *Store) trim(now, current time.Time, more int64) error {
 		}
 	}
 	if total > s.limits.MaxSize {
-		return fmt.Errorf("one day's readings fill max_size (%d bytes); raise it, or take fewer", s.limits.MaxSize)
+		return fmt.Errorf("%w (%d bytes); raise it, or take fewer", errDayFull, s.limits.MaxSize)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@
 package timeseries
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -77,8 +78,8 @@ func (s *Store) Add(series string, value float64) error {
 	return nil
 }
 
-// Flush writes what has gathered, and removes what is too old. What it cannot write
-// stays for the next time, as does everything while the clock is not set.
+// Flush writes what has gathered, and removes what is too old. What it cannot write stays for
+// the next time, unless its day is over and full. So does everything while the clock is not set.
 func (s *Store) Flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,10 +90,11 @@ func (s *Store) Flush() error {
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.flush(true); err != nil {
+	err := s.flush(true)
+	if len(s.pending) > 0 {
 		return fmt.Errorf("%d readings are lost: %w", len(s.pending), err)
 	}
-	return nil
+	return err
 }
 
 // isSet tells a real time from that of a board which has just booted without a clock.
@@ -113,6 +115,7 @@ func (s *Store) flush(last bool) error {
 		return nil
 	}
 	s.redate(now)
+	var lost error
 	for len(s.pending) > 0 {
 		batch, day := s.pending[:min(len(s.pending), batchSize)], dayOf(s.pending[0].Time)
 		if next := slices.IndexFunc(batch, func(r Reading) bool { return !dayOf(r.Time).Equal(day) }); next >= 0 {
@@ -126,11 +129,14 @@ func (s *Store) flush(last bool) error {
 		if err == nil {
 			err = appendLine(s.path(day), line)
 		}
-		if err != nil {
-			return fmt.Errorf("cannot write the readings: %w", err)
+		if errors.Is(err, errDayFull) && !day.Equal(dayOf(now)) {
+			// They will never fit, and would keep every later day from being written.
+			lost = fmt.Errorf("the last readings of %s are lost: %w", day.Format(time.DateOnly), err)
+		} else if err != nil {
+			return errors.Join(lost, fmt.Errorf("cannot write the readings: %w", err))
 		}
 		s.pending = s.pending[len(batch):]
 	}
 	s.pending = nil
-	return nil
+	return lost
 }

@@ -115,6 +115,15 @@ func TestMaxSizeCostsTheOldestDaysAndThenSaysSo(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	c.want(3, 4, 5)
+
+	// The day that was full does not hold up the next.
+	c.time = c.time.Add(day)
+	c.must(c.Add("a", 6))
+	if err := c.Flush(); err == nil || !strings.Contains(err.Error(), "of 2026-03-05 are lost") {
+		t.Errorf("got %v", err)
+	}
+	c.write(time.Second, 7)
+	c.want(6, 7)
 }
 
 func TestAPowerCutCostsOneBatch(t *testing.T) {

@@ -101,6 +101,5 @@ func noSeries(name string, known []string) error {
 	if len(known) == 0 {
 		return node.Errorf(node.Business, "there are no readings from that time")
 	}
-	return node.Errorf(node.Business, "there is no series %.40q from that time%s; there are %s",
-		name, suggest.Hint(name, known), strings.Join(known[:min(len(known), 20)], ", "))
+	return node.Errorf(node.Business, "there is no series %.40q from that time%s; the action list names them all", name, suggest.Hint(name, known))
 }

@@ -74,7 +74,7 @@ func flushEvery(ctx context.Context, store *timeseries.Store, period time.Durati
 		select {
 		case <-ticker.C:
 			if err := store.Flush(); err != nil {
-				node.Log(ctx).Error(err.Error() + "; they are kept in memory and tried again")
+				node.Log(ctx).Error(err.Error())
 			}
 		case <-ctx.Done():
 			return
