@@ -135,10 +135,14 @@ func (in *input) tick(ctx context.Context) {
 	ticker := time.NewTicker(in.wire.GetTimer().AsDuration())
 	defer ticker.Stop()
 	for count := uint64(1); ctx.Err() == nil; count++ {
-		in.accept(&pb.Envelope{
+		tick := &pb.Envelope{
 			Sequence: count, Epoch: in.inbox.clock.Epoch(), TimeUnixNano: time.Now().UnixNano(),
 			Encoding: pb.Encoding_ENCODING_JSON, Payload: strconv.AppendUint(nil, count, 10),
-		})
+		}
+		if in.hooks.Command != nil {
+			tick.Beacons = []*pb.Beacon{in.inbox.clock.Beacon()}
+		}
+		in.accept(tick)
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():

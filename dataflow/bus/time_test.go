@@ -72,6 +72,27 @@ func TestATimerTicksFromTheStartAndKeepsOnlyItsNewest(t *testing.T) {
 	}
 }
 
+func TestATickIsAFreshCommandUntilItHasWaited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock := bus.NewClock()
+		inbox := bus.NewInbox(nil, "rx", clock, false)
+		t.Cleanup(inbox.Close)
+		if err := inbox.Add(timer("pulse", time.Hour, 1), bus.Hooks{Command: func(*pb.Envelope) bool { return true }}); err != nil {
+			t.Fatal(err)
+		}
+		start := make(chan struct{})
+		close(start)
+		go inbox.RunTimers(t.Context(), start)
+		event, err := inbox.Next(t.Context())
+		if err = errors.Join(err, clock.CheckMessage(event.Envelope)); err != nil {
+			t.Error(err)
+		}
+		if time.Sleep(2 * time.Second); clock.CheckMessage(event.Envelope) == nil {
+			t.Error("an old tick counts as fresh")
+		}
+	})
+}
+
 func TestMessagesComeInOrderOfArrivalAndAWakeBeforeThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newTicking(t, bus.Hooks{}, timer("slow", 25*ms, 9), timer("fast", 10*ms, 9))
