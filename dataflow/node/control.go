@@ -118,6 +118,9 @@ func (r *runtime) keepInTouch() {
 			out.sender.SetGone(control.GetGone())
 		}
 		r.inbox.Beacon()
+		if r.decl.guards.anyFailed() {
+			return // the node is ending, and a report of this epoch would confirm a halt
+		}
 		// The next report makes up for one that is lost.
 		_ = r.conn.Post(r.conn.Report(r.id), &pb.Report{
 			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(), Unconfirmed: unconfirmed,

@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -71,6 +72,10 @@ func (all guards) firstUnconfirmed() (why string) {
 		}
 	}
 	return why
+}
+
+func (all guards) anyFailed() bool {
+	return slices.ContainsFunc(all, func(g guarded) bool { return g.failure() != nil })
 }
 
 // logLoss says that a device cannot be reached or, with no error, that it can again.

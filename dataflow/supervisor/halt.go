@@ -98,9 +98,14 @@ func (s *Supervisor) ConfirmResume(ctx context.Context) {
 	})
 }
 
-// behind reports whether an actuator has yet to carry out the latest halt.
+// behind reports whether an actuator has yet to carry out the latest halt. The report
+// of a process that ends has the latest epoch too, though it may end since it could not.
 func (s *Supervisor) behind(m *member) bool {
-	return m.mayDrive && (m.life == nil || m.life.report.GetBeacon().GetEpoch() != s.epoch)
+	if !m.mayDrive || m.life == nil {
+		return m.mayDrive
+	}
+	report := m.life.report
+	return report.GetPhase() != pb.Phase_PHASE_READY || report.GetBeacon().GetEpoch() != s.epoch
 }
 
 func (s *Supervisor) awaitEpoch(ctx context.Context, limit time.Duration) bool {
