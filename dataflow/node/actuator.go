@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,7 +59,12 @@ func (d Driver[T]) Limit(check func(T) error) {
 
 // MinOff keeps the value at T's zero for at least length at a time, the first of which
 // begins at the start. It never delays the safe value. Call it while declaring.
-func (d Driver[T]) MinOff(length time.Duration) { d.state.minOff = length }
+func (d Driver[T]) MinOff(length time.Duration) {
+	d.state.minOff = length
+	if safeIsOn, _ := any(d.state.safe).(bool); safeIsOn && length > 0 {
+		d.decl.Reject("min_off", errors.New("it would do nothing, since safe is on and is never delayed; remove one of the two"))
+	}
+}
 
 type setParams[T any] struct {
 	State T             `json:"state" required:"true" doc:"The value to drive"`

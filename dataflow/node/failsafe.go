@@ -20,8 +20,8 @@ func Failsafe(d *Decl) *Fallback {
 //
 // It runs at the start and after a crash. If a command has come since it last ran, it
 // also runs at the stop, on a halt, after a failed run, when the supervisor falls silent,
-// and when a [Commands] input times out, closes or misses a message. It may overlap a
-// handler, and then runs again after it. Its errors count as those of [Driver.Drive] do.
+// and when a [Commands] input times out, closes or gets a message too late. It may overlap
+// a handler, and then runs again after it. Its errors count as those of [Driver.Drive] do.
 func (f *Fallback) Do(makeSafe func() error) {
 	f.state.mu.Lock()
 	defer f.state.mu.Unlock()

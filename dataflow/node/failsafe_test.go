@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -164,5 +165,35 @@ func TestASlowActuatorDelaysNoOther(t *testing.T) {
 	})
 	if err := nodetest.Start(t, kind, nodetest.Setup{}).Stop(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestASafeOnlyStartNeverDrivesOnFault(t *testing.T) {
+	var driven []bool
+	kind := define(func(d *node.Decl) func(context.Context) {
+		node.Actuator(d, node.Safety[bool]{OnFault: new(true)}).Drive(func(on bool) error {
+			if driven = append(driven, on); len(driven) == 1 {
+				return node.Errorf(node.Transient, "no answer")
+			}
+			return nil
+		})
+		return func(context.Context) {}
+	})
+	setup := &pb.Setup{Inputs: []*pb.Wire{{Input: "set", Node: "rule", Output: "state"}}}
+	err := kind.Run(t.Context(), &pb.Launch{Version: version.Current(), SafeOnly: true, Setup: setup}, io.Discard)
+	if err != nil || !slices.Equal(driven, []bool{false, false}) {
+		t.Errorf("driven %v, %v", driven, err)
+	}
+}
+
+func TestMinOffThatCouldNeverActIsRejected(t *testing.T) {
+	kind := node.Define("cooler", "", func(d *node.Decl, c node.Safety[bool]) node.Opener {
+		node.Actuator(d, c).MinOff(time.Minute)
+		return nil
+	})
+	for config, want := range map[string]int{`{"safe":true}`: 1, `{"on_fault":true}`: 0} {
+		if problems := kind.Describe(&pb.Setup{Config: config}).GetProblems(); len(problems) != want {
+			t.Errorf("%s: %v", config, problems)
+		}
 	}
 }

@@ -89,6 +89,8 @@ func (s *safeState[T]) pulse(on T, length time.Duration, fresh func() error) (<-
 		return nil, Errorf(Transient, "a pulse or hold lasts another %s", s.holdTimer.left())
 	case s.wireDown():
 		return nil, Errorf(Business, "%s is silent, so the value stays at on_fault (%s)", s.wire, spell(s.onFault))
+	case s.spent && s.command != nil && s.commandFrom == "wire":
+		return nil, Errorf(Business, "max_on has run out, and %s has not asked for %s since", s.wire, spell(s.safe))
 	case s.current == on && s.lost == nil:
 		return nil, Errorf(Business, "the value is %s already", spell(on))
 	}

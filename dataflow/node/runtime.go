@@ -141,6 +141,8 @@ func (r *runtime) driveSafe() error {
 	if len(r.decl.guards) == 0 {
 		return nil
 	}
+	// Or a device that misses the first write would be given on_fault next.
+	r.decl.guards.each(func(g guarded) { g.setHalted(true) })
 	closer, err := r.open()
 	if err != nil {
 		return err

@@ -42,6 +42,8 @@ type safeState[T comparable] struct {
 	faulted bool
 	// spent means that max_on ran out, and nothing has asked for safe since.
 	spent bool
+	// interrupted means that a lost device, and not the wire, ended the wire's last command.
+	interrupted bool
 
 	command     *T
 	commandFrom string
@@ -93,7 +95,7 @@ func (s *safeState[T]) bounded(v T, cause string) (T, string) {
 	var off T
 	switch {
 	case v == s.safe:
-		s.spent = false
+		s.spent = s.spent && s.interrupted && cause == "fault"
 	case s.spent:
 		return s.safe, "max_on"
 	case s.tooSoon(v):
@@ -162,7 +164,7 @@ func (s *safeState[T]) lose(err error) {
 		s.warn(err)
 	}
 	s.forget()
-	s.lost, s.faulted = err, s.faulted || s.wire != ""
+	s.lost, s.faulted, s.interrupted = err, s.faulted || s.wire != "", true
 	if !s.retryTimer.running() {
 		s.retryTimer.set(retryInterval, &s.mu, func() { s.settle(false) })
 	}
@@ -229,9 +231,11 @@ func (s *safeState[T]) follow(v T, fresh func() error) error {
 		return err
 	}
 	if !s.halted && !s.orphaned && !s.timedOut() {
-		s.command, s.commandFrom, s.faulted = &v, "wire", false
+		s.command, s.commandFrom, s.faulted, s.interrupted = &v, "wire", false, false
 	}
-	s.settle(true)
+	if s.settle(true); s.lost != nil {
+		s.lose(s.lost) // or a command that was not tried would be carried out by the next retry
+	}
 	return nil
 }
 

@@ -93,6 +93,19 @@ func TestPulse(t *testing.T) {
 	})
 }
 
+func TestAPulseDoesNotLetAStuckWireOnAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(Safety[bool]{MaxOn: time.Minute}, "rule/state")
+		b.send(true)
+		time.Sleep(2 * time.Minute)
+		if _, err := b.pulse(true, time.Second, noCheck); ClassOf(err) != Business {
+			t.Errorf("got %v", err)
+		}
+		time.Sleep(2 * time.Second)
+		b.want(t, false, "max_on")
+	})
+}
+
 // unplug makes the driver fail until the function that it returns is called.
 func (b *bench) unplug() (tries *int, plug func()) {
 	working := b.drive
@@ -144,6 +157,31 @@ func TestADeviceOutOfReach(t *testing.T) {
 		_, _ = b.call(true, 0)
 		time.Sleep(time.Second)
 		b.want(t, false, "max_on")
+	})
+	timed(t, "a missed write does not start max_on anew for a stuck wire", func(t *testing.T) {
+		b := newBench(Safety[bool]{MaxOn: time.Minute}, "rule/state")
+		b.send(true)
+		_, plug := b.unplug()
+		time.Sleep(time.Minute + retryInterval/2)
+		plug()
+		for range 3 {
+			b.send(true)
+			time.Sleep(retryInterval)
+		}
+		if b.want(t, false, "max_on"); len(b.driven) != 3 {
+			t.Errorf("driven %v", b.driven)
+		}
+		b.send(false)
+		b.send(true)
+		b.want(t, true, "wire")
+	})
+	timed(t, "a wire's command does not wait for the retry", func(t *testing.T) {
+		b := newBench(Safety[bool]{}, "rule/state")
+		b.send(true)
+		b.noteLoss(Errorf(Transient, "unplugged"))
+		b.send(true)
+		time.Sleep(retryInterval)
+		b.want(t, false, "fault")
 	})
 	timed(t, "a refusal is the caller's to know, and fails nothing", func(t *testing.T) {
 		b := newBench(Safety[bool]{}, "")
