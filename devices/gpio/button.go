@@ -27,6 +27,8 @@ const (
 	Release
 	// LongPress comes once in a press, while it lasts.
 	LongPress
+	// Measured answers [Button.Measure]: [Button.Rate] is new.
+	Measured
 )
 
 // Reading is the state of a [Button].
@@ -44,12 +46,16 @@ type Button struct {
 	mu      sync.Mutex
 	reading Reading
 	err     error
+	rate    float64
+	// asked means that a measurement is due. Interrupt ends the wait for edges.
+	asked     bool
+	interrupt func()
 }
 
 // NewButton opens an input. An [AbsentError] is not returned, but left for [Button.Run]
 // to report and retry. A longPress of 0 means that no press is long.
 func NewButton(open func() (Input, error), longPress time.Duration) (*Button, error) {
-	b := &Button{open: open, longPress: longPress}
+	b := &Button{open: open, longPress: longPress, interrupt: func() {}}
 	if b.err = b.attach(); b.err != nil && !errors.As(b.err, new(AbsentError)) {
 		return nil, b.err
 	}
@@ -61,6 +67,23 @@ func (b *Button) Read() (Reading, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.reading, b.err
+}
+
+// Measure asks [Button.Run] for the rate since the previous measurement. Only Run can
+// tell, since edges that it has yet to read belong to that time. There is no answer to
+// the first request after [Found], or to one within 50 ms of the previous measurement.
+func (b *Button) Measure() {
+	b.update(func() {
+		b.asked = true
+		b.interrupt()
+	})
+}
+
+// Rate returns the pulses per second of the latest [Measured].
+func (b *Button) Rate() float64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.rate
 }
 
 // Run reports events until ctx ends. [Button.Read] already shows an event when it is
@@ -115,18 +138,18 @@ func (b *Button) attach() error {
 // follow returns nil when ctx ends.
 func (b *Button) follow(ctx context.Context, report func(Event)) error {
 	var last uint32
+	var pulses meter
 	var longAt time.Time // zero unless a press may yet become long
 	for ctx.Err() == nil {
 		wait := checkInterval
 		if !longAt.IsZero() {
 			wait = min(wait, time.Until(longAt))
 		}
-		waiting, cancel := context.WithTimeout(ctx, wait)
-		edges, err := b.input.Edges(waiting)
-		cancel()
+		edges, measuring, err := b.await(ctx, wait)
 		if err != nil {
 			return err
 		}
+		readAt := time.Now()
 		if len(edges) == 0 {
 			on, err := b.input.On()
 			if err != nil {
@@ -137,9 +160,7 @@ func (b *Button) follow(ctx context.Context, report func(Event)) error {
 					report(LongPress)
 				}
 			}
-			continue
-		}
-		if longAt = (time.Time{}); edges[len(edges)-1].On && b.longPress > 0 {
+		} else if longAt = (time.Time{}); edges[len(edges)-1].On && b.longPress > 0 {
 			longAt = time.Now().Add(b.longPress)
 		}
 		for i, edge := range edges {
@@ -153,9 +174,34 @@ func (b *Button) follow(ctx context.Context, report func(Event)) error {
 				report(Release)
 			}
 		}
-		pause(ctx, batchInterval)
+		if measuring {
+			b.measure(&pulses, readAt, report)
+		}
+		if len(edges) > 0 {
+			pause(ctx, batchInterval)
+		}
 	}
 	return nil
+}
+
+// await waits for edges. If a measurement is due, it only takes those that are queued.
+func (b *Button) await(ctx context.Context, wait time.Duration) (edges []Edge, measuring bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	b.update(func() { measuring, b.asked, b.interrupt = b.asked, false, cancel })
+	if measuring {
+		cancel()
+	}
+	edges, err = b.input.Edges(ctx)
+	return edges, measuring, err
+}
+
+func (b *Button) measure(pulses *meter, at time.Time, report func(Event)) {
+	now, _ := b.Read() // it has no error while its input is followed
+	if rate, ok := pulses.next(now.Count, at); ok {
+		b.update(func() { b.rate = rate })
+		report(Measured)
+	}
 }
 
 // count takes an edge that is the last of so many. The lost ones before it went

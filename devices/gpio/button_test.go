@@ -16,6 +16,7 @@ import (
 type bench struct {
 	*Button
 	batches chan []Edge
+	queued  []Edge // wakes nobody
 	on      bool
 	failure error
 	events  []Event
@@ -27,6 +28,10 @@ func (f fakeInput) On() (bool, error) { return f.on, f.failure }
 func (f fakeInput) Close() error      { return nil }
 
 func (f fakeInput) Edges(ctx context.Context) ([]Edge, error) {
+	if edges := f.queued; edges != nil {
+		f.queued = nil
+		return edges, nil
+	}
 	select {
 	case edges := <-f.batches:
 		return edges, nil
@@ -152,17 +157,25 @@ func TestOnlyAnAbsentLineIsWaitedFor(t *testing.T) {
 }
 
 func TestRate(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var r Rate
-		if _, ok := r.Next(100); ok {
-			t.Error("the first count gave a rate")
+	onBench(t, bench{}, func(t *testing.T, b *bench) {
+		b.Measure()
+		b.after(t, 2*time.Second, Found) // the first has nothing to compare with
+
+		// The process was held up: it is asked before it has read 15 pulses.
+		b.queued = []Edge{{true, 29}}
+		b.Measure()
+		b.after(t, batchInterval, Press, Measured)
+		if b.Rate() != 7.5 {
+			t.Errorf("got %v", b.Rate())
 		}
-		time.Sleep(2 * time.Second)
-		if got, ok := r.Next(115); !ok || got != 7.5 {
-			t.Errorf("got %v, %v", got, ok)
-		}
-		if _, ok := r.Next(116); ok {
-			t.Error("no time gave a rate")
+
+		// The ticks that it missed follow at once.
+		b.Measure()
+		b.after(t, time.Second)
+		b.Measure()
+		b.after(t, 0, Measured)
+		if b.Rate() != 0 {
+			t.Errorf("with no pulses, got %v", b.Rate())
 		}
 	})
 }

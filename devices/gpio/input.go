@@ -35,7 +35,7 @@ type Input interface {
 	// On returns the debounced state.
 	On() (bool, error)
 	// Edges waits for edges and returns them, oldest first, or none when ctx ends.
-	// They are valid until the next call.
+	// If ctx has ended already, it returns those that are queued. They are valid until the next call.
 	Edges(ctx context.Context) ([]Edge, error)
 	Close() error
 }

@@ -94,12 +94,8 @@ func (in *input) On() (bool, error) {
 }
 
 func (in *input) Edges(ctx context.Context) ([]Edge, error) {
-	if err := in.file.SetReadDeadline(time.Time{}); err != nil {
-		return nil, explainUse("reading", in.name, err)
-	}
-	defer context.AfterFunc(ctx, func() { _ = in.file.SetReadDeadline(time.Now()) })()
-	n, err := in.file.Read(in.events)
-	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+	n, err := in.read(ctx)
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, syscall.EAGAIN) {
 		return nil, explainUse("reading", in.name, err)
 	}
 	in.edges = in.edges[:0]
@@ -110,6 +106,18 @@ func (in *input) Edges(ctx context.Context) ([]Edge, error) {
 		})
 	}
 	return in.edges, nil
+}
+
+func (in *input) read(ctx context.Context) (int, error) {
+	if ctx.Err() != nil { // past its deadline, the file would not even look
+		n, err := syscall.Read(int(in.fd), in.events)
+		return max(n, 0), err
+	}
+	if err := in.file.SetReadDeadline(time.Time{}); err != nil {
+		return 0, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = in.file.SetReadDeadline(time.Now()) })()
+	return in.file.Read(in.events)
 }
 
 func (in *input) Close() error { return in.file.Close() }

@@ -32,7 +32,7 @@ var Kind = node.Define("button", "Reads a button, a switch or a pulse meter on a
 		gpio.LongPress: node.Output[bool](d, "long_press", "True, once a press has lasted for long_press."),
 	}
 	count := node.Output[uint64](d, "count", "The presses or pulses since the node started, at each tick.")
-	rate := node.Output[float64](d, "rate", "Pulses per second since the previous tick, from the second tick on.")
+	rate := node.Output[float64](d, "rate", "Pulses per second since the previous rate: at each tick but the first, and at most every 50 ms.")
 	read := node.Action[node.None, gpio.Reading](d, "read", node.Read, "Returns whether it is pressed, and the count.")
 	led.ClaimLine(d, c.Line)
 	if c.Debounce > 10*time.Second {
@@ -65,7 +65,9 @@ var Kind = node.Define("button", "Reads a button, a switch or a pulse meter on a
 		node.Go(ctx, func(ctx context.Context) error {
 			button.Run(ctx, func(event gpio.Event) {
 				var err error
-				if event != gpio.LongPress {
+				if event == gpio.Measured {
+					err = rate.Send(ctx, button.Rate())
+				} else if event != gpio.LongPress {
 					_, err = sendState(ctx)
 				}
 				if out := events[event]; out != nil && err == nil {
@@ -77,17 +79,13 @@ var Kind = node.Define("button", "Reads a button, a switch or a pulse meter on a
 			})
 			return nil
 		})
-		var meter gpio.Rate
 		tick.On(func(ctx context.Context, _ node.Tick) error {
 			now, err := sendState(ctx)
 			if err != nil { // logged once, above
-				meter = gpio.Rate{}
 				return nil
 			}
-			if perSecond, ok := meter.Next(now.Count); ok {
-				err = rate.Send(ctx, perSecond)
-			}
-			return errors.Join(err, count.Send(ctx, now.Count))
+			button.Measure()
+			return count.Send(ctx, now.Count)
 		})
 		read.Serve(func(context.Context, node.None) (gpio.Reading, error) { return button.Read() })
 		return button, nil
