@@ -64,7 +64,7 @@ func (o *output) flip(d time.Duration, now settings) time.Duration {
 }
 
 // Set leaves the channel enabled at a width of 0, since a disabled one may rest at either level.
-func (o *output) Set(width time.Duration) error {
+func (o *output) Set(choose func(now time.Duration) time.Duration) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
@@ -76,8 +76,17 @@ func (o *output) Set(width time.Duration) error {
 		}
 	}
 	now, err := o.channel.read()
-	if err == nil {
-		err = o.channel.change(now, o.Period, o.flip(width, now))
+	if err != nil {
+		return o.lose(err)
+	}
+	var width time.Duration
+	if now.enabled && now.period == o.Period {
+		width = o.flip(now.duty, now)
+	}
+	width = choose(width)
+	err = o.channel.change(now, o.Period, o.flip(width, now))
+	if errors.Is(err, syscall.EBUSY) { // a stuck I2C bus gives that too
+		err = fmt.Errorf("%w; if it is a PCA9685, give all its channels one frequency", err)
 	}
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ERANGE) {
 		return fmt.Errorf("PWM %s: the chip cannot make pulses of %s every %s: choose another frequency (%w)", o.name, width, o.Period, err)
@@ -85,17 +94,14 @@ func (o *output) Set(width time.Duration) error {
 	return o.lose(err)
 }
 
-func (o *output) Width() (time.Duration, error) {
+func (o *output) Check() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.channel == nil {
-		return 0, nil
+		return nil
 	}
-	now, err := o.channel.read()
-	if err != nil || !now.enabled || now.period != o.Period {
-		return 0, o.lose(err)
-	}
-	return o.flip(now.duty, now), nil
+	_, err := o.channel.read()
+	return o.lose(err)
 }
 
 // lose lets go of a channel that has failed. That covers a chip on a bus that does not answer.

@@ -29,12 +29,12 @@ type Signal struct {
 // Output is a channel with one owner. It is safe for concurrent use.
 type Output interface {
 	// Set sends pulses of a width from 0 to the period. At 0 the line is held at rest.
+	// Width is told the pulses that are going out, whoever set them, or 0 if the channel
+	// is off or has another period.
 	// After [ErrGone] it looks for the channel again, and takes under half a second.
-	Set(width time.Duration) error
-	// Width returns the width of the pulses that are going out, whoever set them.
-	// It is 0 if the channel is off or has another period. Only the call that finds a
-	// channel gone fails; from then until a Set has found it again, the width is 0.
-	Width() (time.Duration, error)
+	Set(width func(now time.Duration) time.Duration) error
+	// Check fails if it is the call that finds the channel gone.
+	Check() error
 	// Close gives the channel up without changing it.
 	Close() error
 }

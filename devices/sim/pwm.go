@@ -44,16 +44,19 @@ func (p pulses) flip(share float64) float64 {
 	return share
 }
 
-func (p pulses) Set(width time.Duration) error {
-	return p.show(fmt.Sprintf("%.6f%s", p.flip(float64(width)/float64(p.Period)), p.suffix()))
+func (p pulses) Set(width func(now time.Duration) time.Duration) error {
+	return p.show(fmt.Sprintf("%.6f%s", p.flip(float64(width(p.width()))/float64(p.Period)), p.suffix()))
 }
 
-// Width takes anything but a signal of its own period for a channel that is off.
-func (p pulses) Width() (time.Duration, error) {
+// Check finds no fault: the board has no chips to lose.
+func (pulses) Check() error { return nil }
+
+// width takes anything but a signal of its own period for a channel that is off.
+func (p pulses) width() time.Duration {
 	data, _ := readSmallFile(p.path)
 	text, ours := strings.CutSuffix(string(data), p.suffix())
 	if high, err := strconv.ParseFloat(text, 64); ours && err == nil && high >= 0 && high <= 1 {
-		return time.Duration(math.Round(p.flip(high) * float64(p.Period))), nil
+		return time.Duration(math.Round(p.flip(high) * float64(p.Period)))
 	}
-	return 0, nil
+	return 0
 }

@@ -18,13 +18,12 @@ func TestPulsesOutlastTheirOwner(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := out.Width(); err != nil || got != owner.finds {
+		var got time.Duration
+		set := func(now time.Duration) time.Duration { got = now; return width }
+		if err := out.Set(set); err != nil || got != owner.finds {
 			t.Errorf("at %v Hz the width is %s (%v), want %s", owner.hertz, got, err, owner.finds)
 		}
-		if err := out.Set(width); err != nil {
-			t.Error(err)
-		}
-		if err := out.Close(); err != nil || out.Set(0) == nil {
+		if err := out.Close(); err != nil || out.Set(set) == nil {
 			t.Errorf("closing gave %v, or left it usable", err)
 		}
 	}

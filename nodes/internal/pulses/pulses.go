@@ -22,7 +22,7 @@ type Config struct {
 }
 
 // Declare claims the channel. The function width gives the pulses of a value, and is
-// told those that are going out now, or 0 if they are not known.
+// told those that are going out now, or 0 if there are none.
 func Declare[T comparable](d *node.Decl, c Config, period time.Duration, driver node.Driver[T], width func(v T, now time.Duration) time.Duration) node.Opener {
 	switch name, err := pwm.ParseName(c.Line); {
 	case err != nil:
@@ -43,8 +43,7 @@ func Declare[T comparable](d *node.Decl, c Config, period time.Duration, driver 
 			return nil, err
 		}
 		driver.Drive(func(v T) error {
-			now, _ := channel.Width() // Set reports a lost chip, after looking for it again
-			err := channel.Set(width(v, now))
+			err := channel.Set(func(now time.Duration) time.Duration { return width(v, now) })
 			if errors.Is(err, pwm.ErrGone) {
 				return node.Errorf(node.Transient, "%w", err)
 			}
@@ -68,7 +67,7 @@ func watch(ctx context.Context, channel pwm.Output, lost func(error)) {
 			return
 		case <-ticker.C:
 		}
-		if _, err := channel.Width(); err != nil {
+		if err := channel.Check(); err != nil {
 			lost(err)
 		}
 	}
