@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,6 +21,11 @@ type Chip struct {
 	Channels int
 
 	folder string // pwmchip0
+}
+
+// OnHeader reports whether a header line can name one of the chip's channels.
+func (c Chip) OnHeader() bool {
+	return slices.ContainsFunc(routes, func(r route) bool { return strings.HasSuffix(c.Name, r.chip) })
 }
 
 // Chips lists the machine's PWM controllers. It only reads sysfs.
@@ -73,5 +79,6 @@ func find(dir string, name Name) (found Chip, channel int, err error) {
 		here = "no such channel: CHIP:CHANNEL can be on " + strings.Join(others, " or ")
 	}
 	return Chip{}, 0, fmt.Errorf("%s; on a Pi, add `%s` to /boot/firmware/config.txt and reboot; "+
-		"on a Jetson, run `sudo /opt/nvidia/jetson-io/jetson-io.py`; without a board, use --sim", here, name.overlay())
+		"on a Jetson, run `sudo /opt/nvidia/jetson-io/jetson-io.py`, and on an Orin take CHIP:CHANNEL from docs/gpio.md; "+
+		"without a board, use --sim", here, name.overlay())
 }

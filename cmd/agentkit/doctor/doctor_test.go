@@ -97,10 +97,11 @@ func TestEachProblemHasItsFix(t *testing.T) {
 			"Raspberry Pi 5, with the 40-pin header", "nonint do_i2c 0", "nonint do_spi 0", "nonint do_onewire 0",
 			"echo dtoverlay=pwm-2chan | sudo tee -a /boot/firmware/config.txt", "!board warning",
 		}},
+		"a Pi 5's fan":    {[]tree{pi, {"sys/class/pwm/1f0009c000.pwm": ""}}, true, []string{"2 channels", "dtoverlay=pwm-2chan"}},
 		"no raspi-config": {[]tree{pi, {"boot/config.txt": ""}}, true, []string{"echo dtparam=i2c_arm=on | sudo tee -a /boot/config.txt"}},
 		"a ready Pi": {[]tree{pi, {
 			"bin/chromium": "", "dev/i2c-1": "", "sys/bus/i2c/devices/i2c-1": "", "sys/class/i2c-dev": "", "dev/spidev0.0": "", "dev/iio:device0": "",
-			"sys/class/pwm/pwmchip0/export": "", w1 + "w1_bus_master1": "", w1 + "28-01/w1_slave": "", "dev/ttyUSB0": "",
+			"sys/class/pwm/1f00098000.pwm": "", w1 + "w1_bus_master1": "", w1 + "28-01/w1_slave": "", "dev/ttyUSB0": "",
 		}}, true, []string{"bus 1: DesignWare", "device 0.0", "2 channels", "device 28-01", "/dev/ttyUSB0", "dht11", "bin/chromium", "!warning"}},
 		"modules": {[]tree{pi, {"sys/bus/i2c/devices/i2c-1": "", "sys/bus/spi/devices/spi0.0": ""}}, true, []string{
 			"modprobe i2c-dev", "modprobe spidev", "!i2c_arm", "!spi=on",
