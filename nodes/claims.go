@@ -10,13 +10,16 @@ import (
 const lineClaim = "GPIO line "
 
 // Overlap returns a function that says why two claims with different texts take the
-// same GPIO line, and whether that is certain. With sim it asks nothing of this machine.
+// same GPIO line or chip, and whether that is certain. With sim it asks nothing of this machine.
 func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
 	var wiring gpio.Wiring
 	if !sim {
 		wiring = gpio.LocalWiring()
 	}
 	return func(claim, other string) (string, bool) {
+		if isChannelOf(claim, other) || isChannelOf(other, claim) {
+			return "only nodes that each take a channel can share a chip", true
+		}
 		if !strings.HasPrefix(claim, lineClaim) {
 			claim, other = other, claim
 		}
@@ -34,6 +37,11 @@ func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
 		}
 		return "", false
 	}
+}
+
+// isChannelOf reports whether a claim is for one channel of what another claims whole.
+func isChannelOf(claim, whole string) bool {
+	return strings.HasPrefix(claim, "channel ") && strings.HasSuffix(claim, " of "+whole)
 }
 
 // busLines returns the lines that a Raspberry Pi gives by default to a claimed bus.

@@ -17,6 +17,9 @@ func TestOverlap(t *testing.T) {
 		{"GPIO line GPIO3", "I2C address 0x76 on bus 11", "", false},
 		{"GPIO line pin 19", "SPI device 0.1", "GPIO10", false},
 		{"GPIO line pin 19", "SPI device 1.0", "", false},
+		{"channel 0 of I2C address 0x48 on bus 1", "I2C address 0x48 on bus 1", "share a chip", true},
+		{"channel 0 of I2C address 0x48 on bus 1", "channel 1 of I2C address 0x48 on bus 1", "", false},
+		{"channel 0 of I2C address 0x48 on bus 11", "I2C address 0x48 on bus 1", "", false},
 		{"I2C address 0x44 on bus 1", "I2C address 0x76 on bus 1", "", false},
 	} {
 		for _, pair := range [][2]string{{c.a, c.b}, {c.b, c.a}} {

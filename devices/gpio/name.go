@@ -60,9 +60,11 @@ func OnPi(name string) (string, error) {
 // pinNumber reads the n of "pin n", in either case. The space matters: some kernels
 // have lines called PIN11.
 func pinNumber(name string) (n int, ok bool) {
-	word, digits, _ := strings.Cut(name, " ")
-	n, ok = parseOffset(strings.TrimLeft(digits, " "))
-	return n, ok && strings.EqualFold(word, "pin")
+	words := strings.Fields(name) // also at the no-break space that a pasted name can hold
+	if len(words) != 2 || !strings.EqualFold(words[0], "pin") {
+		return 0, false
+	}
+	return parseOffset(words[1])
 }
 
 // headerNumber reads the n of "n" or "GPIOn", in either case.

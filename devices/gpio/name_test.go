@@ -87,3 +87,9 @@ func FuzzCanonical(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) { checkName(name, t.Fatalf) })
 }
+
+func TestAPastedPinIsAPin(t *testing.T) {
+	if got, err := Canonical("pin\u00a011"); got != "pin 11" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

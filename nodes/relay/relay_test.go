@@ -3,6 +3,7 @@ package relay_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,13 @@ func TestMinOffDelaysOnlySwitchingOn(t *testing.T) {
 		if got, err := nodetest.Call[map[string]any](n, "set", map[string]any{"state": false}); err != nil || got["state"] != false || level(n) != "1\n" {
 			t.Fatalf("got %v, %v at level %q", got, err, level(n))
 		}
+	}
+}
+
+func TestMinOffIsRefusedWhereItWouldDoNothing(t *testing.T) {
+	_, err := nodetest.Try(t, relay.Kind, nodetest.Setup{Config: map[string]any{"line": "GPIO17", "safe": true, "min_off": "3m"}})
+	if err == nil || !strings.Contains(err.Error(), "config.min_off") {
+		t.Errorf("got %v", err)
 	}
 }
 
