@@ -38,7 +38,7 @@ nodes:
 		safe := []string{"1 5 3 [0]", "1 6 1 [25]"}
 
 		check(t, w.start("run", "agentkit", "run"))
-		server.Expect(safe...)
+		server.ExpectInAnyOrder(safe...)
 		var plant map[string]any
 		check(t, until(func() (err error) {
 			if plant, err = w.node("plant"); err == nil && plant["state"] != "running" {
@@ -48,13 +48,13 @@ nodes:
 		}))
 		switchOn()
 		agentkit("halt")
-		server.Expect(safe...)
+		server.ExpectInAnyOrder(safe...)
 		agentkit("resume")
 
 		switchOn()
 		pid, err := script{world: w}.find("plant")
 		check(t, err)
 		check(t, syscall.Kill(pid, syscall.SIGKILL))
-		server.Expect(safe...)
+		server.ExpectInAnyOrder(safe...)
 	})
 }

@@ -1,6 +1,7 @@
 package modbus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,9 +51,10 @@ type client struct {
 
 // silence is the record of a unit since it last answered.
 type silence struct {
-	err                   error
-	reads                 int
-	readAfter, writeAfter time.Time
+	err error
+	// reads and writes count the failures, as far as they lengthen the rest.
+	reads, writes        int
+	readAfter, lastWrite time.Time
 }
 
 func newClient(t transport, name string, timeout time.Duration) *client {
@@ -161,10 +163,26 @@ func (c *client) resting(r request, writing bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s, now := c.silent[r.message[0]], time.Now()
-	if s != nil && (writing && now.Before(s.writeAfter) || !writing && now.Before(s.readAfter)) {
+	if s != nil && (writing && !c.mayWrite(s, now) || !writing && now.Before(s.readAfter)) {
 		return s.err
 	}
 	return nil
+}
+
+// mayWrite has the units whose writes failed take turns, with a pause after each. Their
+// actuators all retry every second, and would otherwise keep the wire busy for good.
+// A unit that has failed only once goes first, since it may just have lost a reply.
+func (c *client) mayWrite(s *silence, now time.Time) bool {
+	if s.writes == 0 {
+		return true
+	}
+	for _, other := range c.silent {
+		ahead := cmp.Or(cmp.Compare(other.writes, s.writes), other.lastWrite.Compare(s.lastWrite)) < 0
+		if other.writes > 0 && (ahead || now.Sub(other.lastWrite) < firstWriteRest) {
+			return false
+		}
+	}
+	return s.writes == 1 || now.Sub(s.lastWrite) >= laterWriteRest
 }
 
 func (c *client) exchange(ctx context.Context, r request, writing bool, timeout time.Duration) (data []byte, err error) {
@@ -183,10 +201,14 @@ func (c *client) exchange(ctx context.Context, r request, writing bool, timeout 
 		delete(c.silent, unit) // a unit answers in order, so no older reply is to come
 		return data, err
 	}
-	if reply == nil && ctx.Err() == nil {
-		return nil, err // the port or connection failed, which took no waiting
-	}
 	s := c.silent[unit]
+	if reply == nil && ctx.Err() == nil {
+		// The port or connection failed, which took no waiting. It still ends a turn.
+		if s != nil && writing && s.writes > 0 {
+			s.note(err, writing, began, c.timeout)
+		}
+		return nil, err
+	}
 	if s == nil {
 		s = &silence{}
 		c.silent[unit] = s
@@ -202,13 +224,10 @@ func (s *silence) note(err error, writing bool, began time.Time, timeout time.Du
 	} else if s.err == nil {
 		s.err = ErrGaveWay
 	}
-	switch {
-	case !writing:
-		s.reads = min(s.reads+1, maxReadRest)
-		s.readAfter = began.Add(time.Duration(1+s.reads) * timeout)
-	case s.writeAfter.IsZero():
-		s.writeAfter = time.Now().Add(firstWriteRest)
-	default:
-		s.writeAfter = time.Now().Add(laterWriteRest)
+	if writing {
+		s.writes, s.lastWrite = min(s.writes+1, 2), time.Now()
+		return
 	}
+	s.reads = min(s.reads+1, maxReadRest)
+	s.readAfter = began.Add(time.Duration(1+s.reads) * timeout)
 }

@@ -13,7 +13,8 @@ import "context"
 type Device interface {
 	// Read returns a point's value. A bit is 0 or 1.
 	Read(ctx context.Context, point Point) (float64, error)
-	// Write returns within about half a second.
+	// Write waits for the writes before it, and then at most half a second. Repeat one
+	// that got no reply until it gets one: silent units are tried in turn.
 	Write(point Point, value float64) error
 	Close() error
 }

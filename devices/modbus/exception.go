@@ -1,17 +1,28 @@
 package modbus
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
-// Exception is a device's refusal of a request.
+// Exception is a reply that reports a failure.
 type Exception byte
 
 const (
 	illegalFunction Exception = 1
+	acknowledge     Exception = 5
 	targetSilent    Exception = 11
 )
 
+// Refused reports whether err is a device's or gateway's refusal. Two exceptions leave
+// the outcome open: that of a device still at work, and that of a gateway which got no reply.
+func Refused(err error) bool {
+	e, ok := errors.AsType[Exception](err)
+	return ok && e != acknowledge && e != targetSilent
+}
+
 func (e Exception) Error() string {
-	return fmt.Sprintf("the device refused with exception %d (%s)", byte(e), e.meaning())
+	return fmt.Sprintf("the reply is exception %d (%s)", byte(e), e.meaning())
 }
 
 func (e Exception) meaning() string {
@@ -24,7 +35,7 @@ func (e Exception) meaning() string {
 		return "illegal data value: it does not accept this value or this many registers"
 	case 4:
 		return "device failure: it could not carry the request out"
-	case 5:
+	case acknowledge:
 		return "acknowledge: it has begun, and needs more time"
 	case 6:
 		return "device busy: try again later"

@@ -115,9 +115,8 @@ func (p *point) read(ctx context.Context) (float64, error) {
 func (p *point) compare(w *written, value float64, err error) (doubt error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_, refused := errors.AsType[modbus.Exception](err)
 	switch {
-	case p.written != w || errors.Is(err, modbus.ErrGaveWay) || refused && !w.confirmed:
+	case p.written != w || errors.Is(err, modbus.ErrGaveWay) || modbus.Refused(err) && !w.confirmed:
 	case err != nil && w.missed:
 		doubt = err
 	case err != nil:
@@ -134,7 +133,7 @@ func (p *point) compare(w *written, value float64, err error) (doubt error) {
 }
 
 func classify(err error) error {
-	if _, refused := errors.AsType[modbus.Exception](err); refused {
+	if modbus.Refused(err) {
 		return node.Errorf(node.Business, "%w", err)
 	}
 	return node.Errorf(node.Transient, "%w", err)

@@ -55,7 +55,7 @@ func TestReadsAndWrites(t *testing.T) {
 			"valve": at("holding", 9, "safe", 4),
 		})
 		safe := []string{"1 16 2 [0, 16256]", "1 5 3 [0]", "2 6 0 [0]", "1 16 9 [4]"}
-		server.Expect(safe...)
+		server.ExpectInAnyOrder(safe...)
 		set(t, n, "flow", 2.5)
 		n.Send("pump", true)
 		server.Expect("1 16 2 [0, 16416]", "1 5 3 [1]")
@@ -77,7 +77,7 @@ func TestReadsAndWrites(t *testing.T) {
 			t.Errorf("the poll gave %v and %v", volts, door)
 		}
 		n.Halt()
-		server.Expect(safe[:3]...)
+		server.ExpectInAnyOrder(safe[:3]...)
 	})
 }
 

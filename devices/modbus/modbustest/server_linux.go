@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -95,6 +96,19 @@ func (s *Server) Expect(writes ...string) {
 		if got := s.next(); got != want {
 			s.t.Fatalf("the server got the write %q, want %q", got, want)
 		}
+	}
+}
+
+// ExpectInAnyOrder is like Expect, for actuators that are driven at the same time.
+func (s *Server) ExpectInAnyOrder(writes ...string) {
+	s.t.Helper()
+	for left := slices.Clone(writes); len(left) > 0; {
+		got := s.next()
+		i := slices.Index(left, got)
+		if i < 0 {
+			s.t.Fatalf("the server got the write %q, want one of %q", got, left)
+		}
+		left = slices.Delete(left, i, i+1)
 	}
 }
 
