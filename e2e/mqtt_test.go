@@ -183,6 +183,9 @@ func TestMQTTHomeAssistant(t *testing.T) {
 	b.Start().Subscribe("agentkit/shed/availability").Until("agentkit/shed/availability online")
 	home = b.Subscribe("agentkit/shed/availability")
 	b.Subscribe("homeassistant/#", "-F", "%t").Until("homeassistant/switch/shed/fan/config")
+	// A plug that is back later than the broker has missed the safe payload, and gets it again.
+	check(t, until(func() error { return f.try("call hub.get_plug", 1, "nothing subscribes") }))
+	b.Subscribe("plug").Until("plug OFF")
 	f.soon("call hub.get_plug", `"state":false`)
 	f.stop()
 	home.Until("agentkit/shed/availability offline")

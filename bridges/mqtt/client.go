@@ -25,6 +25,8 @@ var (
 	ErrAway = errors.New("not connected")
 	// ErrUnconfirmed means that the connection was lost with the message under way.
 	ErrUnconfirmed = errors.New("the broker did not confirm the message")
+	// ErrUnheard means that the broker had no subscriber for a message that needs one.
+	ErrUnheard = errors.New("nothing subscribes to it; check the topic, and that the device is connected to the broker")
 )
 
 // Message is one publication.
@@ -37,6 +39,8 @@ type Message struct {
 	Retain bool
 	// Expiry, if set, is how long the broker may hold the message for a subscriber that is away.
 	Expiry time.Duration
+	// NeedsSubscriber asks for [ErrUnheard]. A broker may tell of that above QoS 0, and need not.
+	NeedsSubscriber bool
 }
 
 // Options describe a client. Its functions are called from the client's own
@@ -161,8 +165,8 @@ func (c *Client) current() (session, error) {
 }
 
 // Publish sends a message now or never. Above QoS 0 it waits for the broker's
-// answer, and drops the connection if none comes within the time. An error other
-// than [ErrAway] and [ErrUnconfirmed] means that the broker does not take the message.
+// answer, and drops the connection if none comes within the time. An error other than
+// [ErrAway], [ErrUnconfirmed] and [ErrUnheard] means that the broker does not take the message.
 func (c *Client) Publish(m Message, within time.Duration) error {
 	s, err := c.current()
 	if err == nil {

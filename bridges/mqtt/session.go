@@ -145,6 +145,8 @@ func (c *connection) publish(m Message, within time.Duration) error {
 	defer time.AfterFunc(within, func() { c.abort(fmt.Errorf("it did not answer within %s", within)) }).Stop()
 	answer, err := c.client.Publish(c.alive, p)
 	switch {
+	case err == nil && m.NeedsSubscriber && answer != nil && answer.ReasonCode == packets.PubackNoMatchingSubscribers:
+		return ErrUnheard
 	case err == nil || errors.Is(err, paho.ErrInvalidArguments):
 		return err
 	case answer != nil:

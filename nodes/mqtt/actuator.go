@@ -63,7 +63,7 @@ func (b *bridge) declareActuators() {
 }
 
 func (a actuator) command(on bool) mqtt.Message {
-	m := mqtt.Message{Topic: a.Topic, Payload: []byte(a.PayloadOff), QoS: 1}
+	m := mqtt.Message{Topic: a.Topic, Payload: []byte(a.PayloadOff), QoS: 1, NeedsSubscriber: true}
 	if on {
 		m.Payload = []byte(a.PayloadOn)
 	}
@@ -86,7 +86,7 @@ func (a actuator) connect(o mqtt.Options) *mqtt.Client {
 	client := mqtt.Start(o)
 	a.driver.Drive(func(on bool) error {
 		err := client.Publish(a.command(on), confirmLimit)
-		if errors.Is(err, mqtt.ErrAway) || errors.Is(err, mqtt.ErrUnconfirmed) {
+		if errors.Is(err, mqtt.ErrAway) || errors.Is(err, mqtt.ErrUnconfirmed) || errors.Is(err, mqtt.ErrUnheard) {
 			return node.Errorf(node.Transient, "%w", err)
 		}
 		return err
