@@ -1,5 +1,6 @@
 """The safety rules, in a node whose own code is stuck."""
 
+import logging
 import threading
 from contextlib import contextmanager
 
@@ -115,3 +116,54 @@ def test_an_exception_in_the_script_leaves_it_safe():
         with pytest.raises(Exception, match="cut short"):
             node.call("leave")
     assert driven == [False, True, False]
+
+
+def test_an_async_drive_function_is_not_taken_to_have_driven():
+    async def switch(value):
+        pass
+
+    def main():
+        Node(actuator=Actuator(bool, lambda node, safe: lambda on: switch(on))).run()
+
+    with pytest.raises(Fatal, match=r"drive off: .* is async"), start(main):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [("max-on", 'mean "max_on"'), ("onFault", 'mean "on_fault"'), ("Safe", 'mean "safe"'), ("min_off", "no such rule")],
+)
+def test_a_rule_that_would_not_be_kept_is_refused(key, message):
+    with pytest.raises(Exception, match=f"{key}: .*{message}"), stuck_valve(**{key: 1}):
+        pass
+
+
+def test_other_keys_are_the_scripts_own():
+    with stuck_valve(max_open=1, safe_mode=2) as (node, _):
+        assert node.call("get")["state"] == 0
+
+
+def test_a_wires_levels_are_logged_once(caplog):
+    with caplog.at_level(logging.INFO, "agentkit"), stuck_valve() as (node, _):
+        for level in (1, 2, 3):
+            node.send("set", level)
+            await_state(node, level)
+    assert caplog.messages == ["0 (start)", "1 (wire)", "0 (stop)"]
+
+
+def test_a_halt_that_cannot_be_driven_does_not_return():
+    driven, obeyed = [], False
+
+    def drive(on):
+        if any(driven):
+            raise OSError("welded")
+        driven.append(on)
+
+    def main():
+        Node(actuator=Actuator(bool, lambda node, safe: drive)).run()
+
+    with pytest.raises(RuntimeError, match="welded"), start(main) as node:
+        node.call("set", state=True)
+        node.halt()
+        obeyed = True
+    assert not obeyed

@@ -20,4 +20,5 @@ class NodeTest(unittest.TestCase):
             self.assertEqual(node.call("read"), {"value": 8})
 
             simulated.write_text("garbage\n")
-            self.assertRaises(Transient, node.call, "read")
+            with self.assertLogs(level="ERROR"):
+                self.assertRaises(Transient, node.call, "read")

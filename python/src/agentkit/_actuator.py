@@ -1,6 +1,7 @@
 """Declares that a node drives a value, and reads that value from its config and its wire."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -22,7 +23,7 @@ class Actuator(Generic[T]):
         kind: The type of the value: bool, int, float or str. Its zero is the default safe value.
         open: Gets the node and the safe value, takes hold of the hardware at that value, and returns the function
             that drives it. Calls of that function never overlap one another, but do overlap the script's own
-            code. An exception from it fails the node.
+            code. It must not be async. An exception from it fails the node.
     """
 
     def __init__(self, kind: type[T], open: "Callable[[Node[Any], T], Callable[[T], object]]") -> None:
@@ -41,6 +42,17 @@ def take_safety(kind: type, config: dict[str, Any]) -> Safety:
 
     safe = take("safe", kind, kind())
     return Safety(safe, take("on_fault", kind, safe), take("max_on", timedelta, timedelta()))
+
+
+def check_rest(config: dict[str, Any]) -> None:
+    """Refuse the keys of an unchecked config that look like a safety rule, and that nothing would enforce."""
+    rules = {"safe": "safe", "onfault": "on_fault", "maxon": "max_on"}
+    for key in config:
+        bare = re.sub(r"[\W_]", "", key).lower()
+        if bare in rules:
+            raise _shape.Mismatch(f'unknown key (did you mean "{rules[bare]}"?)', key)
+        if bare == "minoff":
+            raise _shape.Mismatch("a Python actuator has no such rule; to keep it yourself, use Node(config=...)", key)
 
 
 def read_command(kind: type, payload: Payload) -> Any:

@@ -1,6 +1,7 @@
 """Ties an actuator's safe state to the bus, on threads of its own, so that no code of the script can hold it up."""
 
 import importlib
+import inspect
 import json
 import math
 import queue
@@ -39,12 +40,14 @@ class Driver:
         self._wire = next((wire for wire in setup.inputs if wire.input == "set"), None)
         self._source = source_of(self._wire) if self._wire else ""
         self._drive: Any = None
-        self._state = SafeState(safety, self._source, lambda v: self._drive(v), self._announce, time.monotonic)
+        self._state = SafeState(safety, self._source, self._write, self._announce, time.monotonic)
         self._jobs: list[Callable[[], object]] = []
         self._orphaned_at = math.inf
         self._states: queue.Queue[Any] = queue.Queue(_STATE_BACKLOG)
         self._publisher: threading.Thread | None = None
         self._running = False
+        #: The cause in the latest line of the log.
+        self._logged = ""
         #: The source has failed, so the node must go on running to keep its on_fault value.
         self.holds_fault = False
 
@@ -82,6 +85,11 @@ class Driver:
         self._state.begin()
         if self._state.failure:
             raise self._state.failure
+
+    def _write(self, value: Any) -> None:
+        if inspect.iscoroutine(pending := self._drive(value)):
+            pending.close()
+            raise TypeError("the drive function is async, so it did nothing: use a plain one that waits for the device")
 
     def start(self, calls: Calls, send: Callable[[Payload], object], fail: Callable[[Exception], None]) -> None:
         if self._wire and not self._wire.HasField("timer") and (not self._wire.schema or "arrow" in self._wire.schema):
@@ -200,7 +208,9 @@ class Driver:
 
     def _announce(self, value: Any, cause: str, changed: bool) -> None:
         self._queue_state(value)
-        if changed:
+        # A wire may send a new level with every sample, which is too much for a log on an SD card.
+        if changed and (self._kind is bool or cause != "wire" or self._logged != "wire"):
+            self._logged = cause
             log.info("%s (%s)", spell(value), cause)
 
     def _queue_state(self, value: Any) -> None:

@@ -104,6 +104,8 @@ class Node(Generic[C]):
         driver = None
         if actuator:
             safety = _actuator.take_safety(actuator.kind, written)
+            if config is None and not self._launch.safe_only:  # a slip in a limit must not keep the hardware on
+                _actuator.check_rest(written)
             driver = Driver(actuator.kind, safety, self._launch.setup, inbox, lambda: actuator.open(self, safety.safe))
         shape = _shape.of(config or Any)
         try:

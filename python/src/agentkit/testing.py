@@ -189,7 +189,11 @@ class RunningNode:
             self._control.halted = halted
             self._control.epoch += 1
             self._tell()
-        self._await(lambda: self._report.beacon.epoch == self._control.epoch, "the node to obey")
+        self._await(self._has_obeyed, "the node to obey")
+
+    def _has_obeyed(self) -> bool:
+        report = self._report  # that of a node that has failed has the new epoch too
+        return report.beacon.epoch == self._control.epoch and not report.error
 
     def _tell(self) -> None:
         with self._lock:
