@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -48,6 +49,15 @@ type replyLine struct {
 	Result json.RawMessage `json:"result"`
 	Error  json.RawMessage `json:"error"`
 	Class  json.RawMessage `json:"class"`
+	// text is the whole line.
+	text []byte
+}
+
+// parseReply reports whether a line is meant as a reply.
+func parseReply(line []byte) (replyLine, bool) {
+	reply := replyLine{text: bytes.Clone(trim(line))}
+	err := json.Unmarshal(reply.text, &reply)
+	return reply, err == nil && reply.Reply != nil
 }
 
 // caller passes calls to the program, one at a time.
@@ -90,8 +100,8 @@ func (c *caller) call(nodeCtx, ctx context.Context, stdin *pipe.Writer, action s
 
 // take reports whether a printed line is a reply, and hands it to its call.
 func (c *caller) take(ctx context.Context, line []byte) bool {
-	var reply replyLine
-	if json.Unmarshal(trim(line), &reply) != nil || reply.Reply == nil {
+	reply, ok := parseReply(line)
+	if !ok {
 		return false
 	}
 	c.mu.Lock()
@@ -107,7 +117,10 @@ func (c *caller) take(ctx context.Context, line []byte) bool {
 }
 
 func (r replyLine) outcome() (result node.Value, err error) {
-	if r.Error == nil || string(r.Error) == "null" {
+	if !isSet(r.Error) {
+		if err := r.checkSuccess(); err != nil {
+			return result, err
+		}
 		if r.Result == nil {
 			r.Result = []byte("{}")
 		}
@@ -122,7 +135,7 @@ func (r replyLine) outcome() (result node.Value, err error) {
 		message = quote(r.Error)
 	}
 	message = cmp.Or(message, "the program gave no reason")
-	if r.Class == nil {
+	if !isSet(r.Class) {
 		return result, errors.New(message)
 	}
 	_ = json.Unmarshal(r.Class, &name) // what is not text names no class
@@ -133,3 +146,15 @@ func (r replyLine) outcome() (result node.Value, err error) {
 	}
 	return result, fmt.Errorf("%s (and its class %s is not a class of error)", message, quote(r.Class))
 }
+
+// checkSuccess keeps a misnamed result or error from passing for a success with nothing in it.
+func (r replyLine) checkSuccess() error {
+	strict := json.NewDecoder(bytes.NewReader(r.text))
+	strict.DisallowUnknownFields()
+	if isSet(r.Class) || strict.Decode(&replyLine{}) != nil {
+		return fmt.Errorf(`the program replied %s; print {"reply":ID,"result":VALUE} or {"reply":ID,"error":TEXT}`, quote(r.text))
+	}
+	return nil
+}
+
+func isSet(field json.RawMessage) bool { return field != nil && string(field) != "null" }

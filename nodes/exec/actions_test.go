@@ -49,6 +49,9 @@ var replies = map[string]struct {
 }{
 	``:                                   {0, `{}`},
 	`,"result":[1],"error":null`:         {0, `[1]`},
+	`,"value":7`:                         {node.Unknown, `"result":VALUE`},
+	`,"err":"stuck","result":1`:          {node.Unknown, "stuck"},
+	`,"class":"business"`:                {node.Unknown, `"error":TEXT`},
 	`,"error":"stuck"`:                   {node.Unknown, "stuck"},
 	`,"error":"no","class":"business"`:   {node.Business, "no"},
 	`,"error":"no","class":"busyness"`:   {node.Unknown, "busyness"},
@@ -120,8 +123,8 @@ func FuzzReply(f *testing.F) {
 		f.Add([]byte(`{"reply":1` + rest + `}`))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		var reply replyLine
-		if json.Unmarshal(line, &reply) != nil {
+		reply, ok := parseReply(line)
+		if !ok {
 			return
 		}
 		if result, err := reply.outcome(); err == nil {
