@@ -12,6 +12,8 @@ const (
 	// become events. So a fast meter, or a loose wire, cannot flood a flow.
 	batchInterval = 10 * time.Millisecond
 	maxReported   = 8
+	// An edge that has waited longer than maxAge is only counted, since a press may be a command.
+	maxAge = time.Second
 )
 
 // Event is something that happened to a [Button].
@@ -19,7 +21,7 @@ type Event int
 
 // The events.
 const (
-	// Found means that the state is known, at the start or after Lost. It is never a press.
+	// Found means that the state is known, at the start, after Lost or after a stall. It is never a press.
 	Found Event = iota
 	// Lost means that [Button.Read] fails from now on, or fails for a new reason.
 	Lost
@@ -160,14 +162,16 @@ func (b *Button) follow(ctx context.Context, report func(Event)) error {
 					report(LongPress)
 				}
 			}
-		} else if longAt = (time.Time{}); edges[len(edges)-1].On && b.longPress > 0 {
+		} else if longAt = (time.Time{}); edges[len(edges)-1].On && edges[len(edges)-1].Age <= maxAge && b.longPress > 0 {
 			longAt = time.Now().Add(b.longPress)
 		}
 		for i, edge := range edges {
 			wasOn := b.count(edge, edge.Sequence-last)
 			last = edge.Sequence
 			switch {
-			case len(edges)-i > maxReported:
+			case edge.Age > maxAge && i == len(edges)-1:
+				report(Found)
+			case edge.Age > maxAge, len(edges)-i > maxReported:
 			case edge.On:
 				report(Press)
 			case wasOn:

@@ -73,11 +73,11 @@ func (b *bench) after(t *testing.T, d time.Duration, want ...Event) {
 func TestLongPress(t *testing.T) {
 	onBench(t, bench{on: true}, func(t *testing.T, b *bench) {
 		b.after(t, time.Minute, Found) // held from the start is no press
-		b.play(Edge{false, 1}, Edge{true, 2})
+		b.play(Edge{On: false, Sequence: 1}, Edge{On: true, Sequence: 2})
 		b.after(t, 1499*time.Millisecond, Release, Press)
-		b.play(Edge{false, 3})
+		b.play(Edge{On: false, Sequence: 3})
 		b.after(t, time.Minute, Release)
-		b.play(Edge{true, 4})
+		b.play(Edge{On: true, Sequence: 4})
 		b.after(t, 1499*time.Millisecond, Press)
 		b.after(t, time.Millisecond, LongPress)
 		b.after(t, time.Minute)
@@ -88,7 +88,7 @@ func TestAFloodIsCountedButNotReported(t *testing.T) {
 	onBench(t, bench{}, func(t *testing.T, b *bench) {
 		var edges []Edge
 		for i := range uint32(1000) {
-			edges = append(edges, Edge{i%2 == 0, i + 1})
+			edges = append(edges, Edge{On: i%2 == 0, Sequence: i + 1})
 		}
 		b.play(edges...)
 		b.after(t, time.Second, Found, Press, Release, Press, Release, Press, Release, Press, Release)
@@ -100,7 +100,7 @@ func TestAFloodIsCountedButNotReported(t *testing.T) {
 
 func TestTheSequenceWraps(t *testing.T) {
 	onBench(t, bench{}, func(t *testing.T, b *bench) {
-		b.play(Edge{true, math.MaxUint32}, Edge{true, 3})
+		b.play(Edge{On: true, Sequence: math.MaxUint32}, Edge{On: true, Sequence: 3})
 		synctest.Wait()
 		if got, _ := b.Read(); got.Count != 1<<31+2 {
 			t.Errorf("got %v", got)
@@ -132,7 +132,7 @@ func TestALostChipIsReportedOnceAndKeepsTheCount(t *testing.T) {
 		b.after(t, time.Minute, Lost)
 		b.failure = nil
 		b.after(t, checkInterval, Found)
-		b.play(Edge{true, 5})
+		b.play(Edge{On: true, Sequence: 5})
 		b.after(t, 0, Press)
 		b.failure = gone
 		b.after(t, time.Minute, Lost)
@@ -141,7 +141,7 @@ func TestALostChipIsReportedOnceAndKeepsTheCount(t *testing.T) {
 		}
 		b.failure, b.on = nil, false
 		b.after(t, checkInterval, Found)
-		b.play(Edge{true, 1})
+		b.play(Edge{On: true, Sequence: 1})
 		b.after(t, 0, Press)
 		if got, err := b.Read(); err != nil || got != (Reading{true, 4}) {
 			t.Errorf("got %v, %v", got, err)
@@ -162,7 +162,7 @@ func TestRate(t *testing.T) {
 		b.after(t, 2*time.Second, Found) // the first has nothing to compare with
 
 		// The process was held up: it is asked before it has read 15 pulses.
-		b.queued = []Edge{{true, 29}}
+		b.queued = []Edge{{On: true, Sequence: 29}}
 		b.Measure()
 		b.after(t, batchInterval, Press, Measured)
 		if b.Rate() != 7.5 {
@@ -176,6 +176,17 @@ func TestRate(t *testing.T) {
 		b.after(t, 0, Measured)
 		if b.Rate() != 0 {
 			t.Errorf("with no pulses, got %v", b.Rate())
+		}
+	})
+}
+
+func TestAPressFromBeforeAStallIsOnlyCounted(t *testing.T) {
+	onBench(t, bench{}, func(t *testing.T, b *bench) {
+		b.after(t, time.Second, Found)
+		b.play(Edge{true, 1, 4 * time.Second}, Edge{false, 2, 3 * time.Second}, Edge{true, 3, 2 * time.Second})
+		b.after(t, time.Minute, Found)
+		if got, _ := b.Read(); got != (Reading{State: true, Count: 2}) {
+			t.Errorf("got %+v", got)
 		}
 	})
 }

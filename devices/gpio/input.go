@@ -28,6 +28,8 @@ type Edge struct {
 	On bool
 	// Sequence counts an input's edges from 1, including those lost from a full queue. It wraps.
 	Sequence uint32
+	// Age is how long it had waited when it was read.
+	Age time.Duration
 }
 
 // Input is an input line with one owner. After an error it can only be closed.

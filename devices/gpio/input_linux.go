@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/warthog618/go-gpiocdev/uapi"
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -19,6 +20,7 @@ const (
 
 	// The layout of struct gpio_v2_line_event.
 	eventSize       = 48
+	eventTimeAt     = 0
 	eventIDAt       = 8
 	eventSequenceAt = 20
 )
@@ -98,11 +100,16 @@ func (in *input) Edges(ctx context.Context) ([]Edge, error) {
 	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, syscall.EAGAIN) {
 		return nil, explainUse("reading", in.name, err)
 	}
+	var now unix.Timespec // of the clock that stamps the events
+	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &now); err != nil {
+		return nil, err
+	}
 	in.edges = in.edges[:0]
 	for event := in.events[:n]; len(event) >= eventSize; event = event[eventSize:] {
 		in.edges = append(in.edges, Edge{
 			On:       uapi.LineEventID(binary.NativeEndian.Uint32(event[eventIDAt:])) == uapi.LineEventRisingEdge,
 			Sequence: binary.NativeEndian.Uint32(event[eventSequenceAt:]),
+			Age:      time.Duration(now.Nano() - int64(binary.NativeEndian.Uint64(event[eventTimeAt:]))),
 		})
 	}
 	return in.edges, nil

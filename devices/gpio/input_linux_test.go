@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/binary"
 	"os"
-	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/warthog618/go-gpiocdev/uapi"
+	"golang.org/x/sys/unix"
 )
 
 // A pipe stands in for the line. What the kernel sends is tested in e2e/kernel.
@@ -28,10 +29,15 @@ func TestQueuedEdgesAreReadWithoutWaiting(t *testing.T) {
 		t.Fatalf("an empty queue gave %v, %v", edges, err)
 	}
 	for _, ctx := range []context.Context{ended, t.Context()} {
-		if err := binary.Write(kernel, binary.NativeEndian, uapi.LineEvent{ID: uapi.LineEventRisingEdge, LineSeqno: 7}); err != nil {
+		var now unix.Timespec
+		if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &now); err != nil {
 			t.Fatal(err)
 		}
-		if edges, err := in.Edges(ctx); err != nil || !slices.Equal(edges, []Edge{{true, 7}}) {
+		event := uapi.LineEvent{Timestamp: uint64(now.Nano() - int64(time.Hour)), ID: uapi.LineEventRisingEdge, LineSeqno: 7}
+		if err := binary.Write(kernel, binary.NativeEndian, event); err != nil {
+			t.Fatal(err)
+		}
+		if edges, err := in.Edges(ctx); err != nil || len(edges) != 1 || !edges[0].On || edges[0].Sequence != 7 || edges[0].Age.Truncate(time.Minute) != time.Hour {
 			t.Errorf("got %v, %v", edges, err)
 		}
 	}
