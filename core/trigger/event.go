@@ -18,7 +18,7 @@ const CoreEvents = "core/events"
 
 // eventTypes are those of the messages of [CoreEvents].
 var eventTypes = []string{
-	"node_failed", "node_restarted", "node_finished", "input_timed_out", "input_recovered",
+	"node_failed", "node_restarted", "node_finished", "input_timed_out", "input_recovered", "device_lost", "device_recovered",
 	"halted", "resumed", "approval_waiting", "run_ended",
 }
 

@@ -12,7 +12,7 @@ import (
 
 // Safety is the part of a config that every actuator has. Embed it in yours.
 type Safety[T comparable] struct {
-	Safe    T             `json:"safe" doc:"The value at start, at stop, on halt and after a crash (default: off)"`
+	Safe    T             `json:"safe" doc:"The value at start, at stop, on halt and after a crash (default: off, or 0 for a number)"`
 	OnFault *T            `json:"on_fault" doc:"The value while the input is timed out or closed, or the supervisor is silent (default: safe)"`
 	MaxOn   time.Duration `json:"max_on" doc:"The longest time at a stretch away from the safe value"`
 }
@@ -62,7 +62,7 @@ func (d Driver[T]) Limit(check func(T) error) {
 func (d Driver[T]) MinOff(length time.Duration) {
 	d.state.minOff = length
 	if safeIsOn, _ := any(d.state.safe).(bool); safeIsOn && length > 0 {
-		d.decl.Reject("min_off", errors.New("it would do nothing, since safe is on and is never delayed; remove one of the two"))
+		d.decl.Reject("min_off", errors.New("it would do nothing, since safe is on and is never delayed; to run the load when its input fails, use on_fault: on"))
 	}
 }
 

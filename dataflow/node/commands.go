@@ -24,6 +24,9 @@ func Commands[T any](d *Decl, name, summary string) *In[T] {
 		return err
 	}
 	in.around = func(handle func() error) error {
+		if in.event.Missed > 0 {
+			wire.makeSafe()
+		}
 		refused := true
 		run := func() error {
 			if err := in.mayCommand(); err != nil {

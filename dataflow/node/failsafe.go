@@ -1,16 +1,16 @@
 package node
 
-// Fallback is how a [Failsafe] makes its device safe.
-type Fallback struct {
+// SafeCall is how a [Failsafe] makes its device safe.
+type SafeCall struct {
 	state failsafe
 }
 
 // Failsafe declares a safe state for a device whose commands are not one value, such
 // as a controller on a serial port. Every action that is not a [Read], and every
 // message of a [Commands] input, is taken to move the device away from that state.
-func Failsafe(d *Decl) *Fallback {
+func Failsafe(d *Decl) *SafeCall {
 	if d.failsafe == nil {
-		d.failsafe = &Fallback{state: failsafe{newSafeState(Safety[engagement]{})}}
+		d.failsafe = &SafeCall{state: failsafe{newSafeState(Safety[engagement]{})}}
 		d.guard(d.failsafe.state)
 	}
 	return d.failsafe
@@ -22,7 +22,7 @@ func Failsafe(d *Decl) *Fallback {
 // also runs at the stop, on a halt, after a failed run, when the supervisor falls silent,
 // and when a [Commands] input times out, closes or gets a message too late. It may overlap
 // a handler, and then runs again after it. Its errors count as those of [Driver.Drive] do.
-func (f *Fallback) Do(makeSafe func() error) {
+func (f *SafeCall) Do(makeSafe func() error) {
 	f.state.mu.Lock()
 	defer f.state.mu.Unlock()
 	f.state.drive = func(v engagement) error {
@@ -34,12 +34,12 @@ func (f *Fallback) Do(makeSafe func() error) {
 }
 
 // Lost says that the device was unplugged or reset. It then takes no command until it
-// has been made safe. Do not call it under a lock that the function of [Fallback.Do] takes.
-func (f *Fallback) Lost(err error) { f.state.noteLoss(err) }
+// has been made safe. Do not call it under a lock that the function of [SafeCall.Do] takes.
+func (f *SafeCall) Lost(err error) { f.state.noteLoss(err) }
 
 // cover runs a command so that the device is made safe after it, if that is called for
-// at any time since it began. A nil Fallback only runs it.
-func (f *Fallback) cover(command func() error) error {
+// at any time since it began. A nil SafeCall only runs it.
+func (f *SafeCall) cover(command func() error) error {
 	if f == nil {
 		return command()
 	}

@@ -197,3 +197,13 @@ func TestMinOffThatCouldNeverActIsRejected(t *testing.T) {
 		}
 	}
 }
+
+func TestFailsafeComesBeforeACommandThatFollowsAGap(t *testing.T) {
+	m := newMotor()
+	n := nodetest.Start(t, m.kind(), nodetest.Setup{})
+	n.Send("write", "go")
+	m.want(t, "stop go")
+	n.Send("write", map[string]int{"not": 1, "a word": 2})
+	n.Send("write", "on")
+	m.want(t, "stop on")
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -65,13 +66,13 @@ func (all guards) attach(r *runtime) {
 func (all guards) setOrphaned(orphaned bool) { all.each(func(g guarded) { g.setOrphaned(orphaned) }) }
 
 // firstUnconfirmed waits for every driver that is at work.
-func (all guards) firstUnconfirmed() (why string) {
-	for _, g := range all {
-		if err := g.unconfirmed(); err != nil && why == "" {
-			why = errorText(err)
-		}
+func (all guards) firstUnconfirmed() string {
+	err := all.gather(guarded.unconfirmed)
+	if err == nil {
+		return ""
 	}
-	return why
+	first, _, _ := strings.Cut(errorText(err), "\n")
+	return first
 }
 
 func (all guards) anyFailed() bool {

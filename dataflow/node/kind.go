@@ -86,7 +86,7 @@ type Decl struct {
 	outputs     []*outlet
 	actions     map[string]*action
 	guards      guards
-	failsafe    *Fallback
+	failsafe    *SafeCall
 }
 
 // Reject reports a mistake in the config, at the line of key if that is not empty.

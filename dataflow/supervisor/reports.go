@@ -92,6 +92,9 @@ func (s *Supervisor) follow(m *member, report *pb.Report) (news bool) {
 	before := l.report
 	l.report, l.heard = report, time.Now()
 	s.noteTimeouts(m, before.GetInputs(), report.GetInputs())
+	if report.GetPhase() == pb.Phase_PHASE_READY {
+		s.noteReach(m, before.GetUnconfirmed(), report.GetUnconfirmed())
+	}
 	switch {
 	case report.GetPhase() == pb.Phase_PHASE_ENDED && m.node.Dynamic:
 		m.mayDrive = m.mayDrive && report.GetError() != ""
@@ -104,6 +107,16 @@ func (s *Supervisor) follow(m *member, report *pb.Report) (news bool) {
 		return report.GetBeacon().GetEpoch() != before.GetBeacon().GetEpoch()
 	}
 	return true
+}
+
+// noteReach tells triggers when an actuator loses its device. The node has logged it already.
+func (s *Supervisor) noteReach(m *member, before, now string) {
+	switch {
+	case before == "" && now != "":
+		s.announce(m, logs.Debug, &pb.Event{Type: "device_lost", Message: "the device may be at any value: " + now})
+	case before != "" && now == "":
+		s.announce(m, logs.Debug, &pb.Event{Type: "device_recovered", Message: "the device answers again"})
+	}
 }
 
 func (s *Supervisor) noteTimeouts(m *member, before, now []*pb.InputReport) {

@@ -22,7 +22,7 @@ const queueAllowance = 25 * time.Second
 var Kind = node.Define("native", "Offers the functions of a C library as actions, inputs and outputs.", func(d *node.Decl, c config) node.Opener {
 	lib := &library{plan: newPlan(d, c)}
 	tick := node.Input[node.Tick](d, "tick", "Calls each function that has poll.")
-	var failsafe *node.Fallback
+	var failsafe *node.SafeCall
 	if c.Safe != nil {
 		failsafe = node.Failsafe(d)
 	}

@@ -2,7 +2,6 @@
 package relay
 
 import (
-	"errors"
 	"time"
 
 	"agentkit/dataflow/node"
@@ -18,9 +17,6 @@ type config struct {
 // Kind declares the node.
 var Kind = node.Define("relay", "Switches a relay on a GPIO line, or pulses it.", func(d *node.Decl, c config) node.Opener {
 	driver := node.Actuator(d, c.Safety)
-	if c.Safe && c.MinOff > 0 {
-		d.Reject("min_off", errors.New("never delays the safe value, so with safe: on it would protect nothing; to run the load when its input fails, use on_fault: on"))
-	}
 	driver.MinOff(c.MinOff)
 	driver.Pulse(true, c.Pulse)
 	return led.Switch(d, c.Config, driver)

@@ -30,8 +30,8 @@ type mode struct {
 	send      func(context.Context, serial.Message) error
 }
 
-// declareSafe returns a nil Fallback if the config has no safe payload.
-func declareSafe(d *node.Decl, c config, m mode) (string, *node.Fallback) {
+// declareSafe returns a nil SafeCall if the config has no safe payload.
+func declareSafe(d *node.Decl, c config, m mode) (string, *node.SafeCall) {
 	if c.Safe == "" {
 		return "", nil
 	}

@@ -16,7 +16,7 @@ type Transfers[T any] struct {
 	action   *node.Service[T, result]
 	input    *node.In[T]
 	data     *node.Out[[]int]
-	failsafe *node.Fallback // nil without a safe payload
+	failsafe *node.SafeCall // nil without a safe payload
 }
 
 type result struct {

@@ -24,8 +24,8 @@ const (
 // Event is a message of the built-in source core/events.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One of node_failed, node_restarted, node_finished, input_timed_out,
-	// input_recovered, halted, resumed, approval_waiting and run_ended. Later releases may add more.
+	// One of node_failed, node_restarted, node_finished, input_timed_out, input_recovered,
+	// device_lost, device_recovered, halted, resumed, approval_waiting and run_ended. Later releases may add more.
 	Type  string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	Node  string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Input string `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
