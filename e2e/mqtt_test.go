@@ -75,11 +75,11 @@ func TestMQTTOverTLSWithALogin(t *testing.T) {
     inputs: {doubled: double/value}
   - {id: double, kind: map, config: {expr: heard.n * 2}, inputs: {heard: hub/heard}}
 `, ca.Cert, me.Cert, me.Key))
-	env := slices.Clip(f.env)
-	f.env = append(env, "AGENTKIT_SECRET_MQTT=wrong-guess")
+	env := f.env
+	f.env = slices.Concat(env, []string{"AGENTKIT_SECRET_MQTT=wrong-guess"})
 	check(t, f.try("run", 1, "check username and password"))
 
-	f.env = append(env, "AGENTKIT_SECRET_MQTT=open-sesame")
+	f.env = slices.Concat(env, []string{"AGENTKIT_SECRET_MQTT=open-sesame"})
 	b.Publish("in/old", `{"n": 1}`, "-r")
 	other := b.Subscribe("out/#")
 	f.launch()

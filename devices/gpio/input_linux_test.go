@@ -21,7 +21,7 @@ func TestQueuedEdgesAreReadWithoutWaiting(t *testing.T) {
 	kernel := os.NewFile(uintptr(pipe[1]), "kernel")
 	defer kernel.Close()
 	in := &input{file: os.NewFile(uintptr(pipe[0]), "line"), fd: uintptr(pipe[0]), events: make([]byte, eventSize)}
-	defer in.Close()
+	defer func() { _ = in.Close() }()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 

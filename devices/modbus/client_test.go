@@ -44,8 +44,11 @@ func TestWritesDoNotWaitForSilentReads(t *testing.T) {
 		if err := <-ended; !errors.Is(err, ErrGaveWay) {
 			t.Errorf("the read gave %v", err)
 		}
-		<-ended
-		<-ended
+		for range 2 {
+			if err := <-ended; err == nil {
+				t.Error("a silent unit was read")
+			}
+		}
 	})
 }
 
@@ -53,11 +56,11 @@ func TestASilentUnitRests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newClient(sparse{}, "wire", time.Second)
 		read := func() error { _, err := c.Read(t.Context(), coilOf(2)); return err }
-		for _, rest := range []time.Duration{1, 2, 3, 3} {
+		for _, rest := range []time.Duration{time.Second, 2 * time.Second, 3 * time.Second, 3 * time.Second} {
 			timed(t, "a read", time.Second, errNoReply, read)
-			time.Sleep(rest*time.Second - 1)
+			time.Sleep(rest - time.Nanosecond)
 			timed(t, "a read during the rest", 0, errNoReply, read)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 		}
 		write := func() error { return c.Write(coilOf(2), 0) }
 		for _, rest := range []time.Duration{firstWriteRest, laterWriteRest} {

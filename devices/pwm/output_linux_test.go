@@ -20,7 +20,7 @@ func TestThePulsesAreKnownAfterAnError(t *testing.T) {
 	if err = errors.Join(err, failure); err != nil {
 		t.Fatal(err)
 	}
-	defer out.Close()
+	defer func() { _ = out.Close() }()
 	var held time.Duration
 	hold := func(now time.Duration) time.Duration { held = now; return now }
 
