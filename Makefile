@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race fuzz lint lint-js cross generate bench bench-browser bench-model
+.PHONY: build test test-tools test-compile race fuzz lint lint-js cross generate bench bench-browser bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -19,6 +19,12 @@ build:
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
 test:
+	$(MAKE) --no-print-directory -j2 test-tools test-compile
+	python/check.sh test
+	go test $$(go list ./... | grep -v -e /e2e -e /bench)
+	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
+
+test-tools:
 	e2e/kernel/setup.sh
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
@@ -26,9 +32,12 @@ test:
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
-	python/check.sh test
-	go test $$(go list ./... | grep -v -e /e2e -e /bench)
-	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
+	e2e/pip.sh python/requirements-dev.txt dev || test "$$CI" != true
+	e2e/pip.sh python/requirements-oldest.txt oldest || test "$$CI" != true
+
+# Fills Go's cache, for the host and for the kernel rig's guest, while the tools download.
+test-compile:
+	go build ./... && GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/agentkit
 
 # Needs a C compiler.
 race:

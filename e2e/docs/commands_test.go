@@ -98,6 +98,7 @@ func TestPages(t *testing.T) {
 	bin := install(t)
 	for _, p := range pages(t) {
 		t.Run(filepath.Base(p.path), func(t *testing.T) {
+			t.Parallel()
 			for _, block := range p.blocks("yaml") {
 				file := filepath.Join(t.TempDir(), "dataflow.yml")
 				if err := os.WriteFile(file, []byte(block), 0o600); err != nil {
