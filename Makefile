@@ -9,20 +9,28 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile race fuzz lint lint-js cross generate bench bench-browser bench-model
+.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-browser bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
 	go build -trimpath -o bin/ ./cmd/agentkit
 	go build -trimpath -o bin/ $(if $(filter arm,$(shell go env GOARCH)),-ldflags='-I /lib/ld-linux-armhf.so.3') ./cmd/agentkit-native
 
-# The end-to-end tests start many processes, so their packages run one at a time.
-# They build the binary themselves, which the test cache cannot see.
+# go vet is left to lint, which runs all of it.
 test:
 	$(MAKE) --no-print-directory -j2 test-tools test-compile
 	python/check.sh test
-	go test $$(go list ./... | grep -v -e /e2e -e /bench)
-	go test -count=1 -p 1 -timeout 15m ./e2e/... ./bench/...
+	go test -vet=off $$(go list ./... | grep -v -e /e2e -e /bench)
+	$(MAKE) --no-print-directory -j2 test-e2e test-kernel
+
+# The end-to-end tests start many processes, so their packages run one at a time.
+# They build the binary themselves, which the test cache cannot see.
+test-e2e:
+	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... ./bench/... | grep -v /e2e/kernel)
+
+# The guests take the time that the other tests spend waiting.
+test-kernel:
+	nice -n 10 go test -vet=off -count=1 -timeout 15m ./e2e/kernel/...
 
 test-tools:
 	e2e/kernel/setup.sh

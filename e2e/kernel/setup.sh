@@ -95,7 +95,7 @@ build() {
 	sed -i -E 's/handle_simple_irq\(irq_to_desc\((\w+)\)\)/generic_handle_irq(\1)/' "$build/irq_sim.c"
 
 	# The arm64 headers' own Makefile works only from /usr/src, so name the common one.
-	make --silent --jobs="$(nproc)" --directory "$tree"/usr/src/linux-headers-*-arm64 \
+	MAKEFLAGS='' make --silent --jobs="$(nproc)" --directory "$tree"/usr/src/linux-headers-*-arm64 \
 		--file "$tree"/usr/src/linux-headers-*-common/Makefile \
 		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- CONFIG_DEBUG_INFO_BTF_MODULES= M="$build" modules
 
