@@ -33,7 +33,10 @@ func (m modbusDevice) load(point modbus.Point) (path, text string, err error) {
 		return path, "0", nil
 	}
 	text = strings.TrimSpace(decode(data))
-	if text == "silent" {
+	// A shell's > empties the file first, and a write in that moment would replace what it is about to say.
+	if text == "" && err == nil {
+		err = fmt.Errorf("no reply, as %s is empty", path)
+	} else if text == "silent" {
 		err = fmt.Errorf("no reply, as %s says", path)
 	} else if code, refuses := strings.CutPrefix(text, "exception "); refuses {
 		if n, bad := strconv.ParseUint(code, 10, 8); bad == nil {

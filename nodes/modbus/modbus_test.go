@@ -89,7 +89,7 @@ func TestSimulatedDevice(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	wantError(t, n, "read", values{"point": "levle"}, node.Invalid, `did you mean "level"`)
-	for text, class := range map[string]node.Class{"silent": node.Transient, "exception 6": node.Business, "exception 11": node.Transient, "high": node.Transient} {
+	for text, class := range map[string]node.Class{"silent": node.Transient, "exception 6": node.Business, "exception 11": node.Transient, "high": node.Transient, "": node.Transient} {
 		play("level", text)
 		wantError(t, n, "read", values{"point": "level"}, class, "level: ")
 	}
@@ -106,7 +106,7 @@ func TestSimulatedDevice(t *testing.T) {
 func TestAWriteThatMayHaveActedIsUnknown(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t, modbus.Kind, nodetest.Setup{Config: values{"port": "absent", "points": values{"pump": at("coil", 0, "safe", false)}}})
-	for text, class := range map[string]node.Class{"exception 2": node.Business, "exception 5": node.Unknown, "exception 11": node.Unknown} {
+	for text, class := range map[string]node.Class{"exception 2": node.Business, "exception 5": node.Unknown, "exception 11": node.Unknown, "": node.Unknown} {
 		if err := os.WriteFile(filepath.Join(n.SimDir, "modbus", "modbus.pump"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
