@@ -37,6 +37,7 @@ test-tools:
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git || test "$$CI" != true
+	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
