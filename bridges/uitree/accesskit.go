@@ -83,7 +83,13 @@ var (
 	}{{Checked, "true"}, {Unchecked, "false"}, {Mixed, "mixed"}}
 )
 
-const akHidden = 1 << 0
+const (
+	akHidden = 1 << 0
+
+	// These pairs of actions, with no offsets, are an unmeasured scroll.
+	akScrollsY = 1<<11 | 1<<14
+	akScrollsX = 1<<12 | 1<<13
+)
 
 // AccessKit returns the tree as the JSON of one AccessKit TreeUpdate. That has no
 // place for [Covered] or Submits, and shows [Offscreen] only by a node's bounds.
@@ -133,7 +139,14 @@ func toAccessKit(n *Node) akNode {
 	if r := n.Range; r != nil {
 		p.Numeric, p.MinNumeric, p.MaxNumeric = &r.Now, &r.Min, &r.Max
 	}
-	if s := n.Scroll; s != nil {
+	if s := n.Scroll; s != nil && s.Unmeasured {
+		if s.MaxX > 0 {
+			ak.Actions |= akScrollsX
+		}
+		if s.MaxY > 0 {
+			ak.Actions |= akScrollsY
+		}
+	} else if s != nil {
 		p.ScrollX, p.ScrollXMax, p.ScrollY, p.ScrollYMax = &s.X, s.MaxX, &s.Y, s.MaxY
 	}
 	if n.Bounds != (Rect{}) {

@@ -129,12 +129,23 @@ func (im *importer) node(id uint64) *Node {
 	if p.Numeric != nil {
 		n.Range = &Range{orZero(p.MinNumeric), orZero(p.MaxNumeric), *p.Numeric}
 	}
-	if s := (Scroll{
-		orZero(p.ScrollX) - p.ScrollXMin, orZero(p.ScrollY) - p.ScrollYMin, p.ScrollXMax - p.ScrollXMin, p.ScrollYMax - p.ScrollYMin,
-	}); s.MaxX > 0 || s.MaxY > 0 {
-		n.Scroll = &s
-	}
+	n.Scroll = ak.scroll()
 	return n
+}
+
+func (ak *akNode) scroll() *Scroll {
+	p := &ak.Properties
+	s := Scroll{
+		X: orZero(p.ScrollX) - p.ScrollXMin, Y: orZero(p.ScrollY) - p.ScrollYMin,
+		MaxX: p.ScrollXMax - p.ScrollXMin, MaxY: p.ScrollYMax - p.ScrollYMin,
+	}
+	if p.ScrollX == nil && p.ScrollY == nil && s == (Scroll{}) {
+		s = Scroll{MaxX: float64(min(ak.Actions&akScrollsX, 1)), MaxY: float64(min(ak.Actions&akScrollsY, 1)), Unmeasured: true}
+	}
+	if s.MaxX <= 0 && s.MaxY <= 0 {
+		return nil
+	}
+	return &s
 }
 
 func orZero(x *float64) float64 {

@@ -72,7 +72,7 @@ func TestAnUpdateOverTheWireMakesTheNewTree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		old, now := anyTree(t), anyTree(t)
 		now = edit(t, apply(t, now, Update{Focus: 2}), 1, func(n *Node) {
-			*n = Node{1, n.Role, n.Children, "n", "v", "d", "p", "a", "u", "s", 1<<18 - 1, 7, 1, 2, 3, &Range{1, 3, 2}, &Scroll{1, 2, 3, 4}, Rect{1, 2, 3, 4}}
+			*n = Node{1, n.Role, n.Children, "n", "v", "d", "p", "a", "u", "s", 1<<18 - 1, 7, 1, 2, 3, &Range{1, 3, 2}, &Scroll{1, 2, 3, 4, true}, Rect{1, 2, 3, 4}}
 		})
 		wire, err := proto.Marshal(now.Since(old).Proto())
 		var m pb.TreeUpdate

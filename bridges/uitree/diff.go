@@ -86,10 +86,11 @@ func (d *differ) summarise(format string, args ...any) {
 
 func (d *differ) mention(id ID) string { return d.after.t.Describe(id) + " [" + id.Ref() + "]" }
 
-// scrolls notes the areas that were scrolled, and reports whether any was.
+// scrolls notes the areas that were scrolled, and reports whether any was. Of an
+// unmeasured one, all that is known is which lines came and went.
 func (d *differ) scrolls() (some bool) {
 	for n := range d.after.t.All() {
-		if n.Scroll == nil {
+		if n.Scroll == nil || n.Scroll.Unmeasured {
 			continue
 		}
 		if old := d.before.t.Node(n.ID); old != nil && old.Scroll != nil && (old.Scroll.X != n.Scroll.X || old.Scroll.Y != n.Scroll.Y) {

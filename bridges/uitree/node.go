@@ -86,7 +86,12 @@ const (
 type Range struct{ Min, Max, Now float64 }
 
 // Scroll is how far a node is scrolled, and how far it can be, in pixels.
-type Scroll struct{ X, Y, MaxX, MaxY float64 }
+type Scroll struct {
+	X, Y, MaxX, MaxY float64
+	// Unmeasured is set where the screen does not say how far, as on Android. X and Y
+	// are then 0, and MaxX or MaxY is 1 for each axis that may scroll.
+	Unmeasured bool
+}
 
 // Point is a place on the screen, in the pixels of a screenshot.
 type Point struct{ X, Y float64 }

@@ -138,3 +138,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnmeasuredScrollShowsItsAxesAndSurvivesAccessKit(t *testing.T) {
+	area := func(name string, x, y float64) *sketch {
+		return el("scrollView", name, func(n *Node) { n.Scroll = &Scroll{MaxX: x, MaxY: y, Unmeasured: true} })
+	}
+	tree := build(t, el("window", area("Rows", 0, 1), area("Tabs", 1, 0), area("Map", 1, 1)))
+	saved, err := tree.AccessKit()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tree := range []*Tree{tree, read(t, string(saved))} {
+		expect(t, tree.Snapshot(0, 0).Text, `
+window [e1]
+  scrollview "Rows" [e2] scrollable
+  scrollview "Tabs" [e3] scrollable_x
+  scrollview "Map" [e4] scrollable scrollable_x`)
+	}
+}

@@ -141,10 +141,13 @@ func number(x float64) string {
 	return strconv.FormatFloat(x, 'g', -1, 64)
 }
 
-// position gives the pixels scrolled, out of those that can be.
+// position gives the pixels scrolled, out of those that can be, or else only the axes.
 func (s *Scroll) position() string {
 	down := "scroll=" + number(math.Round(s.Y)) + "/" + number(math.Round(s.MaxY))
 	across := "scroll_x=" + number(math.Round(s.X)) + "/" + number(math.Round(s.MaxX))
+	if s.Unmeasured {
+		down, across = "scrollable", "scrollable_x"
+	}
 	switch {
 	case s.MaxX <= 0:
 		return down

@@ -27,7 +27,7 @@ func nodeProto(n *Node) *pb.TreeNode {
 		m.Range = &pb.TreeNode_Range{Min: r.Min, Max: r.Max, Now: r.Now}
 	}
 	if s := n.Scroll; s != nil {
-		m.Scroll = &pb.TreeNode_Scroll{X: s.X, Y: s.Y, MaxX: s.MaxX, MaxY: s.MaxY}
+		m.Scroll = &pb.TreeNode_Scroll{X: s.X, Y: s.Y, MaxX: s.MaxX, MaxY: s.MaxY, Unmeasured: s.Unmeasured}
 	}
 	if b := n.Bounds; b != (Rect{}) {
 		m.Bounds = &pb.TreeNode_Rect{X0: b.X0, Y0: b.Y0, X1: b.X1, Y1: b.Y1}
@@ -64,7 +64,7 @@ func nodeFromProto(m *pb.TreeNode) *Node {
 		n.Range = &Range{r.GetMin(), r.GetMax(), r.GetNow()}
 	}
 	if s := m.GetScroll(); s != nil {
-		n.Scroll = &Scroll{s.GetX(), s.GetY(), s.GetMaxX(), s.GetMaxY()}
+		n.Scroll = &Scroll{s.GetX(), s.GetY(), s.GetMaxX(), s.GetMaxY(), s.GetUnmeasured()}
 	}
 	return n
 }

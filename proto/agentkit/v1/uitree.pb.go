@@ -370,11 +370,13 @@ func (x *TreeNode_Range) GetNow() float64 {
 
 // Scroll is how far a node is scrolled, and how far it can be, in pixels.
 type TreeNode_Scroll struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	X             float64                `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
-	Y             float64                `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
-	MaxX          float64                `protobuf:"fixed64,3,opt,name=max_x,json=maxX,proto3" json:"max_x,omitempty"`
-	MaxY          float64                `protobuf:"fixed64,4,opt,name=max_y,json=maxY,proto3" json:"max_y,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	X     float64                `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
+	Y     float64                `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
+	MaxX  float64                `protobuf:"fixed64,3,opt,name=max_x,json=maxX,proto3" json:"max_x,omitempty"`
+	MaxY  float64                `protobuf:"fixed64,4,opt,name=max_y,json=maxY,proto3" json:"max_y,omitempty"`
+	// The screen does not say how far. x and y are then 0, and max_x or max_y is 1 for each axis that may scroll.
+	Unmeasured    bool `protobuf:"varint,5,opt,name=unmeasured,proto3" json:"unmeasured,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +437,13 @@ func (x *TreeNode_Scroll) GetMaxY() float64 {
 		return x.MaxY
 	}
 	return 0
+}
+
+func (x *TreeNode_Scroll) GetUnmeasured() bool {
+	if x != nil {
+		return x.Unmeasured
+	}
+	return false
 }
 
 // Rect is a box on the screen, in the pixels of a screenshot.
@@ -518,7 +527,7 @@ const file_agentkit_v1_uitree_proto_rawDesc = "" +
 	"\x05focus\x18\x03 \x01(\x04R\x05focus\x12\x14\n" +
 	"\x05whole\x18\x04 \x01(\bR\x05whole\x12\x18\n" +
 	"\aversion\x18\x05 \x01(\x04R\aversion\x12\x12\n" +
-	"\x04base\x18\x06 \x01(\x04R\x04base\"\xf9\x05\n" +
+	"\x04base\x18\x06 \x01(\x04R\x04base\"\x99\x06\n" +
 	"\bTreeNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x1a\n" +
@@ -543,12 +552,15 @@ const file_agentkit_v1_uitree_proto_rawDesc = "" +
 	"\x05Range\x12\x10\n" +
 	"\x03min\x18\x01 \x01(\x01R\x03min\x12\x10\n" +
 	"\x03max\x18\x02 \x01(\x01R\x03max\x12\x10\n" +
-	"\x03now\x18\x03 \x01(\x01R\x03now\x1aN\n" +
+	"\x03now\x18\x03 \x01(\x01R\x03now\x1an\n" +
 	"\x06Scroll\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x13\n" +
 	"\x05max_x\x18\x03 \x01(\x01R\x04maxX\x12\x13\n" +
-	"\x05max_y\x18\x04 \x01(\x01R\x04maxY\x1aF\n" +
+	"\x05max_y\x18\x04 \x01(\x01R\x04maxY\x12\x1e\n" +
+	"\n" +
+	"unmeasured\x18\x05 \x01(\bR\n" +
+	"unmeasured\x1aF\n" +
 	"\x04Rect\x12\x0e\n" +
 	"\x02x0\x18\x01 \x01(\x01R\x02x0\x12\x0e\n" +
 	"\x02y0\x18\x02 \x01(\x01R\x02y0\x12\x0e\n" +

@@ -28,16 +28,18 @@ class TreeNode(_message.Message):
         y1: float
         def __init__(self, x0: _Optional[float] = ..., y0: _Optional[float] = ..., x1: _Optional[float] = ..., y1: _Optional[float] = ...) -> None: ...
     class Scroll(_message.Message):
-        __slots__ = ["max_x", "max_y", "x", "y"]
+        __slots__ = ["max_x", "max_y", "unmeasured", "x", "y"]
         MAX_X_FIELD_NUMBER: _ClassVar[int]
         MAX_Y_FIELD_NUMBER: _ClassVar[int]
+        UNMEASURED_FIELD_NUMBER: _ClassVar[int]
         X_FIELD_NUMBER: _ClassVar[int]
         Y_FIELD_NUMBER: _ClassVar[int]
         max_x: float
         max_y: float
+        unmeasured: bool
         x: float
         y: float
-        def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., max_x: _Optional[float] = ..., max_y: _Optional[float] = ...) -> None: ...
+        def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., max_x: _Optional[float] = ..., max_y: _Optional[float] = ..., unmeasured: bool = ...) -> None: ...
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
     AUTHOR_ID_FIELD_NUMBER: _ClassVar[int]
     BOUNDS_FIELD_NUMBER: _ClassVar[int]
