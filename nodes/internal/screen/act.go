@@ -69,7 +69,7 @@ func (a *Actor) Act(ctx context.Context, gesture func(context.Context) error) (R
 	defer cancel()
 	glance, stop := keepBack(ctx, stepTime)
 	defer stop()
-	glance, stop = context.WithTimeout(glance, stepTime)
+	glance, stop = context.WithTimeout(glance, a.glance)
 	defer stop()
 	before, err := a.screen.Look(glance)
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *Actor) ActOn(ctx context.Context, t Target, o Options, gesture func(con
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var n *uitree.Node
-	before, err := a.persist(ctx, seek(o.Timeout, &t), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(o.Timeout, &t), func(tree *uitree.Tree) (err error) {
 		if n, err = a.locate(ctx, tree, t); err != nil {
 			return err
 		}

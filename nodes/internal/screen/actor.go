@@ -20,7 +20,12 @@ type Patience struct {
 	Timeout time.Duration `json:"timeout" default:"5s" doc:"How long to wait for the target"`
 }
 
-const defaultTimeout = 5 * time.Second
+const (
+	defaultTimeout = 5 * time.Second
+	// slowCall and slowGlance are the times of a call, and of the look before a gesture with no target, on a slow screen.
+	slowCall   = 2 * time.Minute
+	slowGlance = 10 * time.Second
+)
 
 // Actor serves the common actions on one screen, and lends their parts to a kind's own
 // actions. Call its methods from handlers that are not concurrent.
@@ -29,11 +34,14 @@ type Actor struct {
 	words    words
 	tree     *node.Out[*pb.TreeUpdate]
 	attaches []func()
+	glance   time.Duration
+	// extends set the timeouts of the actions that make a gesture.
+	extends []func(time.Duration)
 }
 
 // Declare declares the common actions and the output "tree", and makes the node exclusive.
 func Declare(d *node.Decl, c Config) *Actor {
-	a := &Actor{words: declareWords(d, c)}
+	a := &Actor{words: declareWords(d, c), glance: stepTime}
 	d.Exclusive()
 	a.tree = node.Output[*pb.TreeUpdate](d, "tree", "The screen's elements: all of them, then what changes.")
 
@@ -58,7 +66,19 @@ func Declare(d *node.Decl, c Config) *Actor {
 func offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
 	service := node.Action[P, R](d, name, risk, summary)
 	a.attaches = append(a.attaches, func() { service.Serve(handle) })
+	if risk != node.Read {
+		a.extends = append(a.extends, func(d time.Duration) { service.Timeout(d) })
+	}
 	return service
+}
+
+// AllowSlowLooks gives more time to the actions that make a gesture, for a screen on
+// which one look can take seconds. Call it while declaring.
+func (a *Actor) AllowSlowLooks() {
+	a.glance = slowGlance
+	for _, extend := range a.extends {
+		extend(slowCall)
+	}
 }
 
 // Serve attaches the actions and the output to a screen. Call it from the Opener.

@@ -42,7 +42,7 @@ func causeOf(err error) uitree.Cause {
 // refusal makes one of an error from a step that comes before the gesture, so that
 // the outcome is not taken for unknown.
 func refusal(err error) error {
-	if err == nil || causeOf(err) != 0 {
+	if _, sent := errors.AsType[Midway](err); sent || err == nil || causeOf(err) != 0 {
 		return err
 	}
 	return uitree.Refuse(uitree.Unavailable, "the screen did not answer: %v", err)

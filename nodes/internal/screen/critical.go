@@ -89,6 +89,9 @@ func (w words) confirms(tree *uitree.Tree, n *uitree.Node, name string) bool {
 
 // guardKey has the owner asked if a key would work a critical control.
 func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord) error {
+	if terminal := keyedTerminal(tree); terminal != nil {
+		return require(ctx, "a key in ", tree, terminal)
+	}
 	enter := key.Key == "Enter"
 	if !enter && key.Key != " " || tree.Root() == nil {
 		return nil
@@ -106,6 +109,13 @@ func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord
 	}
 	// A dialog often takes Enter anywhere in it for its confirming button.
 	submits := !isButton(focus) && (focus.Role != "multilineTextInput" || key.Control || key.Meta)
+	if enter && submits {
+		for _, button := range maySubmit(tree, focus) {
+			if w.onClick(tree, button) != nil {
+				return require(ctx, "perhaps "+tree.Describe(button.ID)+", by Enter in ", tree, focus)
+			}
+		}
+	}
 	if enter && submits && w.confirms(tree, focus, focus.Submits) {
 		return require(ctx, "Enter in ", tree, focus)
 	}
@@ -118,6 +128,43 @@ func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord
 		}
 	}
 	return nil
+}
+
+// keyedTerminal returns the terminal that has the keyboard. Where the screen does not
+// say what has it, that is any terminal.
+func keyedTerminal(tree *uitree.Tree) *uitree.Node {
+	if focus := tree.Node(tree.Focus()); focus != nil && focus != tree.Root() {
+		return closest(tree, focus, isTerminal)
+	}
+	for n := range tree.All() {
+		if isTerminal(n) {
+			return n
+		}
+	}
+	return nil
+}
+
+// maySubmit returns the buttons that Enter in a field may stand for, where no form says
+// so: those after it, up to the next form's first field, but for those in other rows.
+func maySubmit(tree *uitree.Tree, field *uitree.Node) (buttons []*uitree.Node) {
+	if !isField(field) || field.Submits != "" || tree.Root().Role == "rootWebArea" {
+		return nil
+	}
+	passed, ended := false, false
+	for n := range tree.All() {
+		switch {
+		case !passed:
+			passed = n == field
+		case isField(n) && ended:
+			return buttons
+		case isButton(n):
+			if row := closest(tree, n, func(at *uitree.Node) bool { return at.Role == "listItem" }); row == nil || inside(tree, field, row) || len(row.Children) <= 1 {
+				// One that lies within a field's own box, as to show a password, does not end the form.
+				buttons, ended = append(buttons, n), ended || n.Bounds.Y0 >= field.Bounds.Y1 || n.Bounds.X0 >= field.Bounds.X1
+			}
+		}
+	}
+	return buttons
 }
 
 // require has the owner asked about n, with lead before its description.

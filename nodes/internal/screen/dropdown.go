@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -132,7 +133,7 @@ func (d *dropDown) finish(ctx context.Context) (Result, error) {
 // take waits for one option and clicks it. The option before it may have closed the list.
 func (d *dropDown) take(ctx context.Context, name string, reopen bool) (option *uitree.Node, err error) {
 	d.settle(ctx)
-	toggled := false
+	toggled, w := false, &walk{actor: d.actor}
 	_, err = d.actor.persist(ctx, seek(d.Timeout), func(tree *uitree.Tree) (err error) {
 		// A control that does not say that it is open is closed by the click that was to open it.
 		if shut := !toggled && d.lost(tree, name); shut || reopen {
@@ -145,7 +146,12 @@ func (d *dropDown) take(ctx context.Context, name string, reopen bool) (option *
 				return err
 			}
 		}
-		if option, err = pick(tree, d.control, d.offered(tree, name), name); err != nil {
+		look := func(now *uitree.Tree) (*uitree.Node, error) { return pick(now, d.control, d.offered(now, name), name) }
+		if option, err = look(tree); causeOf(err) == uitree.NotFound && w.first == nil {
+			option, err = w.to(ctx, tree, d.lists(tree, name), look, err)
+			tree = cmp.Or(w.found, tree)
+		}
+		if err != nil {
 			return err
 		}
 		list := closest(tree, option, isList)
@@ -157,8 +163,22 @@ func (d *dropDown) take(ctx context.Context, name string, reopen bool) (option *
 	return option, err
 }
 
+// lists returns the area in which more options may be out of the tree, if there is one.
+func (d *dropDown) lists(tree *uitree.Tree, name string) []*uitree.Node {
+	options := d.offered(tree, name)
+	if i := slices.IndexFunc(options, isOption); i >= 0 {
+		if area := closest(tree, options[i], searchable); area != nil && (d.closed.Node(area.ID) == nil || area.ID == d.control.ID) {
+			return []*uitree.Node{area}
+		}
+	}
+	return nil
+}
+
 // lost reports whether the opening click made the option disappear.
 func (d *dropDown) lost(tree *uitree.Tree, name string) bool {
+	if tree.Node(d.control.ID) == nil {
+		return false // the list is a window of its own, which hides all the rest
+	}
 	for n := range d.closed.All() {
 		if tree.Node(n.ID) == nil && sameName(n.Name, name) {
 			return true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"agentkit/bridges/uitree"
@@ -18,6 +19,9 @@ const (
 	pollEvery = 200 * time.Millisecond
 	// leastRest keeps the tries on a screen that changes all the time from starving it.
 	leastRest = 15 * time.Millisecond
+	// keyboardGrace is how long a target may be missing before a soft keyboard is closed,
+	// which would also close suggestions that are on their way.
+	keyboardGrace = time.Second
 )
 
 // inTime returns a context that ends early enough for the call to be answered.
@@ -60,9 +64,28 @@ type search struct {
 	// targets may hold nil.
 	targets []*Target
 	again   func(error) bool
+	// clears is set while a soft keyboard may yet be closed for the targets' sake.
+	clears bool
 }
 
-func seek(timeout time.Duration, targets ...*Target) search { return search{timeout, targets, passing} }
+func seek(timeout time.Duration, targets ...*Target) search {
+	return search{timeout: timeout, targets: targets, again: passing}
+}
+
+// seekToAct is seek for an action that may change the screen.
+func seekToAct(timeout time.Duration, targets ...*Target) search {
+	s := seek(timeout, targets...)
+	s.clears = slices.ContainsFunc(targets, func(t *Target) bool { return t != nil && !t.isPoint() })
+	return s
+}
+
+// makeRoom closes a soft keyboard, if the screen has one open.
+func (a *Actor) makeRoom(ctx context.Context) (closed bool, err error) {
+	if crowded, ok := a.screen.(Crowded); ok {
+		closed, err = crowded.MakeRoom(ctx)
+	}
+	return closed, refusal(err)
+}
 
 // persist looks and tries until a try ends in anything but a passing refusal, or time is
 // up. It returns the tree of the last try. There is always one, even with no timeout.
@@ -86,6 +109,15 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 		}
 		if last != nil && ctx.Err() != nil && causeOf(err) == uitree.Unavailable {
 			err = last // running out of time says less than the try before did
+		}
+		if cause := causeOf(err); s.clears && (cause == uitree.NotFound || cause == uitree.Stale) &&
+			(!s.again(err) || waiting.Err() != nil || time.Since(start) >= keyboardGrace) {
+			s.clears = false
+			if closed, err := a.makeRoom(ctx); err != nil {
+				return tree, err
+			} else if closed {
+				continue
+			}
 		}
 		if err == nil || !s.again(err) {
 			return tree, err

@@ -48,7 +48,7 @@ func (a *Actor) drag(ctx context.Context, p dragParams) (dragResult, error) {
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var from, to *uitree.Node
-	before, err := a.persist(ctx, seek(p.Timeout, &p.Target, &p.To), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target, &p.To), func(tree *uitree.Tree) (err error) {
 		if from, err = a.locate(ctx, tree, p.Target); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var focus *uitree.Node
-	before, err := a.persist(ctx, seek(p.Timeout, p.Target), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(p.Timeout, p.Target), func(tree *uitree.Tree) (err error) {
 		focused := tree
 		if p.Target != nil {
 			if focused, err = a.focus(ctx, tree, *p.Target); err != nil {

@@ -29,6 +29,8 @@ type publisher struct {
 	sentAt  time.Time
 	version uint64
 	failing bool
+	// trusted is until when sent is confirmed to the receivers without a new look.
+	trusted time.Time
 }
 
 func (p *publisher) onResync(context.Context) error {
@@ -58,7 +60,8 @@ func (p *publisher) follow(ctx context.Context) {
 	defer cancel()
 	changes := p.screen.Watch(ctx)
 	for p.sent = nil; ctx.Err() == nil && p.out.Heard(); {
-		rest(ctx, max(leastGap, min(restShare*p.update(ctx), 5*heartbeat)))
+		pause := restAfter(p.update(ctx))
+		p.beatDuring(ctx, func() { rest(ctx, pause) })
 		due := heartbeat
 		if !p.failing {
 			due -= time.Since(p.sentAt)
@@ -73,14 +76,42 @@ func (p *publisher) follow(ctx context.Context) {
 	}
 }
 
+func restAfter(look time.Duration) time.Duration {
+	return max(leastGap, min(restShare*look, 5*heartbeat))
+}
+
+// beatDuring keeps the heartbeat of a slow screen going while wait runs.
+func (p *publisher) beatDuring(ctx context.Context, wait func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		wait()
+	}()
+	for p.sent != nil && p.sentAt.Add(heartbeat).Before(p.trusted) {
+		select {
+		case <-done:
+			return
+		case <-time.After(time.Until(p.sentAt.Add(heartbeat))):
+			if p.send(ctx, p.sent) != nil {
+				p.sent = nil
+			}
+		}
+	}
+	<-done
+}
+
 // update looks, sends what is due, and returns how long the look took.
 func (p *publisher) update(ctx context.Context) time.Duration {
 	began := time.Now()
 	looking, cancel := context.WithTimeout(ctx, lookLimit)
-	tree, err := p.screen.Look(looking)
+	var tree *uitree.Tree
+	var err error
+	p.beatDuring(ctx, func() { tree, err = p.screen.Look(looking) })
 	cancel()
 	took := time.Since(began)
 	if err == nil {
+		// The next look may have to wait for one of an action's, and is then given as long again.
+		p.trusted = time.Now().Add(restAfter(took) + 3*took)
 		err = p.send(ctx, tree)
 	}
 	if err != nil {

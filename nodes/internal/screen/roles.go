@@ -43,6 +43,8 @@ func isField(n *uitree.Node) bool {
 	return n.Actions&uitree.SetValue != 0 && !isList(n)
 }
 
+func isTerminal(n *uitree.Node) bool { return n.Role == "terminal" }
+
 func isDialog(n *uitree.Node) bool { return n.Role == "dialog" || n.Role == "alertDialog" }
 
 // upFrom yields n and then its ancestors.

@@ -40,6 +40,7 @@ type Screen interface {
 	// Choose selects options of a list that has [uitree.SetValue].
 	Choose(ctx context.Context, list uitree.ID, options []uitree.ID) error
 	// Scroll moves the content of a node that has a [uitree.Scroll] by some pixels.
+	// An area that is Unmeasured is never asked for more than its own size.
 	Scroll(ctx context.Context, area uitree.ID, by uitree.Point) error
 	Drag(ctx context.Context, from, to uitree.Spot) error
 	Back(ctx context.Context) error
@@ -48,6 +49,27 @@ type Screen interface {
 	// long as the screen thinks right and ctx allows. It returns what a Look would not
 	// show, such as a download, and what it gave up waiting for, or "".
 	Settle(ctx context.Context) (notes []string, pending string, err error)
+}
+
+// Crowded is a screen on which a soft keyboard may hide elements, or push them out of the tree.
+type Crowded interface {
+	// MakeRoom closes the keyboard, and reports whether one was open.
+	MakeRoom(ctx context.Context) (bool, error)
+}
+
+// Blurred is a screen whose Held cannot always give a field's own text.
+type Blurred interface {
+	// Excuse is asked about a field that showed before, had text typed or added, and shows
+	// after. If that is how this screen shows success, it returns what the field must
+	// hold, and a note on what could not be checked.
+	Excuse(field uitree.ID, before, text string, add bool, after string) (value, note string, ok bool)
+}
+
+// Midway marks an error that cut short a gesture which Aim, Focus or MakeRoom had to
+// make. Any other error from those is taken to mean that nothing was done.
+type Midway interface {
+	error
+	Midway()
 }
 
 // Styled is a screen whose elements can also be found by CSS selectors.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"agentkit/bridges/uitree"
 )
@@ -30,9 +31,14 @@ func (a *Actor) scroll(ctx context.Context, p scrollParams) (Result, error) {
 	defer cancel()
 	var n, area *uitree.Node
 	var note string
-	before, err := a.persist(ctx, seek(p.Timeout, p.Target), func(tree *uitree.Tree) (err error) {
-		if p.Target != nil {
-			if n, err = a.locate(ctx, tree, *p.Target); err != nil {
+	w := &walk{actor: a, notes: []string{}}
+	seen, err := a.persist(ctx, seekToAct(p.Timeout, p.Target), func(tree *uitree.Tree) (err error) {
+		if w.found = nil; p.Target != nil {
+			n, err = a.locate(ctx, tree, *p.Target)
+			if causeOf(err) == uitree.NotFound && p.Direction == "" && p.Target.isLocator() && w.first == nil {
+				n, err = w.toTarget(ctx, tree, *p.Target, err)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -46,22 +52,38 @@ func (a *Actor) scroll(ctx context.Context, p scrollParams) (Result, error) {
 			note = "nothing here scrolls " + p.Direction
 			return nil
 		}
+		if area.Scroll.Unmeasured {
+			note, err = w.by(ctx, tree, area, p)
+			return err
+		}
 		return a.screen.Scroll(ctx, area.ID, p.distance(tree, area))
 	})
 	if err != nil {
-		return Result{}, Classify(err)
+		return Result{}, w.failed(err)
 	}
-	result, after := a.conclude(ctx, before, cmp.Or(area, n))
+	// Where the search scrolled, the element is in a later tree than the one that the changes are told from.
+	subject := SubjectOf(cmp.Or(w.found, seen), cmp.Or(area, n))
+	result, after := a.conclude(ctx, cmp.Or(w.first, seen), nil)
+	result.Element, result.Notes = subject, append(w.notes, result.Notes...)
 	result.Element.foundBy(p.Target)
-	if area != nil {
-		if now := after.Node(area.ID); now != nil && now.Scroll != nil && *now.Scroll == *area.Scroll {
-			note = before.Describe(area.ID) + " scrolls no further " + p.Direction
-		}
+	if area != nil && stayed(cmp.Or(w.last, seen), after, area.ID) {
+		note = seen.Describe(area.ID) + " scrolls no further " + p.Direction
 	}
 	if note != "" {
 		result.Notes = append(result.Notes, note)
 	}
 	return result, nil
+}
+
+// stayed reports whether an area is scrolled as far in one tree as in the other. For
+// one that is not measured, that is when it shows the same things in the same places.
+func stayed(before, after *uitree.Tree, area uitree.ID) bool {
+	was, now := before.Node(area), after.Node(area)
+	if was == nil || now == nil || was.Scroll == nil || now.Scroll == nil || *was.Scroll != *now.Scroll {
+		return false
+	}
+	return !was.Scroll.Unmeasured || slices.EqualFunc(slices.Collect(before.Below(area)), slices.Collect(after.Below(area)),
+		func(a, b *uitree.Node) bool { return a.Role == b.Role && a.Name == b.Name && a.Bounds == b.Bounds })
 }
 
 func (p scrollParams) sideways() bool { return p.Direction == "left" || p.Direction == "right" }

@@ -59,7 +59,7 @@ func (a *Actor) selectOptions(ctx context.Context, p selectParams) (Result, erro
 	var list *uitree.Node
 	var chosen []*uitree.Node
 	var custom *dropDown
-	before, err := a.persist(ctx, seek(p.Timeout, &p.Target), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target), func(tree *uitree.Tree) (err error) {
 		if list, err = a.locate(ctx, tree, p.Target); err != nil {
 			return err
 		}

@@ -3,15 +3,17 @@ package screen
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"agentkit/bridges/uitree"
 	"agentkit/bridges/web"
 	"agentkit/dataflow/node"
+	"agentkit/internal/secret"
 )
 
-// mayHaveSecret keeps a secret that a model types to the sites that the owner granted
-// it for. What counts is the field's own frame, which is what gets the keys.
+// mayHaveSecret keeps a secret that a model types to the sites and apps that the owner
+// granted it for. Of a site, what counts is the field's own frame, which is what gets the keys.
 func mayHaveSecret(ctx context.Context, tree *uitree.Tree, field *uitree.Node) error {
 	sites := node.SecretSites(ctx)
 	if len(sites) == 0 {
@@ -21,10 +23,14 @@ func mayHaveSecret(ctx context.Context, tree *uitree.Tree, field *uitree.Node) e
 	if field.Role != "passwordInput" {
 		return uitree.Refuse(uitree.Forbidden, "a model may type a secret only into a password field, and %s is none", tree.Describe(field.ID))
 	}
-	document := field
-	for document != nil && document.Role != "rootWebArea" {
-		document = tree.Parent(document.ID)
+	granted := strings.Join(sites, " and ")
+	if app := appOf(tree); app != "" {
+		if slices.Contains(sites, secret.AppPrefix+app) {
+			return nil
+		}
+		return uitree.Refuse(uitree.Forbidden, "the secret is granted only for %s, and %s is in %s", granted, tree.Describe(field.ID), secret.AppPrefix+clip(app, maxQuoted))
 	}
+	document := closest(tree, field, func(at *uitree.Node) bool { return at.Role == "rootWebArea" })
 	var hosts []web.Host
 	for _, site := range sites {
 		if host, err := web.ParseHost(site); err == nil {
@@ -39,5 +45,16 @@ func mayHaveSecret(ctx context.Context, tree *uitree.Tree, field *uitree.Node) e
 			}
 		}
 	}
-	return uitree.Refuse(uitree.Forbidden, "the secret is granted only for %s, and %s is on %s", strings.Join(sites, " and "), tree.Describe(field.ID), here)
+	return uitree.Refuse(uitree.Forbidden, "the secret is granted only for %s, and %s is on %s", granted, tree.Describe(field.ID), here)
+}
+
+// appOf returns the package of the Android app that a tree shows, or "". What an app
+// says of a page in it is its own word, so no site's grant holds there.
+func appOf(tree *uitree.Tree) string {
+	rest, ok := strings.CutPrefix(tree.Root().URL, "android-app://")
+	if !ok || tree.Root().Role == "rootWebArea" {
+		return ""
+	}
+	app, _, _ := strings.Cut(rest, "/")
+	return app
 }

@@ -107,10 +107,10 @@ func (a *Actor) locate(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 	case t.hunt != nil:
 		n, recovered, err := tree.Recover(t.Locator, t.Alternatives, a.query(ctx), t.hunt.last)
 		t.hunt.recovered = recovered
-		return n, refusal(err)
+		return n, hintAtScroll(tree, refusal(err))
 	}
 	n, err := tree.One(t.Locator, a.query(ctx))
-	return n, refusal(err)
+	return n, hintAtScroll(tree, refusal(err))
 }
 
 // matches is like locate, for a target that may fit any number of elements.
