@@ -27,6 +27,8 @@ type Link interface {
 }
 
 // Command is one line for the shell. A stream that is nil is empty, or is discarded.
+// A stream that fails hangs up on the command. Nothing is written after Run returns, but
+// Run does not wait for a Read of Stdin that is still blocked.
 type Command struct {
 	// Line is run as it stands. Make it with [Quote].
 	Line           string
