@@ -1,6 +1,9 @@
 package uitree
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // named returns the nodes with a folded name, or with no name and that text.
 func (t *Tree) named(key string) []int32 {
@@ -18,10 +21,21 @@ func (t *Tree) nameKey(i int) string {
 	return ""
 }
 
+// withAuthorID finds an Android resource id, such as com.example:id/save, also without its package.
 func (t *Tree) withAuthorID(id string) []int32 {
-	return t.authorIDs.get(func() map[string][]int32 {
-		return t.index(0, func(i int) string { return t.entries[i].AuthorID })
-	})[id]
+	short := func(id string) string {
+		if _, name, android := strings.Cut(id, ":id/"); android {
+			return name
+		}
+		return id
+	}
+	found := t.authorIDs.get(func() map[string][]int32 {
+		return t.index(0, func(i int) string { return short(t.entries[i].AuthorID) })
+	})[short(id)]
+	if short(id) == id {
+		return found
+	}
+	return t.only(found, func(e *entry) bool { return e.AuthorID == id })
 }
 
 func (t *Tree) index(size int, keyOf func(int) string) map[string][]int32 {

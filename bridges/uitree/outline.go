@@ -1,5 +1,7 @@
 package uitree
 
+import "strings"
+
 // maxRowNodes is the size of the largest table row that is written on one line.
 const maxRowNodes = 64
 
@@ -56,7 +58,8 @@ func (t *Tree) worthALine(i int) bool {
 		return true
 	case e.isText():
 		parent := &t.entries[e.parent]
-		return e.key != "" && (e.key != parent.key || e.parent == 0) && !t.echoed(i, func(e *entry) bool { return e.is(field | toggle) })
+		said := e.key == parent.key || hasLine(parent.Name, e.Name)
+		return e.key != "" && (!said || e.parent == 0) && !t.echoed(i, func(e *entry) bool { return e.is(field | toggle) })
 	case e.key != "":
 		return true
 	case e.is(wrapper):
@@ -65,6 +68,19 @@ func (t *Tree) worthALine(i int) bool {
 		return len(e.Children) > 1
 	}
 	return !t.leaf(i) || e.is(picture) && e.Role != "image" || e.is(tableCell)
+}
+
+// hasLine reports whether a name of several lines has some text as one of them.
+func hasLine(name, text string) bool {
+	if len(name) > maxLocatorBytes || !strings.Contains(name, "\n") {
+		return false
+	}
+	for line := range strings.Lines(name) {
+		if strings.TrimSpace(line) == text {
+			return true
+		}
+	}
+	return false
 }
 
 // isClosedList reports whether a node is the platform's own combo box, with its options out of sight.

@@ -12,9 +12,18 @@ import (
 
 const maxFileBytes = 128 << 20
 
-// Parse reads a saved tree of at most 128 MiB, in UTF-8 or UTF-16. It tells the
-// form by the content: AccessKit's JSON, or lines from `agentkit echo`.
-func Parse(r io.Reader) (*Tree, error) {
+// Form is one more way in which a tree may be saved. Its functions get the file as UTF-8.
+type Form struct {
+	// Name completes "expected".
+	Name string
+	// Fits reports whether a file is meant to be of this form, even if it is damaged.
+	Fits func(file []byte) bool
+	Read func(file []byte) (*Tree, error)
+}
+
+// Parse reads a saved tree of at most 128 MiB, in UTF-8 or UTF-16. It tells the form by
+// the content: AccessKit's JSON, lines from `agentkit echo`, or else the first of more that fits.
+func Parse(r io.Reader, more ...Form) (*Tree, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
 		return nil, err
@@ -25,18 +34,26 @@ func Parse(r io.Reader) (*Tree, error) {
 	if data, err = toUTF8(data); err != nil {
 		return nil, err
 	}
-	read, err := readerOf(data)
-	if err != nil {
-		return nil, err
+	expected := `expected AccessKit JSON (an object with "nodes"), `
+	for _, form := range more {
+		expected += form.Name + ", "
 	}
-	return read(data)
+	read, err := readerOf(data, expected+"or lines from agentkit echo")
+	if err == nil {
+		return read(data)
+	}
+	for _, form := range more {
+		if form.Fits(data) {
+			return form.Read(data)
+		}
+	}
+	return nil, err
 }
 
-// readerOf picks the reader for a file's form.
-func readerOf(data []byte) (read func([]byte) (*Tree, error), err error) {
-	const forms = `expected AccessKit JSON (an object with "nodes"), or lines from agentkit echo`
+// readerOf picks the reader for a file in one of this package's own forms.
+func readerOf(data []byte, expected string) (read func([]byte) (*Tree, error), err error) {
 	start := bytes.TrimLeft(data, " \t\r\n")
-	unknown := savedValue{file: data, offset: len(data) - len(start)}.errorf(forms)
+	unknown := ErrorAt(data, len(data)-len(start), "%s", expected)
 	if len(start) > 0 && start[0] != '{' && start[0] != '[' {
 		return nil, unknown
 	}

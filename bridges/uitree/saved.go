@@ -23,10 +23,15 @@ func (v savedValue) from(offset int) savedValue {
 }
 
 func (v savedValue) errorf(format string, args ...any) error {
-	before := v.file[:v.offset]
+	return ErrorAt(v.file, v.offset, format, args...)
+}
+
+// ErrorAt returns an error that starts with the line and column of an offset in a file.
+func ErrorAt(file []byte, offset int, format string, args ...any) error {
+	before := file[:min(max(offset, 0), len(file))]
 	lineStart := bytes.LastIndexAny(before, "\r\n") + 1
 	line := 1 + max(bytes.Count(before, []byte("\n")), bytes.Count(before, []byte("\r")))
-	return fmt.Errorf("line %d, column %d: %s", line, 1+utf8.RuneCount(before[lineStart:]), fmt.Sprintf(format, args...))
+	return fmt.Errorf("line %d, column %d: %w", line, 1+utf8.RuneCount(before[lineStart:]), fmt.Errorf(format, args...))
 }
 
 // explain gives an error from decoding v its place.

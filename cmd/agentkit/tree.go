@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentkit/bridges/android/views"
 	"agentkit/bridges/uitree"
 )
 
@@ -15,9 +16,11 @@ func treeVerb() *cobra.Command {
 		Use:   "tree FILE",
 		Short: "Print a saved UI tree as a whole snapshot",
 		Long: "Print a saved UI tree as a whole snapshot.\n\n" +
-			"FILE holds AccessKit JSON, or lines from `agentkit echo NODE/tree`. A - reads standard input.",
-		Example: "  agentkit tree window.json\n  agentkit echo browser/tree -n 1 | agentkit tree - --accesskit",
-		Args:    cobra.ExactArgs(1),
+			"FILE holds AccessKit JSON, lines from `agentkit echo NODE/tree`, the XML of Android's\n" +
+			"`uiautomator dump`, or a reply of the Droidrun Portal. A - reads standard input.",
+		Example: "  agentkit tree window.json\n  adb exec-out uiautomator dump /dev/tty | agentkit tree -\n" +
+			"  agentkit echo browser/tree -n 1 | agentkit tree - --accesskit",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			tree, err := loadTree(args[0])
 			if err != nil {
@@ -47,7 +50,7 @@ func loadTree(path string) (tree *uitree.Tree, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	if tree, err = uitree.Parse(file); err != nil {
+	if tree, err = uitree.Parse(file, views.Forms()...); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return tree, nil
