@@ -1,0 +1,186 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"agentkit/bridges/android/views"
+	"agentkit/bridges/android/window"
+	"agentkit/bridges/uitree"
+)
+
+const (
+	// lookLimit is above the 10 seconds that uiautomator waits for a screen to be idle.
+	lookLimit = 25 * time.Second
+	// tries and retryRest bound the reads of one look, and the wait for a window to get the focus.
+	tries     = 4
+	retryRest = 150 * time.Millisecond
+	keyboard  = "the on-screen keyboard"
+)
+
+// sight is what one look found.
+type sight struct {
+	tree   *uitree.Tree
+	window window.State
+	// live is set for the Portal's, which does not wait for the screen to be idle.
+	live bool
+	// began and at bound the look, and since is when the same tree was first seen.
+	began, at, since time.Time
+}
+
+// flight is one look, shared by all who asked before it began.
+type flight struct {
+	done  chan struct{}
+	sight *sight
+	err   error
+}
+
+// momentary marks a failure that another read may not have.
+type momentary struct{ error }
+
+func (m momentary) Unwrap() error { return m.error }
+
+// Look returns what is in view, from a read that began after the call.
+func (s *Screen) Look(ctx context.Context) (*uitree.Tree, error) {
+	seen, err := s.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return seen.tree, nil
+}
+
+// look leaves a read running when ctx ends, since a uiautomator that is hung up on
+// may stay connected, and would make the next one fail.
+func (s *Screen) look(ctx context.Context) (*sight, error) {
+	s.mu.Lock()
+	if s.life.Err() != nil {
+		s.mu.Unlock()
+		return nil, uitree.Refuse(uitree.Unavailable, "the phone's screen is closed")
+	}
+	if s.next == nil {
+		s.next = &flight{done: make(chan struct{})}
+		s.looks.Go(s.fly)
+	}
+	f := s.next
+	s.mu.Unlock()
+	select {
+	case <-f.done:
+		return f.sight, f.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (s *Screen) fly() {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	s.mu.Lock()
+	f := s.next
+	s.next = nil
+	s.mu.Unlock()
+	defer close(f.done)
+
+	ctx, cancel := context.WithTimeout(s.life, lookLimit)
+	defer cancel()
+	for try := 1; ; try++ {
+		f.sight, f.err = s.see(ctx)
+		if _, again := errors.AsType[momentary](f.err); !again || try == tries || rest(ctx, retryRest) != nil {
+			return
+		}
+	}
+}
+
+// see reads the views between two reads of the window, so that both are of one screen.
+func (s *Screen) see(ctx context.Context) (*sight, error) {
+	began := time.Now()
+	before, err := s.front(ctx)
+	for try := 1; err == nil && before.ID == "" && try < tries; try++ {
+		if err = rest(ctx, retryRest); err == nil {
+			before, err = s.front(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	roots, live, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	at := time.Now()
+	after, err := s.front(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !sameWindow(before, after) {
+		return nil, momentary{uitree.Refuse(uitree.Unready, "the phone keeps going from one window to another")}
+	}
+	for _, root := range roots {
+		if root.Package == "" {
+			continue
+		}
+		if err := s.allowed(root.Package); err != nil {
+			return nil, err
+		}
+	}
+	return s.take(sceneOf(roots, after), &sight{window: after, live: live, began: began, at: at, since: at})
+}
+
+func (s *Screen) take(scene views.Scene, seen *sight) (_ *sight, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if seen.tree, err = s.tracker.See(scene); err != nil {
+		return nil, err
+	}
+	if last := s.latest; last != nil {
+		if change := seen.tree.Since(last.tree); len(change.Nodes) == 0 && change.Root == 0 && change.Focus == last.tree.Focus() {
+			seen.since = last.since
+		}
+	}
+	s.latest = seen
+	return seen, nil
+}
+
+// sceneOf goes by the views for whose they are: a window that takes no keys can lie above the focused one.
+func sceneOf(roots []*views.View, w window.State) views.Scene {
+	scene := views.Scene{Roots: roots, Window: w.ID, Package: w.Package, Activity: w.Activity, Screen: w.Screen}
+	if len(roots) > 0 && roots[0].Package != "" && roots[0].Package != w.Package {
+		scene.Package, scene.Activity = roots[0].Package, ""
+	}
+	if !w.Keyboard.Empty() {
+		scene.Covers = []views.Cover{{Name: keyboard, Bounds: w.Keyboard}}
+	}
+	return scene
+}
+
+func sameWindow(a, b window.State) bool {
+	return a.ID == b.ID && a.Rotation == b.Rotation && a.Screen == b.Screen
+}
+
+// front reads the window in front, and refuses one that cannot or may not be used.
+func (s *Screen) front(ctx context.Context) (window.State, error) {
+	w, err := s.awake(ctx)
+	if err == nil && w.Package != "" {
+		err = s.allowed(w.Package)
+	}
+	return w, err
+}
+
+func (s *Screen) awake(ctx context.Context) (window.State, error) {
+	w, err := window.Read(ctx, s.link)
+	switch {
+	case err != nil:
+	case w.Asleep:
+		err = uitree.Refuse(uitree.Unavailable, "the phone is asleep; wake it by hand or with system_key")
+	case w.Locked:
+		err = uitree.Refuse(uitree.Unavailable, "the phone is locked; unlock it")
+	}
+	return w, err
+}
+
+func (s *Screen) allowed(pkg string) error {
+	if s.options.Allows == nil || s.options.Allows(pkg) {
+		return nil
+	}
+	return uitree.Refuse(uitree.Forbidden, "the app in front, %.200q, is not among the node's apps; go back, or launch one that is", pkg)
+}
