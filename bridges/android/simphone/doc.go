@@ -1,6 +1,7 @@
 // Package simphone is a simulated Android phone, for tests and for --sim. It is written from
 // the source of Android and of the Droidrun Portal and from real dumps, and shares no code with
-// the bridge that reads it. It has not been compared with a real phone.
+// the bridge that reads it. It has not been compared with a real phone: the wording of errors, and
+// the API level at which a behaviour changes, are estimates where those sources do not show them.
 //
 // A [Phone] is a link.Link. Its screen is 1080 by 2400, and its apps are made of the views
 // of package widget. These are built in:

@@ -1,6 +1,7 @@
 package simphone
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,8 +15,7 @@ import (
 )
 
 const (
-	maxLine         = 1 << 20 // adb's greatest payload
-	maxHistory      = 8192    // programs
+	maxHistory      = 8192 // programs
 	maxHistoryBytes = 4 << 20
 )
 
@@ -25,7 +25,10 @@ func (p *Phone) reachable(ctx context.Context) error {
 	if p.life.Err() != nil {
 		return &link.Unreachable{Message: "the simulated phone is switched off"}
 	}
-	return ctx.Err()
+	if err := context.Cause(ctx); err != nil {
+		return fmt.Errorf("%w: %w", &link.Unreachable{Message: "nothing was sent to the simulated phone"}, err)
+	}
+	return nil
 }
 
 // Run implements [link.Link].
@@ -33,8 +36,8 @@ func (p *Phone) Run(ctx context.Context, c link.Command) (int, error) {
 	if err := p.reachable(ctx); err != nil {
 		return 0, err
 	}
-	if len(c.Line) > maxLine {
-		return 0, &link.Rejected{Message: "the command is longer than 1 MiB"}
+	if err := link.CheckLine(c.Line); err != nil {
+		return 0, err
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
@@ -56,7 +59,7 @@ func (p *Phone) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout
 
 // Push implements [link.Link].
 func (p *Phone) Push(ctx context.Context, name string, mode fs.FileMode, content io.Reader) error {
-	if err := p.reachable(ctx); err != nil {
+	if err := cmp.Or(p.reachable(ctx), link.CheckPath(name)); err != nil {
 		return err
 	}
 	data, err := io.ReadAll(io.LimitReader(content, shell.MaxBytes+1))
@@ -74,7 +77,7 @@ func (p *Phone) Push(ctx context.Context, name string, mode fs.FileMode, content
 
 // Pull implements [link.Link].
 func (p *Phone) Pull(ctx context.Context, name string, content io.Writer) error {
-	if err := p.reachable(ctx); err != nil {
+	if err := cmp.Or(p.reachable(ctx), link.CheckPath(name)); err != nil {
 		return err
 	}
 	data, err := p.shell.Files.Read(name)

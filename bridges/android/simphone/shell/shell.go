@@ -7,15 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"strconv"
-	"strings"
 	"sync"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
-	"mvdan.cc/sh/v3/syntax"
 )
 
 const (
@@ -47,11 +42,10 @@ func (s *Shell) Run(ctx context.Context, line string, c Call) int {
 	if c.depth++; c.depth > maxNesting {
 		return c.Fail(1, "%s: can't fork - try again", self)
 	}
-	script, err := syntax.NewParser(syntax.Variant(syntax.LangMirBSDKorn)).Parse(strings.NewReader(line), "")
+	script, err := parse(line)
 	if err != nil {
-		return c.Fail(1, "%s: syntax error: %v", self, err)
+		return c.Fail(1, "%s: %v", self, err)
 	}
-	syntax.Walk(script, ownPID)
 	stdin, hangUp, err := asFile(c.Stdin)
 	if err != nil {
 		return c.Fail(1, "%s: can't create pipe - try again", self)
@@ -74,85 +68,6 @@ func (s *Shell) Run(ctx context.Context, line string, c Call) int {
 		return killed(ctx)
 	}
 	return c.Fail(1, "%s: %v", self, err)
-}
-
-// confine replaces each of the interpreter's ways to the host.
-func (s *Shell) confine(parent Call) []interp.RunnerOption {
-	return []interp.RunnerOption{
-		func(r *interp.Runner) error { r.Dir = parent.dir; return nil },
-		interp.Env(environment{expand.ListEnviron("PATH=/system/bin", "HOME=/", "USER=shell", "SHELL=/bin/sh",
-			"TMPDIR=/data/local/tmp", "EXTERNAL_STORAGE=/sdcard", pidVariable+"="+strconv.Itoa(parent.shellPID))}),
-		interp.Params(append([]string{"--"}, parent.Argv...)...),
-		interp.CallHandler(redirectBuiltins),
-		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
-			return func(ctx context.Context, argv []string) error {
-				h, c := interp.HandlerCtx(ctx), parent
-				c.Argv, c.Stdin, c.Stdout, c.Stderr, c.dir = argv, h.Stdin, h.Stdout, h.Stderr, h.Dir
-				if status := s.Exec(ctx, c); status != 0 {
-					return interp.ExitStatus(status)
-				}
-				return nil
-			}
-		}),
-		interp.OpenHandler(func(ctx context.Context, name string, flag int, _ fs.FileMode) (io.ReadWriteCloser, error) {
-			return s.Files.open(resolve(interp.HandlerCtx(ctx).Dir, name), flag)
-		}),
-		interp.StatHandler(func(_ context.Context, name string, _ bool) (fs.FileInfo, error) { return s.Files.Stat(name) }),
-		interp.ReadDirHandler2(func(_ context.Context, name string) ([]fs.DirEntry, error) { return s.Files.list(name) }),
-		interp.AccessHandler(func(_ context.Context, name string, mode interp.AccessMode) error {
-			return s.Files.access(name, fs.FileMode(mode)<<6)
-		}),
-		interp.ProcSubstHandler(func(context.Context, syntax.ProcOperator) (*interp.ProcSubstFile, error) {
-			return nil, errors.New("syntax error: unexpected '('")
-		}),
-	}
-}
-
-// redirectBuiltins turns the builtins that would look at the host's files or processes into programs.
-func redirectBuiltins(ctx context.Context, argv []string) ([]string, error) {
-	size := 0
-	for _, v := range interp.HandlerCtx(ctx).Env.Each {
-		size += len(v.Str)
-	}
-	if size > maxVariables {
-		return nil, errors.New("out of memory")
-	}
-	for len(argv) > 1 && (argv[0] == "builtin" || argv[0] == "command") {
-		if argv[1] == "-v" {
-			return append([]string{"which"}, argv[2:]...), nil
-		}
-		argv = argv[1:]
-	}
-	switch argv[0] {
-	case "kill":
-		if last := argv[len(argv)-1]; strings.HasPrefix(last, "g") || strings.HasPrefix(last, "%") {
-			break // one of the interpreter's own jobs
-		}
-		fallthrough
-	case "type", "hash", "source", ".":
-		return append([]string{"/system/bin/" + argv[0]}, argv[1:]...), nil
-	case "pwd":
-		return argv[:1], nil
-	}
-	return argv, nil
-}
-
-// ownPID makes $$ the simulated shell's process id.
-func ownPID(n syntax.Node) bool {
-	if p, ok := n.(*syntax.ParamExp); ok && p.Param != nil && p.Param.Value == "$" {
-		p.Param.Value = pidVariable
-	}
-	return true
-}
-
-// environment leaves ~NAME as it is, which the interpreter would look up among the host's users.
-type environment struct{ expand.Environ }
-
-func (e environment) Get(name string) expand.Variable {
-	if user, ok := strings.CutPrefix(name, "HOME "); ok {
-		return expand.Variable{Set: true, Kind: expand.String, Str: "~" + user}
-	}
-	return e.Environ.Get(name)
 }
 
 // asFile gives the interpreter the pipe that it needs for its input, and a way to close it.

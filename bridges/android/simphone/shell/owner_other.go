@@ -1,0 +1,5 @@
+//go:build !unix
+
+package shell
+
+func (e entry) Sys() any { return nil }
