@@ -24,7 +24,7 @@ func (p *Phone) content(c *Call, args []string) int {
 		case args[0] == "--bind" && verb == "insert":
 			// Android splits at every colon, and wants exactly three parts.
 			parts := strings.Split(args[1], ":")
-			if len(parts) != 3 || len(parts[1]) != 1 || !strings.Contains("bsilfd", parts[1]) {
+			if len(parts) != 3 || len(parts[1]) != 1 || !strings.ContainsAny(parts[1], "bsilfd") {
 				return usage("Binding not well formed: " + args[1])
 			}
 			values[parts[0]] = parts[2]

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
@@ -16,12 +17,22 @@ import (
 
 // confine replaces each of the interpreter's ways to the host.
 func (s *Shell) confine(parent Call) []interp.RunnerOption {
+	var commands atomic.Int64
 	return []interp.RunnerOption{
 		func(r *interp.Runner) error { r.Dir = parent.dir; return nil },
 		interp.Env(expand.ListEnviron("PATH=/system/bin", "HOME=/", "USER=shell", "SHELL=/bin/sh",
 			"TMPDIR=/data/local/tmp", "EXTERNAL_STORAGE=/sdcard", pidVariable+"="+strconv.Itoa(parent.shellPID))),
 		interp.Params(append([]string{"--"}, parent.Argv...)...),
-		interp.CallHandler(redirectBuiltins),
+		interp.CallHandler(func(ctx context.Context, argv []string) ([]string, error) {
+			size := 0
+			for _, v := range interp.HandlerCtx(ctx).Env.Each {
+				size += len(v.Str)
+			}
+			if size > maxVariables || commands.Add(1) > maxCommands {
+				return nil, fmt.Errorf("a simulated shell stops at %d commands, or %d MiB of variables", maxCommands, maxVariables>>20)
+			}
+			return redirectBuiltins(argv)
+		}),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 			return func(ctx context.Context, argv []string) error {
 				h, c := interp.HandlerCtx(ctx), parent
@@ -47,14 +58,7 @@ func (s *Shell) confine(parent Call) []interp.RunnerOption {
 }
 
 // redirectBuiltins turns the builtins that would look at the host's files or processes into programs.
-func redirectBuiltins(ctx context.Context, argv []string) ([]string, error) {
-	size := 0
-	for _, v := range interp.HandlerCtx(ctx).Env.Each {
-		size += len(v.Str)
-	}
-	if size > maxVariables {
-		return nil, errors.New("out of memory")
-	}
+func redirectBuiltins(argv []string) ([]string, error) {
 	for len(argv) > 1 && (argv[0] == "builtin" || argv[0] == "command") {
 		if argv[1] == "-v" {
 			return append([]string{"which"}, argv[2:]...), nil

@@ -17,6 +17,7 @@ const (
 	self         = "/system/bin/sh"
 	pidVariable  = "KSH_PID"
 	maxVariables = 4 << 20 // bytes in all, checked before each command
+	maxCommands  = 50_000  // of one line, which ends runaway loops and jobs
 	maxNesting   = 16      // shells within shells
 )
 

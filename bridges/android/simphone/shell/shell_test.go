@@ -93,7 +93,7 @@ func TestTheHostIsOutOfReach(t *testing.T) {
 		"[[ -x FILE ]]", "test -O /sdcard", "rm FILE", "echo >DIR/new", "cat <(echo yes)", "PATH=DIR program", "PATH=DIR; command -v program", "type FILE",
 		"builtin type FILE", "command -- type FILE", "command -pv FILE", "eval 'type -p FILE'", "echo DIR/* | grep program", `test -n "$ON_HOST"`,
 		"echo ~root | grep /", "test $$ != 4001", "eval 'test $$x != 4001x'", `s='sh -c "$1" sh "$1"'; sh -c "$s" sh "$s"`,
-		"x=a; while true; do x=$x$x; done",
+		"x=a; while true; do x=$x$x; done", "while true; do true; done",
 	} {
 		line = strings.NewReplacer("FILE", link.Quote(file), "DIR", link.Quote(dir)).Replace(line)
 		if out, status := run(t.Context(), newShell(), line); out != "" || status == 0 {

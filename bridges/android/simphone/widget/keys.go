@@ -52,9 +52,11 @@ func (v *View) edit(k Key) bool {
 		}
 	}
 	start, end := from, to // of the line
-	for ; start > 0 && (k.Ctrl || text[start-1] != '\n'); start-- {
+	for start > 0 && (k.Ctrl || text[start-1] != '\n') {
+		start--
 	}
-	for ; end < len(text) && (k.Ctrl || text[end] != '\n'); end++ {
+	for end < len(text) && (k.Ctrl || text[end] != '\n') {
+		end++
 	}
 	switch {
 	case k.Ctrl && k.Name == "A":
