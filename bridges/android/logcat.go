@@ -1,0 +1,107 @@
+package android
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentkit/bridges/uitree"
+)
+
+// levels are in rising order.
+const levels = "VDIWEF"
+
+// LogLine is one line of the phone's log.
+type LogLine struct {
+	Time time.Time
+	PID  int
+	// Level is one of V, D, I, W, E and F.
+	Level        byte
+	Tag, Message string
+}
+
+// LogQuery chooses lines. Its zero fields choose all.
+type LogQuery struct {
+	// App chooses the lines of its packages' processes, even of those that have crashed.
+	App func(pkg string) bool
+	// Level is the least.
+	Level byte
+	Tags  []string
+	// Contains ignores case.
+	Contains string
+	// Since counts back from the phone's own clock, which is read to the second.
+	Since time.Duration
+	After time.Time
+}
+
+// Logcat returns the lines that the phone still holds, oldest first.
+func (p *Phone) Logcat(ctx context.Context, q LogQuery) ([]LogLine, error) {
+	now, err := p.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// logcat's own filters differ by version, and would drop the lines that say whose a process is.
+	out, err := p.ask(ctx, "logcat -d -v threadtime")
+	if err != nil {
+		return nil, err
+	}
+	var lines []LogLine
+	for text := range strings.Lines(string(out.Stdout)) {
+		if line, ok := parseLogLine(text, now); ok {
+			lines = append(lines, line)
+		}
+	}
+	if out.Status != 0 {
+		out.Stdout = out.Stdout[max(0, len(out.Stdout)-maxQuoted/2):]
+		return nil, uitree.Refuse(uitree.Unavailable, "logcat failed: %s", said(out))
+	}
+	if q.App != nil {
+		running, err := p.processes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		lines = ofApp(lines, running, q.App)
+	}
+	if from := now.Add(-q.Since - time.Nanosecond); q.Since > 0 && from.After(q.After) {
+		q.After = from
+	}
+	q.Contains = strings.ToLower(q.Contains)
+	return slices.DeleteFunc(lines, func(l LogLine) bool { return !q.chooses(l) }), nil
+}
+
+func (q LogQuery) chooses(l LogLine) bool {
+	return strings.IndexByte(levels, l.Level) >= strings.IndexByte(levels, q.Level) && l.Time.After(q.After) &&
+		(len(q.Tags) == 0 || slices.Contains(q.Tags, l.Tag)) &&
+		(q.Contains == "" || strings.Contains(strings.ToLower(l.Message), q.Contains))
+}
+
+// parseLogLine reads "MM-DD HH:MM:SS.mmm PID TID LEVEL TAG: MESSAGE". The year is the one that puts it nearest before now.
+func parseLogLine(text string, now time.Time) (l LogLine, ok bool) {
+	const layout = "01-02 15:04:05.000"
+	if len(text) < len(layout) {
+		return l, false
+	}
+	t, err := time.Parse(layout, text[:len(layout)])
+	if err != nil {
+		return l, false
+	}
+	for year := now.Year() + 1; l.Time.IsZero() || l.Time.Sub(now) > 24*time.Hour; year-- {
+		l.Time = time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), now.Location())
+	}
+	var fields [3]string
+	rest := strings.TrimRight(text[len(layout):], "\r\n")
+	for i := range fields {
+		fields[i], rest, _ = strings.Cut(strings.TrimLeft(rest, " "), " ")
+	}
+	if l.PID, err = strconv.Atoi(fields[0]); err != nil || len(fields[2]) != 1 || !strings.Contains(levels, fields[2]) {
+		return l, false
+	}
+	l.Tag, l.Message, ok = strings.Cut(rest, ": ")
+	if !ok {
+		l.Tag, ok = strings.CutSuffix(rest, ":")
+	}
+	l.Level, l.Tag = fields[2][0], strings.TrimSpace(l.Tag)
+	return l, ok
+}
