@@ -58,7 +58,7 @@ func (t *Tree) worthALine(i int) bool {
 		return true
 	case e.isText():
 		parent := &t.entries[e.parent]
-		said := e.key == parent.key || hasLine(parent.Name, e.Name)
+		said := e.key == parent.key || hasLine(parent.Name, e.Name) || t.namesControl(i)
 		return e.key != "" && (!said || e.parent == 0) && !t.echoed(i, func(e *entry) bool { return e.is(field | toggle) })
 	case e.key != "":
 		return true
@@ -68,6 +68,15 @@ func (t *Tree) worthALine(i int) bool {
 		return len(e.Children) > 1
 	}
 	return !t.leaf(i) || e.is(picture) && e.Role != "image" || e.is(tableCell)
+}
+
+// namesControl reports whether a text is the name of the control that it is in, under some bare wrappers.
+func (t *Tree) namesControl(i int) bool {
+	outer := t.parent(i)
+	for outer > 0 && t.entries[outer].is(wrapper) && t.entries[outer].key == "" && !t.notable(outer) {
+		outer = t.parent(outer)
+	}
+	return t.entries[outer].isControl() && t.entries[outer].key == t.entries[i].key
 }
 
 // hasLine reports whether a name of several lines has some text as one of them.

@@ -3,8 +3,6 @@ package views
 import (
 	"encoding/binary"
 	"hash/fnv"
-	"strings"
-	"unicode"
 )
 
 // key is a digest of some texts and other keys.
@@ -33,7 +31,7 @@ func (k key) at(numbers ...float64) key {
 
 // content is what some elements are and say, without their states, values and places.
 type content struct {
-	// loose leaves out the readings, and is exact where nothing but readings is said.
+	// loose leaves out the readings.
 	exact, loose key
 	worded       bool
 }
@@ -57,25 +55,6 @@ func contentOf(e *element) content {
 	}
 	add(e)
 	return c
-}
-
-// withoutReadings blanks the numbers that a text measures with, as in "0:42", "45%" and
-// "Expires in 29 s". A text that ends in a word and a number, as "Order 1041", names something.
-func withoutReadings(text string) string {
-	stem := strings.TrimRightFunc(text, unicode.IsDigit)
-	if word := strings.TrimRight(stem, " #-_"); stem != text && strings.TrimRightFunc(word, unicode.IsLetter) != word || strings.Contains(text, "#") {
-		return text
-	}
-	inNumber := false
-	return strings.Map(func(r rune) rune {
-		was := inNumber
-		if inNumber = unicode.IsDigit(r); !inNumber {
-			return r
-		} else if was {
-			return -1
-		}
-		return '0'
-	}, text)
 }
 
 // atom is an element that is matched as a whole: a text, a picture, or a control with its texts.
@@ -160,9 +139,11 @@ func (e *element) isRow() bool {
 func (p *page) add(e *element, s surroundings) {
 	if e.isRow() {
 		c := contentOf(e)
-		if !c.worded {
-			c.loose = c.exact
+		// Whatever a row starts with is its title, even a time.
+		if title := e.find(func(inner *element) bool { return inner.says != "" && inner.Role != "image" }); title != nil {
+			c.loose = c.loose.with(title.says)
 		}
+		c.loose = c.loose.with(e.says)
 		list := e.parent.AuthorID
 		s.rows = content{exact: s.rows.exact.with(list).and(c.exact), loose: s.rows.loose.with(list).and(c.loose)}
 		s.row, s.first = e, len(p.atoms)

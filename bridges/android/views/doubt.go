@@ -2,6 +2,9 @@ package views
 
 import "slices"
 
+// maxNeighbours is how far to each side an atom's surroundings are compared.
+const maxNeighbours = 8
+
 // partCrossed parts what has changed places with another atom, as the one Edit button of a
 // list does when another row is opened. A row or a card that moved whole vouches for its atoms.
 func (m matching) partCrossed() {
@@ -34,20 +37,30 @@ func (m matching) partStrays() {
 		if old == nil || !a.scrolls() && !old.scrolls() {
 			continue
 		}
-		agrees, differs := false, false
-		for _, step := range [...]int{-1, 1} {
-			if was, is := m.old.neighbour(old, step), m.now.neighbour(a, step); was != nil && is != nil {
-				same := was.placed.loose == is.placed.loose || was.partner == is && is.faithful()
-				agrees, differs = agrees || same, differs || !same
-			}
-		}
-		if differs && !agrees || !a.faithful() && a.Bounds.Y0 != old.Bounds.Y0 {
+		if m.support(a, -1)+m.support(a, 1) < 0 || !a.faithful() && a.Bounds.Y0 != old.Bounds.Y0 {
 			strays = append(strays, a)
 		}
 	}
 	for _, a := range strays {
 		a.part()
 	}
+}
+
+// support compares what lies to one side of an atom on both screens, up to the next pair. It
+// gives 1 if that is the same, -1 if not, and 0 if the area's edge comes first.
+func (m matching) support(a *atom, step int) int {
+	was, is := a.partner, a
+	for range maxNeighbours {
+		switch was, is = m.old.neighbour(was, step), m.now.neighbour(is, step); {
+		case was == nil || is == nil:
+			return 0
+		case was.partner == is && is.faithful():
+			return 1
+		case was.placed.loose != is.placed.loose:
+			return -1
+		}
+	}
+	return 1
 }
 
 // neighbour returns the next atom of the same area that is not in a's row, or nil.
@@ -77,13 +90,25 @@ func (m matching) newPage() bool {
 }
 
 // partOrphans parts the controls beside which something was replaced. The Delete under "Alice"
-// is not the Delete under "Bob", though Android may well use one view for both.
+// is not the Delete under "Bob", though Android may well use one view for both. A clock that
+// ticks replaces nothing, unless it is what tells a control from its twins.
 func (m matching) partOrphans() {
+	twins := map[key]bool{}
+	for _, p := range [...]*page{m.old, m.now} {
+		seen := map[key]bool{}
+		for _, a := range p.atoms {
+			twins[a.own.exact] = twins[a.own.exact] || seen[a.own.exact] && a.own.worded
+			seen[a.own.exact] = true
+		}
+	}
 	var orphans []*atom
 	for _, step := range [...]int{-1, 1} {
 		lost, gained := m.old.changes(step), m.now.changes(step)
 		for _, a := range m.now.atoms {
-			if a.partner != nil && a.isControl() && a.row == nil && gained[a.index] && lost[a.partner.index] {
+			if a.partner == nil {
+				continue
+			}
+			if c := min(gained[a.index], lost[a.partner.index]); c == replaced || c == ticked && twins[a.own.exact] {
 				orphans = append(orphans, a)
 			}
 		}
@@ -93,15 +118,37 @@ func (m matching) partOrphans() {
 	}
 }
 
-// changes reports for each control whether, on one side of it, the other screen lacks the next
-// control or any of the nearest texts. Rows, and what scrolls past a control, do not count.
-func (p *page) changes(step int) []bool {
-	type side struct{ texts, control, ended bool }
-	changed := make([]bool, len(p.atoms))
-	// What does not scroll is kept under nil, and counts for the controls in the areas too.
+// change is how an atom differs on the other screen, from the least.
+type change int
+
+const (
+	unchanged change = iota
+	ticked
+	replaced
+)
+
+func (a *atom) change() change {
+	switch {
+	case !a.faithful():
+		return replaced
+	case a.own.exact != a.partner.own.exact:
+		return ticked
+	}
+	return unchanged
+}
+
+// changes gives, for each control, the greatest change on one side of it: in the next control,
+// or in the nearest run of texts. Rows, and what scrolls past a control, do not count.
+func (p *page) changes(step int) []change {
+	type side struct {
+		texts, control change
+		// ended says that a control has followed the texts.
+		ended bool
+	}
+	changes := make([]change, len(p.atoms))
+	// What does not scroll is kept under nil, and also counts for the first controls of an area.
 	sides := map[*element]side{}
-	for k := range p.atoms {
-		a := p.atoms[k]
+	for k, a := range p.atoms {
 		if step > 0 {
 			a = p.atoms[len(p.atoms)-1-k]
 		}
@@ -114,16 +161,20 @@ func (p *page) changes(step int) []bool {
 		}
 		s, seen := sides[place]
 		if !seen {
-			s = side{texts: sides[nil].texts}
+			s.texts = sides[nil].texts
 		}
 		switch {
 		case a.isControl():
-			changed[a.index] = s.texts || s.control
-			s.ended, s.control = true, a.partner == nil && a.own.worded
+			changes[a.index] = max(s.texts, s.control)
+			if s.ended, s.control = true, unchanged; a.partner == nil && a.own.worded {
+				s.control = replaced
+			}
+		case a.says != "" && s.ended:
+			s = side{texts: a.change()}
 		case a.says != "":
-			s = side{texts: s.texts && !s.ended || !a.faithful()}
+			s.texts = max(s.texts, a.change())
 		}
 		sides[place] = s
 	}
-	return changed
+	return changes
 }

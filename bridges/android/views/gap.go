@@ -64,9 +64,12 @@ func (m matching) pairGaps() {
 	unique(old, now, func(g gap) (key, bool) {
 		k, open := g.ends(), g.open()
 		for _, a := range g.atoms {
-			if open {
+			switch {
+			case open:
 				k = k.and(a.placed.exact).at(a.Bounds.X0, a.Bounds.Y0, a.Bounds.Y1)
-			} else {
+			case a.row == nil && a.area != nil && (len(g.atoms) > 1 || a.listed()):
+				k = k.and(a.placed.exact) // A number may be all that tells one card from the next.
+			default:
 				k = k.and(a.placed.loose)
 			}
 		}

@@ -81,7 +81,7 @@ func (j jsonAt) decode(into any) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := cmp.Or(wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], "a view")
 		kind, _, _ := strings.Cut(wrong.Value, " ")
-		return uitree.ErrorAt(j.file, j.offset+int(wrong.Offset)-1, "%s cannot hold this %s", field, kind)
+		return uitree.ErrorAt(j.file, j.offset+int(wrong.Offset)-1, "%s cannot hold this %s", strings.ToLower(field[:1])+field[1:], kind)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		if strings.HasPrefix(syntax.Error(), "unexpected end") {
