@@ -96,7 +96,7 @@ func (g *gesture) tabTo(ctx context.Context, seen *sight, id uitree.ID) error {
 		}
 		count, back, ok := tabsTo(seen.tree, id, api >= chordLevel)
 		if !ok {
-			return uitree.Refuse(uitree.Declined, "%s cannot be reached with Tab, which a terminal would take; use click", what)
+			return uitree.Refuse(uitree.Declined, "%s cannot be reached with Tab, which may be typed into a text on the way; use click", what)
 		}
 		if err := g.hasKeys(ctx, focus); err != nil {
 			return err
@@ -124,28 +124,32 @@ func (g *gesture) tabTo(ctx context.Context, seen *sight, id uitree.ID) error {
 }
 
 // tabsTo returns how often to press Tab, or Shift+Tab, to get from the focus to an element.
+// It fails if the way leads through something that may take a tab for text.
 func tabsTo(tree *uitree.Tree, id uitree.ID, canGoBack bool) (count int, back, ok bool) {
-	stops, from, to := 0, -1, 0
+	var stops []*uitree.Node
+	from, to := -1, 0
 	for n := range tree.All() {
-		if n.Role == "terminal" {
-			return 0, false, false
-		}
-		if n.ID == id {
-			to = stops
-		} else if n.ID == tree.Focus() {
-			from = stops
-		} else if n.Actions&uitree.Focus == 0 || n.State&uitree.Disabled != 0 || n.Scroll != nil {
+		switch {
+		case n.ID == id:
+			to = len(stops)
+		case n.ID == tree.Focus():
+			from = len(stops)
+		case n.Actions&uitree.Focus == 0 || n.State&uitree.Disabled != 0 || n.Scroll != nil:
 			continue
 		}
-		stops++
+		stops = append(stops, n)
 	}
-	switch {
+	var way []*uitree.Node
+	switch back = to < from && canGoBack; {
+	case back:
+		way, count = stops[to+1:from+1], from-to
 	case to > from:
-		return to - from, false, true
-	case canGoBack:
-		return from - to, true, true
+		way, count = stops[max(from, 0):to], to-from
+	default:
+		way = slices.Concat(stops[from:], stops[:to])
+		count = len(way)
 	}
-	return stops - from + to, false, true
+	return count, back, !slices.ContainsFunc(way, func(n *uitree.Node) bool { return n.Role == "terminal" || n.Role == "multilineTextInput" })
 }
 
 // Choose is never called, since a phone's lists are worked with taps.

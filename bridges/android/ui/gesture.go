@@ -33,8 +33,8 @@ func (s *Screen) perform(ctx context.Context, steps func(*gesture) error) error 
 	g := &gesture{Screen: s}
 	err := steps(g)
 	refusal, refused := errors.AsType[*uitree.Refusal](err)
-	switch {
-	case err == nil, refused && (!g.sent || refusal.Cause == uitree.Declined):
+	switch _, cut := errors.AsType[midway](err); {
+	case err == nil, cut, refused && (!g.sent || refusal.Cause == uitree.Declined):
 		return err
 	case g.sent:
 		return midway("the gesture was begun, but its outcome is not known: " + err.Error())

@@ -2,11 +2,11 @@ package ui
 
 import (
 	"context"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"agentkit/bridges/android/views"
 	"agentkit/bridges/uitree"
 )
 
@@ -24,30 +24,25 @@ func (s *Screen) Held(ctx context.Context, field uitree.ID) (string, error) {
 			return "", err
 		}
 	}
-	_, n, view, err := s.element(field)
-	switch {
-	case err != nil:
-		return "", err
-	case !view.Password:
-		return n.Value, nil
-	case view.Text == view.Hint:
-		return "", nil
+	_, _, view, err := s.element(field)
+	if err == nil && view.Password {
+		_, err = s.level(ctx) // for Excuse
 	}
-	_, err = s.level(ctx) // for Excuse
-	return view.Text, err
+	text, _ := view.Content()
+	return text, err
 }
 
 // Excuse knows the ways in which a phone shows a field otherwise than it was typed.
 func (s *Screen) Excuse(field uitree.ID, before, text string, add bool, after string) (value, note string, ok bool) {
-	seen, _, view, err := s.element(field)
+	_, _, view, err := s.element(field)
 	if err != nil {
 		return "", "", false
 	}
 	shown := showing{
-		password: view.Password, dump: !seen.live,
+		password: view.Password, dump: view.Detail != views.Full,
 		hidden: view.Password && locked(s, func() bool { return 0 < s.api && s.api < bulletsLevel }),
 		// Older dumps have no hints, and give that of an empty field as its text.
-		hintless: !seen.live && view.Hint == "", hint: view.Hint,
+		hintless: view.Detail < views.Hinted && view.Hint == "", hint: view.Hint,
 	}
 	return shown.excuse(before, text, add, after)
 }
@@ -64,7 +59,7 @@ func (h showing) excuse(before, text string, add bool, after string) (value, not
 		if !h.hintless || h.password && masked(after) || after != before && strings.Contains(before, after) {
 			return "", "", false
 		}
-		return "", "the field shows " + strconv.Quote(after) + ", which is taken for its hint", true
+		return "", "what the field shows now is taken for its hint", true
 	}
 	if h.password {
 		return h.excusePassword(before, text, add, after)
@@ -77,7 +72,7 @@ func (h showing) excuse(before, text string, add bool, after string) (value, not
 	case h.dump && after == dotted(want):
 		return want, "uiautomator shows an emoji as two dots, so only its place was checked", true
 	case add && h.hintless && (after == text || after == dotted(text)):
-		return text, "the field showed " + strconv.Quote(before) + ", which is taken for its hint", true
+		return text, "what the field showed before is taken for its hint", true
 	case after == "" && want == h.hint:
 		return want, "the text is the field's own hint, so the two cannot be told apart", true
 	}

@@ -88,6 +88,12 @@ func broadcast(text string, replace bool) string {
 
 // commit sends each piece of a text once, whatever the answer: only reading back tells what was typed.
 func (g *gesture) commit(ctx context.Context, method *inputMethod, focus uitree.ID, text string, replace bool) error {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	defer func() {
 		if err := g.restoreKeyboard(ctx); err != nil {
 			g.note(err.Error())

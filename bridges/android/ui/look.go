@@ -73,8 +73,8 @@ func (s *Screen) look(ctx context.Context) (*sight, error) {
 }
 
 func (s *Screen) fly() {
-	s.turn.Lock()
-	defer s.turn.Unlock()
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
 	s.mu.Lock()
 	f := s.next
 	s.next = nil
@@ -132,10 +132,8 @@ func (s *Screen) take(scene views.Scene, seen *sight) (_ *sight, err error) {
 	if seen.tree, err = s.tracker.See(scene); err != nil {
 		return nil, err
 	}
-	if last := s.latest; last != nil {
-		if change := seen.tree.Since(last.tree); len(change.Nodes) == 0 && change.Root == 0 && change.Focus == last.tree.Focus() {
-			seen.since = last.since
-		}
+	if s.latest != nil && s.latest.tree == seen.tree {
+		seen.since = s.latest.since
 	}
 	s.latest = seen
 	return seen, nil

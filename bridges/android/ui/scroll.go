@@ -29,9 +29,9 @@ const (
 // Scroll swipes across an area, slowly enough that it hardly glides on.
 func (s *Screen) Scroll(ctx context.Context, area uitree.ID, by uitree.Point) error {
 	return s.perform(ctx, func(g *gesture) error {
-		seen := locked(s, func() *sight { return s.latest })
-		if seen == nil || seen.tree.Node(area) == nil {
-			return errGone()
+		seen, _, view, err := s.element(area)
+		if err != nil || by.Y < 0 && view.AtStart || by.Y > 0 && view.AtEnd {
+			return err
 		}
 		from, to, count, err := s.strokes(seen, area, by)
 		if err != nil && !seen.window.Keyboard.Empty() {

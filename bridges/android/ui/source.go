@@ -19,7 +19,7 @@ const (
 	oldTree = 250 * time.Millisecond
 )
 
-// Source reads the screen, and says which served: "portal" or "uiautomator". It also
+// Source says what serves the tree: "portal" or "uiautomator". It also
 // answers for a screen that cannot be seen just now, such as a locked one.
 func (s *Screen) Source(ctx context.Context) (string, error) {
 	client, err := s.source(ctx)
@@ -28,14 +28,12 @@ func (s *Screen) Source(ctx context.Context) (string, error) {
 	} else if client == nil {
 		return viaDump, nil
 	}
-	if _, err := client.State(ctx); broken(err) {
-		if s.options.Source == viaPortal {
-			return "", notWorking(err)
-		}
-		s.use(nil)
-		return viaDump, nil
+	if _, served, err := s.ask(ctx, client); served && !link.IsUnreachable(err) {
+		return viaPortal, nil
+	} else if err != nil {
+		return "", err
 	}
-	return viaPortal, nil
+	return viaDump, nil
 }
 
 // source returns nil if uiautomator is to serve.
@@ -70,22 +68,32 @@ func (s *Screen) read(ctx context.Context) (roots []*views.View, live bool, err 
 		return nil, false, err
 	}
 	if client != nil {
-		roots, err = current(client.State(ctx))
-		if !broken(err) {
-			return roots, true, err
-		}
-		if s.use(nil); s.options.Source == viaPortal {
-			return nil, true, notWorking(err)
+		if roots, live, err = s.ask(ctx, client); live || err != nil {
+			return roots, live, err
 		}
 	}
 	roots, err = s.dump(ctx)
 	return roots, false, err
 }
 
+// ask reads from the Portal, and gives it up for a while if it is not running, or is
+// one of the first builds, which tell less than uiautomator.
+func (s *Screen) ask(ctx context.Context, client *portal.Client) (roots []*views.View, serves bool, err error) {
+	roots, err = current(client.State(ctx))
+	failure, broken := errors.AsType[*portal.Failure](err)
+	if !broken && (err != nil || roots[0].Detail != views.Brief || s.options.Source == viaPortal) {
+		return roots, true, err
+	}
+	if s.use(nil); s.options.Source == viaPortal {
+		return nil, false, uitree.Refuse(uitree.Unavailable, "%v; switch its accessibility service on in the phone's Settings, or set tree to auto", failure)
+	}
+	return nil, false, nil
+}
+
 // current refuses a tree that the Portal kept from before, as it does when a read times out.
 func current(state views.Portal, err error) ([]*views.View, error) {
-	if failure, ok := errors.AsType[*portal.Failure](err); ok && failure.Transient() {
-		return nil, momentary{uitree.Refuse(uitree.Unready, "%v", failure)}
+	if failure, ok := errors.AsType[*portal.Failure](err); ok && failure.Transient() || errors.Is(err, views.ErrNoRoot) {
+		return nil, momentary{uitree.Refuse(uitree.Unready, "%v", err)}
 	} else if err != nil {
 		return nil, err
 	}
@@ -94,15 +102,6 @@ func current(state views.Portal, err error) ([]*views.View, error) {
 			"if that lasts, switch its accessibility service off and on, or set tree to uiautomator", state.Age)
 	}
 	return state.Roots, nil
-}
-
-func broken(err error) bool {
-	failure, ok := errors.AsType[*portal.Failure](err)
-	return ok && !failure.Transient()
-}
-
-func notWorking(err error) error {
-	return uitree.Refuse(uitree.Unavailable, "%v; switch its accessibility service on in the phone's Settings, or set tree to auto", err)
 }
 
 // dump removes the file first too, since a dump that fails leaves the last one in place, and exits with 0.

@@ -57,6 +57,9 @@ func (g *gesture) prepare(ctx context.Context, field uitree.ID, add bool) error 
 	}
 	// A text that equals the hint may still be content.
 	length := utf8.RuneCountInString(view.Text)
+	if view.ShowingHint {
+		length = 0
+	}
 	if view.Password && api < bulletsLevel {
 		length = max(length, longestPassword)
 	}

@@ -46,8 +46,8 @@ type Screen struct {
 	life  context.Context
 	end   context.CancelFunc
 	looks sync.WaitGroup
-	// turn is held for a whole look, since a phone takes one uiautomator at a time.
-	turn sync.Mutex
+	// turn is full during a look, since a phone takes one uiautomator at a time, and suspends the Portal for it.
+	turn chan struct{}
 
 	mu      sync.Mutex
 	next    *flight
@@ -74,7 +74,7 @@ func New(l link.Link, o Options) *Screen {
 	}
 	s := &Screen{
 		link: l, options: o, dumpFile: "/data/local/tmp/agentkit-" + rand.Text()[:8] + ".xml",
-		tracker: views.NewTracker(o.NextID), watchers: map[chan struct{}]struct{}{},
+		tracker: views.NewTracker(o.NextID), watchers: map[chan struct{}]struct{}{}, turn: make(chan struct{}, 1),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s

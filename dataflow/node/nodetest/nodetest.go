@@ -64,6 +64,8 @@ type Node struct {
 	Approve func(target string) bool
 	// CallTimeout, if set, is the time that each [Call] is given.
 	CallTimeout time.Duration
+	// SecretSites, if set, goes with each [Call], as when a model uses a secret that was granted for them.
+	SecretSites []string
 
 	t       testing.TB
 	id      string

@@ -65,7 +65,7 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 	n.t.Helper()
 	request := &pb.ActionRequest{
 		Id: rand.Text(), Grant: rand.Text(), Action: action, Params: "{}", Risk: pb.Risk_RISK_CRITICAL,
-		Timeout: durationpb.New(cmp.Or(n.CallTimeout, patience)),
+		Timeout: durationpb.New(cmp.Or(n.CallTimeout, patience)), SecretSites: n.SecretSites,
 	}
 	if params != nil {
 		payload, err := value.Of(params)

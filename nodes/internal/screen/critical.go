@@ -144,10 +144,10 @@ func keyedTerminal(tree *uitree.Tree) *uitree.Node {
 	return nil
 }
 
-// maySubmit returns the buttons that Enter in a field may stand for, where no form says
-// so: those after it, up to the next form's first field, but for those in other rows.
+// maySubmit returns the buttons that Enter in a field may stand for, on a screen whose
+// Submits is only a guess: those after it, up to the next form's first field, but for those in other rows.
 func maySubmit(tree *uitree.Tree, field *uitree.Node) (buttons []*uitree.Node) {
-	if !isField(field) || field.Submits != "" || tree.Root().Role == "rootWebArea" {
+	if !isField(field) || isPage(tree) {
 		return nil
 	}
 	passed, ended := false, false

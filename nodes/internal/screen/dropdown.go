@@ -29,6 +29,10 @@ func (d *dropDown) begin(ctx context.Context) error {
 	if len(d.Option) == 0 {
 		return uitree.Refuse(uitree.Malformed, "%s cannot be cleared; name an option", d.before.Describe(d.control.ID))
 	}
+	// A page's own drop-down may take several options without saying so.
+	if len(d.Option) > 1 && d.control.Role == "comboBox" && d.control.State&uitree.Multiselectable == 0 && !isPage(d.before) {
+		return uitree.Refuse(uitree.Malformed, "%s takes exactly one option", d.before.Describe(d.control.ID))
+	}
 	if d.actor.words.in(d.Option...) {
 		if err := d.require(ctx); err != nil {
 			return err

@@ -47,6 +47,9 @@ func isTerminal(n *uitree.Node) bool { return n.Role == "terminal" }
 
 func isDialog(n *uitree.Node) bool { return n.Role == "dialog" || n.Role == "alertDialog" }
 
+// isPage reports whether a tree is a browser's.
+func isPage(tree *uitree.Tree) bool { return tree.Root().Role == "rootWebArea" }
+
 // upFrom yields n and then its ancestors.
 func upFrom(tree *uitree.Tree, n *uitree.Node) iter.Seq[*uitree.Node] {
 	return func(yield func(*uitree.Node) bool) {

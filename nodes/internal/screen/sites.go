@@ -52,7 +52,7 @@ func mayHaveSecret(ctx context.Context, tree *uitree.Tree, field *uitree.Node) e
 // says of a page in it is its own word, so no site's grant holds there.
 func appOf(tree *uitree.Tree) string {
 	rest, ok := strings.CutPrefix(tree.Root().URL, "android-app://")
-	if !ok || tree.Root().Role == "rootWebArea" {
+	if !ok || isPage(tree) {
 		return ""
 	}
 	app, _, _ := strings.Cut(rest, "/")

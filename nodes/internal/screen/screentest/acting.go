@@ -88,7 +88,12 @@ func waiting(s *session) {
 }
 
 func moving(s *session) {
-	offscreen := func(name string) bool { return hasState(s.read(button(name)), "offscreen") }
+	offscreen := func(name string) bool {
+		if s.app.InViewOnly && s.do("find", object{"target": button(name)})["count"] == int64(0) {
+			return true
+		}
+		return hasState(s.read(button(name)), "offscreen")
+	}
 	s.equal(offscreen("Row 1"), false)
 	s.equal(s.do("scroll", object{"target": button("Row 2"), "direction": "down", "pages": 2})["changed"], true)
 	s.equal(offscreen("Row 1"), true)
@@ -98,6 +103,11 @@ func moving(s *session) {
 	s.equal(offscreen("Row 30"), true)
 	s.do("scroll", object{"target": button("Row 30")})
 	s.equal(offscreen("Row 30"), false)
+	if s.app.InViewOnly {
+		s.fails(node.Perception, "click", object{"target": button("Row 60"), "timeout": 0}, "scroll")
+		s.equal(offscreen("Row 30"), false)
+		s.equal(s.do("scroll", object{"target": button("Row 60")})["element"].(object)["name"], "Row 60")
+	}
 	s.click(button("Row 60"))
 	s.do("drag", object{"target": object{"text": "Card"}, "to": object{"text": "Tray"}})
 	s.saw("row 60", "drop")

@@ -2,6 +2,7 @@ package screentest
 
 import (
 	"maps"
+	"sync"
 	"testing"
 
 	"agentkit/dataflow/node"
@@ -15,10 +16,26 @@ type App struct {
 	Config map[string]any
 	// Events returns all that the app itself has seen so far. It must not ask the node.
 	Events func() []string
+	// Real is that of [nodetest.Setup].
+	Real bool
+	// InViewOnly is for a screen whose tree lacks what is scrolled out of view, as a phone's does.
+	InViewOnly bool
 }
 
 // Run runs the suite. It calls open for each test, and cleans up with that test.
 func Run(t *testing.T, open func(t *testing.T) App) {
+	run(t, open, func(test func()) { test() })
+}
+
+// RunTogether is like [Run], with all the tests at once. It is for an app that is cheap,
+// on a screen that spends its time waiting.
+func RunTogether(t *testing.T, open func(t *testing.T) App) {
+	var tests sync.WaitGroup
+	run(t, open, tests.Go)
+	tests.Wait()
+}
+
+func run(t *testing.T, open func(t *testing.T) App, start func(test func())) {
 	for _, test := range []struct {
 		name   string
 		run    func(*session)
@@ -35,18 +52,23 @@ func Run(t *testing.T, open func(t *testing.T) App) {
 		{name: "ReadOnly", run: readOnly, config: object{"read_only": true}},
 		{name: "TreeOutput", run: treeOutput},
 	} {
-		t.Run(test.name, func(t *testing.T) {
-			s := &session{T: t, app: open(t)}
-			config := object{}
-			maps.Copy(config, s.app.Config)
-			maps.Copy(config, test.config)
-			s.node = nodetest.Start(t, s.app.Kind, nodetest.Setup{Config: config, Unheard: test.name != "TreeOutput"})
-			s.node.Approve = func(target string) bool {
-				s.asked = append(s.asked, target)
-				return s.approving
-			}
-			s.do("wait", object{"target": object{"role": "heading", "name": "First"}, "timeout": patience.String()})
-			test.run(s)
+		start(func() {
+			t.Run(test.name, func(t *testing.T) { test.run(begin(t, open(t), test.config, test.name == "TreeOutput")) })
 		})
 	}
+}
+
+// begin starts the node with some more config, and waits for the first screen.
+func begin(t *testing.T, app App, more object, heard bool) *session {
+	s := &session{T: t, app: app}
+	config := object{}
+	maps.Copy(config, app.Config)
+	maps.Copy(config, more)
+	s.node = nodetest.Start(t, app.Kind, nodetest.Setup{Config: config, Unheard: !heard, Real: app.Real})
+	s.node.Approve = func(target string) bool {
+		s.asked = append(s.asked, target)
+		return s.approving
+	}
+	s.do("wait", object{"target": object{"role": "heading", "name": "First"}, "timeout": patience.String()})
+	return s
 }

@@ -1,6 +1,7 @@
 package screentest
 
 import (
+	"fmt"
 	"strings"
 
 	"agentkit/bridges/uitree"
@@ -26,12 +27,15 @@ func seeing(s *session) {
 		s.Errorf("the snapshot of Rows is:\n%s", part)
 	}
 
-	rows := object{"role": "button", "regex": "^Row [0-9]+$"}
-	first, rest := s.do("find", object{"target": rows}), s.do("find", object{"target": rows, "offset": 50})
-	s.equal(first["count"], int64(60))
-	s.equal(first["truncated"], true)
-	s.equal(rest["truncated"], false)
-	s.equal(len(first["elements"].([]any))+len(rest["elements"].([]any)), 60)
+	if s.app.InViewOnly {
+		rowsByScrolling(s)
+	} else {
+		first, rest := s.do("find", object{"target": rows()}), s.do("find", object{"target": rows(), "offset": 50})
+		s.equal(first["count"], int64(60))
+		s.equal(first["truncated"], true)
+		s.equal(rest["truncated"], false)
+		s.equal(len(first["elements"].([]any))+len(rest["elements"].([]any)), 60)
+	}
 	s.equal(len(s.do("find", object{"target": button("Sav")})["elements"].([]any)), 0)
 	for _, twin := range s.do("find", object{"target": button("Edit")})["elements"].([]any) {
 		s.equal(s.read(twin.(object)["locator"].(object))["ref"], twin.(object)["ref"])
@@ -44,6 +48,34 @@ func seeing(s *session) {
 		s.Errorf("the screenshot is %v", shot)
 	}
 	s.saw()
+}
+
+func rows() object { return object{"role": "button", "regex": "^Row [0-9]+$"} }
+
+// rowsByScrolling meets all the rows, in order, a page at a time. No ref is ever that of two rows.
+func rowsByScrolling(s *session) {
+	first, rest := s.do("find", object{"target": rows(), "limit": 2}), s.do("find", object{"target": rows(), "offset": 2})
+	s.equal(first["truncated"], true)
+	s.equal(rest["truncated"], false)
+	s.equal(int64(2+len(rest["elements"].([]any))), first["count"])
+
+	met, names := 0, map[any]any{}
+	for range 60 {
+		for _, found := range s.do("find", object{"target": rows()})["elements"].([]any) {
+			row := found.(object)
+			if name, known := names[row["ref"]]; known {
+				s.equal(row["name"], name)
+			}
+			if names[row["ref"]] = row["name"]; row["name"] == fmt.Sprint("Row ", met+1) {
+				met++
+			}
+		}
+		if notes := s.do("scroll", object{"target": named("Rows"), "direction": "down"})["notes"]; strings.Contains(fmt.Sprint(notes), "no further down") {
+			s.equal(met, 60)
+			return
+		}
+	}
+	s.Errorf("the list has no end, and %d rows were met", met)
 }
 
 func readOnly(s *session) {

@@ -1,0 +1,160 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"agentkit/bridges/android/simphone"
+	"agentkit/bridges/android/simphone/widget"
+	"agentkit/bridges/uitree"
+)
+
+func TestNoTapFollowsATurnOrAnotherWindow(t *testing.T) {
+	t.Parallel()
+	var clicks int
+	r := start(t, withDumps, Options{}, widget.Row(gap(96), counter("Go", &clicks)))
+	spot := r.aim("Go")
+	r.phone.Rotate(1)
+	r.refuses(r.Click(t.Context(), spot, once), uitree.Unready, "turned")
+	r.untouched()
+	r.ok(r.Click(t.Context(), r.aim("Go"), once))
+	is(r, &clicks, 1)
+
+	spot = r.aim("Go")
+	r.phone.Do(func() { r.activity.Dialog("Sure?", "", counter("Yes", &clicks)) })
+	r.refuses(r.Click(t.Context(), spot, once), uitree.Unready, "changed")
+	is(r, &clicks, 1)
+}
+
+func TestWhatMovesOrIsRenamedIsNotTapped(t *testing.T) {
+	t.Parallel()
+	var clicks int
+	above, button := gap(100), counter("Go", &clicks)
+	r := start(t, withPortal, Options{}, above, button)
+	r.instead("content", func(_ *simphone.Call, run func() int) int {
+		r.phone.Do(func() { above.Height += 5 })
+		return run()
+	})
+	r.refuses(r.Click(t.Context(), r.aim("Go"), once), uitree.Unready, "moving")
+	r.phone.Intercept(nil)
+
+	r.phone.Do(func() { above.Height = 50 })
+	spot := r.aim("Go")
+	r.phone.Do(func() { button.Text = "Pay now" })
+	if err := r.Click(t.Context(), spot, once); err == nil {
+		t.Error("the button was tapped under its old name")
+	}
+	r.untouched()
+	r.ok(r.Click(t.Context(), r.aim("Pay now"), once))
+	is(r, &clicks, 1)
+}
+
+func TestSettleSaysWhenTheScreenKeepsChanging(t *testing.T) {
+	t.Parallel()
+	var ticks int
+	r := start(t, withPortal, Options{}, widget.Text("").With(func(v *widget.View) { v.Live = func() string { ticks++; return strconv.Itoa(ticks) } }))
+	r.ok(r.lookError())
+	if _, pending, err := r.Settle(t.Context()); err != nil || pending == "" {
+		t.Errorf("got %q and %v", pending, err)
+	}
+}
+
+func TestTheKeyboardIsClosedRatherThanTapped(t *testing.T) {
+	t.Parallel()
+	var clicks int
+	r := start(t, withDumps, Options{}, widget.Field("Note"), gap(1800), counter("Save", &clicks))
+	r.ok(r.Type(t.Context(), r.find("Note").ID, "milk", false))
+	_, err := r.At(t.Context(), r.find("Save").Bounds.Center())
+	r.refuses(err, uitree.Obscured, "keyboard")
+	r.ok(r.Click(t.Context(), r.aim("Save"), once))
+	is(r, &clicks, 1)
+	if closed, err := r.MakeRoom(t.Context()); closed || err != nil || len(r.ran("input", "keyevent", "4")) != 1 {
+		t.Errorf("Back was pressed with no keyboard to take it: %v", err)
+	}
+}
+
+func TestOtherTouches(t *testing.T) {
+	t.Parallel()
+	var clicks, holds int
+	r := start(t, withDumps, Options{}, counter("Go", &clicks).With(func(v *widget.View) { v.OnLongClick = func() { holds++ } }))
+	spot := r.aim("Go")
+	r.refuses(r.Click(t.Context(), spot, uitree.Tap{Button: "right", Count: 1}), uitree.Malformed, "long_press")
+	r.refuses(r.Swipe(t.Context(), spot, uitree.Point{X: 5000}, time.Second), uitree.Malformed, "outside the screen")
+	r.untouched()
+	r.ok(r.Click(t.Context(), spot, uitree.Tap{Button: "left", Count: 2}))
+	r.ok(r.LongPress(t.Context(), spot, time.Second))
+	r.ok(Tap(t.Context(), r.phone, spot.Point))
+	is(r, &clicks, 3)
+	is(r, &holds, 1)
+}
+
+func TestOnlyAGestureThatWasNotSentIsRefused(t *testing.T) {
+	t.Parallel()
+	r := start(t, withDumps, Options{}, widget.Button("Go", nil))
+	spot := r.aim("Go")
+	r.instead("input", func(c *simphone.Call, _ func() int) int {
+		_, _ = fmt.Fprintln(c.Stderr, "java.lang.SecurityException: Injecting to another application requires INJECT_EVENTS permission")
+		return 255
+	})
+	r.refuses(r.Click(t.Context(), spot, once), uitree.Declined, "developer options")
+	r.instead("input", func(*simphone.Call, func() int) int { return 137 })
+	if _, unknown := errors.AsType[midway](r.Click(t.Context(), spot, once)); !unknown {
+		t.Error("a tap that was killed has a known outcome")
+	}
+	r.ok(r.phone.Close())
+	r.refuses(r.Click(t.Context(), spot, once), uitree.Unavailable, "switched off")
+}
+
+func TestScrollingNeitherTapsNorPullsToRefresh(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withDumps, withPortal} {
+		var clicks int
+		list := widget.List().With(func(v *widget.View) { v.Description = "Rows" })
+		for i := range 60 {
+			list.Children = append(list.Children, counter(fmt.Sprint("Row ", i), &clicks))
+		}
+		r := start(t, o, Options{}, list)
+		if r.ok(r.Scroll(t.Context(), r.find("Rows").ID, uitree.Point{Y: -1800})); o.Portal != simphone.NoPortal {
+			r.untouched() // it says that the list is at its top
+		}
+		for _, by := range []float64{1, 1800, -1800} {
+			r.ok(r.Scroll(t.Context(), r.find("Rows").ID, uitree.Point{Y: by}))
+		}
+		is(r, &clicks, 0)
+		for _, swipe := range r.ran("input", "swipe") {
+			from, _ := strconv.Atoi(swipe[3])
+			if to, _ := strconv.Atoi(swipe[5]); to-from >= 128*420/160 {
+				t.Errorf("%q pulls 128 dp", swipe)
+			}
+		}
+	}
+}
+
+func TestFocusNeverClicks(t *testing.T) {
+	t.Parallel()
+	for _, api := range []int{28, 34} {
+		var clicks, chosen int
+		r := start(t, simphone.Options{API: api}, Options{}, counter("One", &clicks), counter("Two", &chosen), widget.Text("Plain"), counter("Three", &clicks))
+		r.ok(r.Focus(t.Context(), r.find("Three").ID))
+		r.ok(r.Focus(t.Context(), r.find("Two").ID))
+		r.refuses(r.Focus(t.Context(), r.find("Plain").ID), uitree.Malformed, "does not take the keyboard")
+		r.refuses(r.Press(t.Context(), r.find("One").ID, uitree.Chord{Key: "Enter"}), uitree.Unready, "another element")
+		is(r, &chosen, 0)
+		r.ok(r.Press(t.Context(), r.find("Two").ID, uitree.Chord{Key: "Enter"}))
+		is(r, &chosen, 1)
+		is(r, &clicks, 0)
+		if api < chordLevel {
+			r.refuses(r.Press(t.Context(), r.find("Two").ID, uitree.Chord{Key: "a", Control: true}), uitree.Malformed, "Android 13")
+		}
+	}
+}
+
+func TestTabIsNotPressedThroughAText(t *testing.T) {
+	t.Parallel()
+	r := start(t, withPortal, Options{}, note(), widget.Button("Go", nil))
+	r.refuses(r.Focus(t.Context(), r.find("Go").ID), uitree.Declined, "use click")
+	r.untouched()
+}
