@@ -138,6 +138,17 @@ func TestAFieldGoesByItsFirstTextWhereHintsAreNotTold(t *testing.T) {
 	expect(t, p.one(uitree.Locator{Role: "textbox", Name: "Name"}).Value, "Ann")
 }
 
+func TestAPasswordFieldGoesOnlyByATextThatAsksForOne(t *testing.T) {
+	t.Parallel()
+	for shown, want := range map[string]string{
+		"Password": "Password", "Enter your 4-digit PIN": "Enter your 4-digit PIN", "请输入密码": "请输入密码",
+		"hunter2": "", "password1": "", "mypassword": "", "correct horse": "", "••••": "",
+	} {
+		p := newPhone(t).see(activity(field(line(1), shown, password))).see(activity(field(line(1), "••", password)))
+		expect(t, p.one(uitree.Locator{Role: "textbox"}).Placeholder, want)
+	}
+}
+
 func TestReadings(t *testing.T) {
 	t.Parallel()
 	for _, readings := range [][2]string{
