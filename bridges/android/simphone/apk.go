@@ -3,11 +3,13 @@ package simphone
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"agentkit/bridges/android/simphone/shell"
 	"agentkit/bridges/android/simphone/widget"
@@ -23,9 +25,35 @@ func APK(pkg string) []byte {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
 	manifest, _ := archive.Create("AndroidManifest.xml") // writing to memory cannot fail
-	_, _ = io.WriteString(manifest, `<manifest package="`+pkg+`"/>`)
+	_, _ = manifest.Write(compiledManifest(pkg))
+	plain, _ := archive.Create("assets/manifest.xml") // which the simulated pm goes by
+	_, _ = io.WriteString(plain, `<manifest package="`+pkg+`"/>`)
 	_ = archive.Close()
 	return b.Bytes()
+}
+
+// compiledManifest returns <manifest package="..."/> in the chunks of Android's ResourceTypes.h.
+func compiledManifest(pkg string) []byte {
+	const none, typedString = ^uint32(0), uint32(0x03000008)
+	pack := func(values ...any) (data []byte) {
+		for _, v := range values {
+			data, _ = binary.Append(data, binary.LittleEndian, v) // all have a fixed size
+		}
+		return data
+	}
+	chunk := func(kind uint16, header []byte, body ...any) []byte {
+		return pack(kind, uint16(8+len(header)), uint32(8+len(header)+len(pack(body...))), header, pack(body...))
+	}
+	var offsets, texts []byte
+	for _, text := range []string{"manifest", "package", pkg} {
+		units := utf16.Encode([]rune(text))
+		offsets, texts = pack(offsets, uint32(len(texts))), pack(texts, uint16(len(units)), units, uint16(0))
+	}
+	line := pack(uint32(1), none)
+	return chunk(0x0003, nil,
+		chunk(0x0001, pack([]uint32{3, 0, 0, 40, 0}), offsets, texts, make([]byte, len(texts)%4)),
+		chunk(0x0102, line, []uint32{none, 0}, []uint16{20, 20, 1, 0, 0, 0}, []uint32{none, 1, 2, typedString, 2}),
+		chunk(0x0103, line, []uint32{none, 0}))
 }
 
 // packageOf returns the package that a zip's files name: a Portal's anywhere, or any in a manifest of plain text.
