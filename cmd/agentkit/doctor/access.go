@@ -45,11 +45,11 @@ func (m machine) checkAccess(a *Area, g grant, paths ...string) bool {
 		message := "you may not use " + strings.Join(denied[cause], ", ")
 		switch {
 		case cause.joined:
-			a.fail(message+": you joined the group "+cause.group+" after this login began", "exec su -l $USER")
+			a.Fail(message+": you joined the group "+cause.group+" after this login began", "exec su -l $USER")
 		case cause.group != "":
-			a.fail(message+": join the group "+cause.group+", then log in again", "sudo usermod -aG "+quote(cause.group)+" $USER")
+			a.Fail(message+": join the group "+cause.group+", then log in again", "sudo usermod -aG "+quote(cause.group)+" $USER")
 		default:
-			a.fail(message+": no udev rule gives a group access", g.command())
+			a.Fail(message+": no udev rule gives a group access", g.command())
 		}
 	}
 	return len(causes) == 0

@@ -13,11 +13,11 @@ const jetsonIO = "sudo /opt/nvidia/jetson-io/jetson-io.py"
 func (m machine) checkBoard(ctx context.Context, a *Area) {
 	switch {
 	case m.system != "linux":
-		a.warn("GPIO, buses, sensors and phones are looked for only on Linux, and this is "+m.system+": `agentkit run --sim` gives a simulated board", "")
+		a.Warn("GPIO, buses, sensors and phones are looked for only on Linux, and this is "+m.system+": `agentkit run --sim` gives a simulated board", "")
 	case m.board.Header != nil:
-		a.found("%s, with the 40-pin header of a %s", m.board.Model, m.board.Header.Name)
+		a.Note("%s, with the 40-pin header of a %s", m.board.Model, m.board.Header.Name)
 	case m.board.Model != "":
-		a.found("%s, whose header is not known: name lines as the kernel does, not as `pin 11`", m.board.Model)
+		a.Note("%s, whose header is not known: name lines as the kernel does, not as `pin 11`", m.board.Model)
 	}
 	if m.board.Family == board.RaspberryPi {
 		m.checkSupply(ctx, a)
@@ -30,11 +30,11 @@ func (m machine) checkSupply(ctx context.Context, a *Area) {
 	state, err := system.ReadThrottling(ctx, m.root)
 	switch {
 	case is(state.UnderVoltage):
-		a.fail("the supply voltage is too low"+supply, "")
+		a.Fail("the supply voltage is too low"+supply, "")
 	case is(state.UnderVoltageOccurred):
-		a.warn("the supply voltage has been too low"+supply, "")
+		a.Warn("the supply voltage has been too low"+supply, "")
 	case is(state.Throttled) || is(state.ThrottledOccurred):
-		a.warn("the CPU has been slowed by heat: fit a heat sink or a fan", "")
+		a.Warn("the CPU has been slowed by heat: fit a heat sink or a fan", "")
 	}
 	if err == nil {
 		return
@@ -45,7 +45,7 @@ func (m machine) checkSupply(ctx context.Context, a *Area) {
 	} else if firmware := m.access(m.root + "/dev/vcio"); firmware.group != "" {
 		fix = "sudo usermod -aG " + quote(firmware.group) + " $USER"
 	}
-	a.warn("throttling cannot be read: "+err.Error(), fix)
+	a.Warn("throttling cannot be read: "+err.Error(), fix)
 }
 
 // switchOn returns the command that gives the header's pins to a bus: raspi-config's own

@@ -4,8 +4,8 @@ import "agentkit/bridges/browser/chromium"
 
 func (m machine) checkBrowser(a *Area) {
 	if path, err := m.findBrowser(""); err == nil {
-		a.found("%s", path)
+		a.Note("%s", path)
 	} else {
-		a.warn("the browser kind needs Chromium, Chrome or Edge", chromium.InstallCommand(m.system))
+		a.Warn("the browser kind needs Chromium, Chrome or Edge", chromium.InstallCommand(m.system))
 	}
 }

@@ -110,22 +110,25 @@ func (m machine) examine(ctx context.Context) Report {
 	return report
 }
 
-func (a *Area) found(format string, args ...any) {
+// Note adds to what was found.
+func (a *Area) Note(format string, args ...any) {
 	a.Found = append(a.Found, printable(fmt.Sprintf(format, args...)))
 }
 
-func (a *Area) fail(message, fix string) {
+// Fail adds an error.
+func (a *Area) Fail(message, fix string) {
 	a.Problems = append(a.Problems, Problem{Message: printable(message), Fix: fix})
 }
 
-func (a *Area) warn(message, fix string) {
+// Warn adds a warning.
+func (a *Area) Warn(message, fix string) {
 	a.Problems = append(a.Problems, Problem{Message: printable(message), Fix: fix, Warning: true})
 }
 
 // listed reports a listing that failed, and says whether it worked.
 func (a *Area) listed(err error) bool {
 	if err != nil {
-		a.fail(err.Error(), "")
+		a.Fail(err.Error(), "")
 	}
 	return err == nil
 }

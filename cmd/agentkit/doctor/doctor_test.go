@@ -120,7 +120,7 @@ func TestEachProblemHasItsFix(t *testing.T) {
 		"a console": {[]tree{pi, {"bin/raspi-config": "", "dev/ttyS0": "root's", "sys/class/tty/console/active": "tty1 ttyS0"}}, true, []string{"do_serial_cons 1"}},
 		"JetPack 6": {[]tree{orin, {"etc/nv_tegra_release": "# R36 (release), REVISION: 4.3"}}, true, []string{"Orin Nano or NX", "gpio warning: from JetPack 6", "jetson-io.py", "!config.txt"}},
 		"JetPack 5": {[]tree{orin, {"etc/nv_tegra_release": "# R35 (release), REVISION: 4.1"}}, true, []string{"!gpio warning"}},
-		"a phone":   {[]tree{phone, {"dev/bus/usb/001/014": "", "bin/adb": `: >"$0.ran"`}}, true, []string{"Pixel [2J, serial 8A2X, at /dev/bus/usb/001/014", "adb is /"}},
+		"a phone":   {[]tree{phone, {"dev/bus/usb/001/014": "", "bin/adb": `: >"$0.ran"`}}, true, []string{"Pixel [2J, serial 8A2X, at /dev/bus/usb/001/014", "adb is /", "agentkit devices check"}},
 		"a phone out of reach": {[]tree{phone, {"dev/bus/usb/001/014": "root's"}}, false, []string{
 			`ATTR{idVendor}=="18d1", GROUP="plugdev"`, "sudo apt install adb",
 		}},

@@ -21,13 +21,15 @@ func (m machine) checkPhones(a *Area) {
 	}
 	switch path, err := m.lookPath("adb"); {
 	case len(a.Found) == 0 && err == nil:
-		a.found("no phone with USB debugging on; adb is %s", path)
+		a.Note("no phone with USB debugging on; adb is %s", path)
+		a.Note("`agentkit devices` also lists those on Wi-Fi")
 	case len(a.Found) == 0:
-		a.found("no phone with USB debugging on; adb is not installed")
+		a.Note("no phone with USB debugging on; adb is not installed")
 	case err == nil:
-		a.found("adb is %s", path)
+		a.Note("adb is %s", path)
+		a.Note("`agentkit devices` lists their states, and `agentkit devices check` tests one")
 	default:
-		a.fail("adb is not installed", "sudo apt install adb")
+		a.Fail("adb is not installed", "sudo apt install adb")
 	}
 }
 
@@ -39,9 +41,9 @@ func (m machine) checkPhone(a *Area, dir string) {
 	}
 	node := fmt.Sprintf("/dev/bus/usb/%03d/%03d", number("busnum", 10), number("devnum", 10))
 	name := strings.TrimSpace(m.read(dir, "manufacturer") + " " + m.read(dir, "product"))
-	a.found("%s, serial %s, at %s", cmp.Or(name, "a phone"), cmp.Or(m.read(dir, "serial"), "unknown"), node)
+	a.Note("%s, serial %s, at %s", cmp.Or(name, "a phone"), cmp.Or(m.read(dir, "serial"), "unknown"), node)
 	if !m.exists(node) {
-		a.fail(node+" is not there: in a container, pass it in with --device "+node, "")
+		a.Fail(node+" is not there: in a container, pass it in with --device "+node, "")
 	}
 	vendor := fmt.Sprintf("%04x", number("idVendor", 16))
 	m.checkAccess(a, deviceGrant("phone-"+vendor, "plugdev", `SUBSYSTEM=="usb", ATTR{idVendor}=="`+vendor+`"`), node)

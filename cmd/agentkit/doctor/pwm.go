@@ -13,15 +13,15 @@ func (m machine) checkPWM(a *Area) {
 		return
 	}
 	for _, chip := range chips {
-		a.found("%s: %d channels", chip.Name, chip.Channels)
+		a.Note("%s: %d channels", chip.Name, chip.Channels)
 	}
 	// The kernel announces each exported channel as a change of its chip, so the rule covers those too.
 	const rule = `SUBSYSTEM=="pwm", ACTION!="remove", RUN+="/bin/chgrp -R gpio /sys%p", RUN+="/bin/chmod -R g=u /sys%p"`
 	m.checkAccess(a, grant{"pwm", "gpio", rule}, m.glob("/sys/class/pwm/pwmchip*/export")...)
 	switch {
 	case m.board.Family == board.RaspberryPi && !slices.ContainsFunc(chips, pwm.Chip.OnHeader): // a Pi 5's fan has a chip of its own
-		a.warn("the header's PWM is switched off; the fix gives it GPIO18 and GPIO19", m.switchOn("", "dtoverlay=pwm-2chan"))
+		a.Warn("the header's PWM is switched off; the fix gives it GPIO18 and GPIO19", m.switchOn("", "dtoverlay=pwm-2chan"))
 	case m.board.Family == board.Jetson:
-		a.warn("a channel reaches the header only once the pinmux gives it a pin, which cannot be seen from here", jetsonIO)
+		a.Warn("a channel reaches the header only once the pinmux gives it a pin, which cannot be seen from here", jetsonIO)
 	}
 }

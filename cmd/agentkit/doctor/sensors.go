@@ -6,13 +6,13 @@ import "strings"
 // each. A chip that AgentKit drives itself would be seen only by probing its bus.
 func (m machine) checkSensors(a *Area) {
 	for _, sensor := range m.thermometers() {
-		a.found("temperature: {driver: %s, device: %q}", sensor.Driver, sensor.Device)
+		a.Note("temperature: {driver: %s, device: %q}", sensor.Driver, sensor.Device)
 	}
 	devices, err := m.iioDevices()
 	if !a.listed(err) {
 		return
 	}
 	for _, device := range devices {
-		a.found("iio: %s (%s), channels %s", device.Name, device.ID, strings.Join(device.Channels, ", "))
+		a.Note("iio: %s (%s), channels %s", device.Name, device.ID, strings.Join(device.Channels, ", "))
 	}
 }

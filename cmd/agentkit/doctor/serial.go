@@ -18,13 +18,13 @@ func (m machine) checkSerial(a *Area) {
 	for _, port := range ports {
 		device, _ := filepath.EvalSymlinks(filepath.Join(m.root, port))
 		if !slices.Contains(consoles, filepath.Base(device)) {
-			a.found("%s", port)
+			a.Note("%s", port)
 			free = append(free, port)
 			continue
 		}
-		a.found("%s: the system's console", port)
+		a.Note("%s: the system's console", port)
 		if m.board.Family == board.RaspberryPi && m.installed("raspi-config") {
-			a.warn("the console's messages and login prompt would disturb a device on "+port, "sudo raspi-config nonint do_serial_cons 1 && sudo reboot")
+			a.Warn("the console's messages and login prompt would disturb a device on "+port, "sudo raspi-config nonint do_serial_cons 1 && sudo reboot")
 		}
 	}
 	m.checkAccess(a, deviceGrant("serial", "dialout", `SUBSYSTEM=="tty", KERNEL=="tty[A-Z]*[0-9]"`), free...)

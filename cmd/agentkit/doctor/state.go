@@ -11,10 +11,10 @@ const otherHome = "export AGENTKIT_HOME=/var/tmp/agentkit-$USER"
 func (m machine) checkState(a *Area) {
 	state, err := m.findHome()
 	if err != nil {
-		a.fail(err.Error(), otherHome)
+		a.Fail(err.Error(), otherHome)
 		return
 	}
-	a.found("%s", state)
+	a.Note("%s", state)
 	nearest := string(state)
 	info, err := os.Stat(nearest)
 	for err != nil && nearest != filepath.Dir(nearest) {
@@ -23,11 +23,11 @@ func (m machine) checkState(a *Area) {
 	}
 	switch {
 	case err != nil || !info.IsDir():
-		a.fail(nearest+" is not a folder", otherHome)
+		a.Fail(nearest+" is not a folder", otherHome)
 	case !m.access(nearest).denied:
 	case nearest == string(state):
-		a.fail("you may not write to it, as happens after a run under sudo", "sudo chown -R $USER "+quote(nearest))
+		a.Fail("you may not write to it, as happens after a run under sudo", "sudo chown -R $USER "+quote(nearest))
 	default:
-		a.fail("you may not make it, in "+nearest, "sudo install -d -m 700 -o $USER "+quote(string(state)))
+		a.Fail("you may not make it, in "+nearest, "sudo install -d -m 700 -o $USER "+quote(string(state)))
 	}
 }
