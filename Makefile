@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-browser bench-model
+.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -92,6 +92,10 @@ bench:
 # Needs Chromium, and installs the tools that it compares with into .cache/npm/peers.
 bench-browser:
 	go run ./bench -part browser
+
+# Needs adb. DUMPS is a folder of uiautomator dumps.
+bench-android:
+	go run ./bench -part android $(if $(DUMPS),-dumps '$(DUMPS)')
 
 # Runs a real model. The first time, it downloads 6.6 GB to make one in .cache/models.
 bench-model:

@@ -61,4 +61,5 @@ func TestEveryPartMeasures(t *testing.T) {
 			t.Errorf("%s: %v\n%s", p.name, err, table)
 		}
 	}
+	t.Run("android", func(t *testing.T) { measureAndroidBriefly(t, l) })
 }

@@ -76,30 +76,22 @@ func measureBrowser(ctx context.Context, l *lab) ([]row, error) {
 	return r.table(), nil
 }
 
-// inTurns gives each of the first n tools a turn in every round, and starts each round with another.
-// It discards a first round, and returns the rest by tool.
-func inTurns[T any](r *race, n int, turn func(tool int) (T, error)) ([][]T, error) {
-	results := make([][]T, n)
-	for round := range r.rounds + 1 {
-		for step := range n {
-			i := (round + step) % n
-			result, err := turn(i)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", r.tools[i].name, err)
-			}
-			if round > 0 {
-				results[i] = append(results[i], result)
-			}
+// toolsInTurns is [inTurns] for the first n tools.
+func toolsInTurns[T any](r *race, n int, turn func(tool int) (T, error)) ([][]T, error) {
+	return inTurns(r.rounds, n, func(i int) (T, error) {
+		result, err := turn(i)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", r.tools[i].name, err)
 		}
-	}
-	return results, nil
+		return result, err
+	})
 }
 
 // startCold runs one tool at a time, and lets all its processes end before the next.
 func (r *race) startCold(ctx context.Context) (err error) {
 	fmt.Fprintln(os.Stderr, "  cold start")
 	form := r.pages[0]
-	r.cold, err = inTurns(r, len(r.tools), func(i int) (float64, error) {
+	r.cold, err = toolsInTurns(r, len(r.tools), func(i int) (float64, error) {
 		var d driver
 		took, _, err := timeView(ctx, form.sizeText(), func() (_ string, err error) {
 			if d, err = r.tools[i].start(ctx, r.site+form.path); err != nil {
@@ -137,7 +129,7 @@ func (r *race) browse(ctx context.Context) (err error) {
 		if n == len(r.pages)-1 {
 			visitors = 1
 		}
-		visits, err := inTurns(r, visitors, func(i int) (visit, error) { return r.visit(ctx, r.tools[i], drivers[i], p) })
+		visits, err := toolsInTurns(r, visitors, func(i int) (visit, error) { return r.visit(ctx, r.tools[i], drivers[i], p) })
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}

@@ -3,6 +3,7 @@
 //
 //	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale,step,listing]
 //	go run ./bench [-quick] [-alone] -part browser
+//	go run ./bench [-quick] [-dumps DIR] -part android
 //
 // It exits 1 if it could not measure. A missed goal is only marked in the table.
 package main
@@ -34,17 +35,20 @@ type effort struct {
 	// steps is how many make one turn of the step test, and stored how many the large journal holds.
 	steps, stored int
 	browsing      browsing
+	// taps is how many make one turn of the tap test, and dumps is a folder of saved Android screens.
+	taps  int
+	dumps string
 }
 
 var (
 	full = effort{
 		rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second,
-		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000,
+		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000, taps: 20,
 		browsing: browsing{rounds: 9, repeats: 5, rows: 200, elements: 5000},
 	}
 	quick = effort{
 		rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second,
-		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored,
+		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored, taps: 10,
 		browsing: browsing{rounds: 2, repeats: 3, rows: full.browsing.rows, elements: full.browsing.elements},
 	}
 )
@@ -65,14 +69,15 @@ var parts = []part{
 	{"listing", measureListing},
 }
 
-// browserPart runs only when it is named, since it needs Chromium and installs other programs.
-var browserPart = part{"browser", measureBrowser}
+// extraParts run only when they are named, since they need other programs.
+var extraParts = []part{{"browser", measureBrowser}, {"android", measureAndroid}}
 
 func main() {
 	playRole()
-	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step, listing and browser (default all but browser)")
+	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step, listing, browser and android (default all but the last two)")
 	short := flag.Bool("quick", false, "measure briefly, for rough figures")
 	alone := flag.Bool("alone", false, "measure AgentKit's browser without installing or running its peers")
+	dumps := flag.String("dumps", "", "a `folder` of uiautomator dumps, for the android part (default "+sharedDumps+" from the module's root, if that exists)")
 	profiles := flag.String("profile", "", "write CPU profiles of the senders and receivers to this `folder`")
 	flag.Parse()
 	chosen, err := choose(*only)
@@ -87,7 +92,7 @@ func main() {
 	if *short {
 		amount = quick
 	}
-	amount.browsing.alone = *alone
+	amount.browsing.alone, amount.dumps = *alone, *dumps
 	if err := run(chosen, amount, *profiles); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -99,7 +104,7 @@ func choose(list string) ([]part, error) {
 		return parts, nil
 	}
 	var chosen []part
-	known := append(slices.Clone(parts), browserPart)
+	known := slices.Concat(parts, extraParts)
 	for name := range strings.SplitSeq(list, ",") {
 		i := slices.IndexFunc(known, func(p part) bool { return p.name == name })
 		if i < 0 {

@@ -45,3 +45,22 @@ func column[T any](items []T, pick func(T) float64) []float64 {
 	}
 	return figures
 }
+
+// inTurns gives each of n rivals a turn in every round, and starts each round with another.
+// It discards a first round, and returns the rest by rival.
+func inTurns[T any](rounds, n int, turn func(rival int) (T, error)) ([][]T, error) {
+	results := make([][]T, n)
+	for round := range rounds + 1 {
+		for step := range n {
+			i := (round + step) % n
+			result, err := turn(i)
+			if err != nil {
+				return nil, err
+			}
+			if round > 0 {
+				results[i] = append(results[i], result)
+			}
+		}
+	}
+	return results, nil
+}
