@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"agentkit/devices/gpio"
+	"agentkit/nodes/adb"
 )
 
 const lineClaim = "GPIO line "
 
 // Overlap returns a function that says why two claims with different texts take the
-// same GPIO line or chip, and whether that is certain. With sim it asks nothing of this machine.
+// same GPIO line, chip or phone, and whether that is certain. With sim it asks nothing of this machine.
 func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
 	var wiring gpio.Wiring
 	if !sim {
@@ -19,6 +20,9 @@ func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
 	return func(claim, other string) (string, bool) {
 		if isChannelOf(claim, other) || isChannelOf(other, claim) {
 			return "only nodes that each take a channel can share a chip", true
+		}
+		if adb.Overlap(claim, other) {
+			return "give each of several phones' nodes its serial", true
 		}
 		if !strings.HasPrefix(claim, lineClaim) {
 			claim, other = other, claim

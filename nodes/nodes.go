@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/adb"
 	"agentkit/nodes/ads1115"
 	"agentkit/nodes/ai"
 	"agentkit/nodes/browser"
@@ -39,6 +40,7 @@ import (
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
 	return []*node.Kind{
+		adb.Kind,
 		ads1115.Kind,
 		ai.Kind,
 		browser.Kind,

@@ -52,14 +52,13 @@ func (p *Phone) Launch(ctx context.Context, app string) error {
 	return uitree.Refuse(uitree.Declined, "%s has no icon to start it by, or is disabled; name one of its activities, as in %s/.MainActivity", pkg, pkg)
 }
 
-// Await waits until a package has the focus. When ctx ends first, it returns the last
-// state that it saw, and an error only if it saw none.
+// Await waits until a package has the focus, or a request for a permission has. When ctx ends
+// first, it returns the last state that it saw, and an error only if it saw none.
 func (p *Phone) Await(ctx context.Context, pkg string) (last window.State, err error) {
 	for seen := false; ; {
 		state, failure := window.Read(ctx, p.link)
 		if failure == nil {
-			// Android holds an app back from a screen that is off or locked, so waiting is in vain.
-			if state.Package == pkg || state.Asleep || state.Locked {
+			if state.Package == pkg || AsksPermission(state) {
 				return state, nil
 			}
 			last, seen, err = state, true, nil
@@ -70,6 +69,11 @@ func (p *Phone) Await(ctx context.Context, pkg string) (last window.State, err e
 			return last, err
 		}
 	}
+}
+
+// AsksPermission reports whether Android's own request for a permission is in front.
+func AsksPermission(s window.State) bool {
+	return strings.HasSuffix(s.Activity, ".GrantPermissionsActivity")
 }
 
 // Front returns what is in front.

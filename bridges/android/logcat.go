@@ -28,7 +28,7 @@ type LogQuery struct {
 	App func(pkg string) bool
 	// Level is the least.
 	Level byte
-	Tags  []string
+	Tag   string
 	// Contains ignores case.
 	Contains string
 	// Since counts back from the phone's own clock, which is read to the second.
@@ -73,7 +73,7 @@ func (p *Phone) Logcat(ctx context.Context, q LogQuery) ([]LogLine, error) {
 
 func (q LogQuery) chooses(l LogLine) bool {
 	return strings.IndexByte(levels, l.Level) >= strings.IndexByte(levels, q.Level) && l.Time.After(q.After) &&
-		(len(q.Tags) == 0 || slices.Contains(q.Tags, l.Tag)) &&
+		(q.Tag == "" || q.Tag == l.Tag) &&
 		(q.Contains == "" || strings.Contains(strings.ToLower(l.Message), q.Contains))
 }
 

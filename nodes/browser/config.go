@@ -15,6 +15,7 @@ import (
 	"agentkit/bridges/folder"
 	"agentkit/bridges/web"
 	"agentkit/dataflow/node"
+	"agentkit/nodes/internal/files"
 	"agentkit/nodes/internal/screen"
 	"agentkit/nodes/internal/size"
 )
@@ -109,11 +110,7 @@ func (c config) complete(ctx context.Context, o browser.Options) (_ browser.Opti
 		protected = append(protected, profile)
 	}
 	o.Reach.Protected, o.Staging, o.Log = protected, filepath.Join(state, "staging"), node.Log(ctx)
-	if c.Folder == "" {
-		o.Folder.Path = filepath.Join(state, "files")
-	} else {
-		o.Folder.Protected = protected
-	}
+	o.Folder = files.Place(o.Folder, state, protected)
 	if c.URL != "" {
 		if o.URL, err = o.Reach.Check(c.URL); err != nil {
 			return o, node.Errorf(node.Invalid, "url: %w", err)

@@ -1,25 +1,17 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"mime"
-	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"agentkit/bridges/browser"
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
+	"agentkit/nodes/internal/files"
 	"agentkit/nodes/internal/screen"
-	pb "agentkit/proto/agentkit/v1"
 )
-
-// maxArtifact is the size from which [node.Store] refuses a file.
-const maxArtifact = 8 << 20
 
 type downloadParams struct {
 	Target  *screen.Target `json:"target" doc:"What to click"`
@@ -28,10 +20,7 @@ type downloadParams struct {
 }
 
 type downloadResult struct {
-	Name string       `json:"name" doc:"The file's name in the node's folder"`
-	Path string       `json:"path" doc:"Its whole path on the node's machine"`
-	Size int64        `json:"size"`
-	File *pb.Artifact `json:"file,omitempty" doc:"Its content, if that is under 8 MiB"`
+	files.Saved
 	screen.Result
 }
 
@@ -65,12 +54,7 @@ func (a *actions) download(ctx context.Context, p downloadParams) (r downloadRes
 	case failure != nil:
 		return r, node.Errorf(node.Unknown, "%w", failure)
 	}
-	r.Name, r.Path, r.Size = filepath.Base(file.Path), file.Path, file.Size
-	if file.Size < maxArtifact {
-		if r.File, err = store(ctx, file.Path); err != nil {
-			r.Notes = append(r.Notes, "the file is saved, but not as an artifact: "+err.Error())
-		}
-	}
+	r.Saved, r.Notes = files.Report(ctx, file.Path, file.Size, r.Notes)
 	return r, nil
 }
 
@@ -85,12 +69,4 @@ func aftermath(r screen.Result, failure error) (text string) {
 		text += "; the page changed:\n" + r.Changes
 	}
 	return text
-}
-
-func store(ctx context.Context, path string) (*pb.Artifact, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return node.Store(ctx, cmp.Or(mime.TypeByExtension(filepath.Ext(path)), http.DetectContentType(content)), content)
 }

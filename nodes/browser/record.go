@@ -28,9 +28,8 @@ type recordResult struct {
 
 func (a *actions) declareRecord(d *node.Decl) {
 	// It is no read, since it watches a person. With skip, a call whose result was lost can be made again.
-	service := node.Action[recordParams, recordResult](d, "record", node.Act,
+	screen.Offer(d, a.actor, "record", node.Act, a.record,
 		"Watches a person work the visible browser, and gives the steps that would repeat it.").Repeatable().Concurrent()
-	a.attaches = append(a.attaches, func() { service.Serve(a.record) })
 }
 
 func (a *actions) record(ctx context.Context, p recordParams) (result recordResult, err error) {

@@ -10,8 +10,8 @@ import (
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	"agentkit/internal/schema"
+	"agentkit/nodes/internal/files"
 	"agentkit/nodes/internal/screen"
-	pb "agentkit/proto/agentkit/v1"
 )
 
 type uploadParams struct {
@@ -21,20 +21,7 @@ type uploadParams struct {
 }
 
 // sources is written as a list, or as one path.
-type sources []source
-
-// source is written as a path, or as an artifact.
-type source struct {
-	path string
-	artifact
-}
-
-type artifact struct {
-	SHA256 string `json:"sha256"`
-	MIME   string `json:"mime"`
-	Size   int64  `json:"size"`
-	Name   string `json:"name"`
-}
+type sources []files.Source
 
 func (sources) JSONSchema() *schema.Schema {
 	item := &schema.Schema{Types: []string{"string", "object"}}
@@ -43,17 +30,10 @@ func (sources) JSONSchema() *schema.Schema {
 
 func (s *sources) UnmarshalJSON(text []byte) error {
 	if text[0] == '[' {
-		return json.Unmarshal(text, (*[]source)(s))
+		return json.Unmarshal(text, (*[]files.Source)(s))
 	}
 	*s = make(sources, 1)
 	return json.Unmarshal(text, &(*s)[0])
-}
-
-func (s *source) UnmarshalJSON(text []byte) error {
-	if text[0] == '{' {
-		return json.Unmarshal(text, &s.artifact)
-	}
-	return json.Unmarshal(text, &s.path)
 }
 
 func (a *actions) upload(ctx context.Context, p uploadParams) (screen.Result, error) {
@@ -72,16 +52,13 @@ func (a *actions) upload(ctx context.Context, p uploadParams) (screen.Result, er
 	})
 }
 
-func (a *actions) pathOf(ctx context.Context, s source) (string, error) {
-	switch {
-	case s.path != "":
-		return a.browser.Lend(s.path)
-	case s.SHA256 == "":
-		return "", node.Errorf(node.Invalid, "files: each is a path below the node's folder, or an artifact with its sha256")
+func (a *actions) pathOf(ctx context.Context, s files.Source) (string, error) {
+	if s.Path != "" {
+		return a.browser.Lend(s.Path)
 	}
-	content, err := node.Load(ctx, &pb.Artifact{Sha256: s.SHA256, Mime: s.MIME, Size: s.Size})
+	content, err := s.Load(ctx, "files")
 	if err != nil {
-		return "", node.Errorf(cmp.Or(node.ClassOf(err), node.Transient), "files: %w", err)
+		return "", err
 	}
 	return a.browser.Stage(cmp.Or(s.Name, "file"+extension(s.MIME)), content)
 }

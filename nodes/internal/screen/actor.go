@@ -45,25 +45,26 @@ func Declare(d *node.Decl, c Config) *Actor {
 	d.Exclusive()
 	a.tree = node.Output[*pb.TreeUpdate](d, "tree", "The screen's elements: all of them, then what changes.")
 
-	offer(d, a, "snapshot", node.Read, a.snapshot, "Describes the screen as compact text, with a ref for each element.")
-	offer(d, a, "find", node.Read, a.find, "Lists the elements that fit a target, anywhere on the screen.")
-	offer(d, a, "read", node.Read, a.read, "Gives the text, value and states of one element.")
-	offer(d, a, "wait", node.Read, a.wait, "Waits until a target is there, or gone.")
-	offer(d, a, "screenshot", node.Read, a.screenshot, "Pictures what is in view.")
+	Offer(d, a, "snapshot", node.Read, a.snapshot, "Describes the screen as compact text, with a ref for each element.")
+	Offer(d, a, "find", node.Read, a.find, "Lists the elements that fit a target, anywhere on the screen.")
+	Offer(d, a, "read", node.Read, a.read, "Gives the text, value and states of one element.")
+	Offer(d, a, "wait", node.Read, a.wait, "Waits until a target is there, or gone.")
+	Offer(d, a, "screenshot", node.Read, a.screenshot, "Pictures what is in view.")
 	if c.ReadOnly {
 		return a
 	}
-	offer(d, a, "click", node.Act, a.click, "Clicks an element.")
-	offer(d, a, "type", node.Act, a.typeText, "Replaces the text of a field, or adds to it, and reads it back.").Confines("text")
-	offer(d, a, "press", node.Act, a.press, "Presses a key, such as Enter or Control+a.")
-	offer(d, a, "select", node.Act, a.selectOptions, "Chooses from a list or a drop-down.")
-	offer(d, a, "scroll", node.Act, a.scroll, "Scrolls in a direction, or brings an element into view.")
-	offer(d, a, "drag", node.Act, a.drag, "Drags one element or point to another.")
-	offer(d, a, "back", node.Act, a.back, "Goes back one page or screen.")
+	Offer(d, a, "click", node.Act, a.click, "Clicks an element.")
+	Offer(d, a, "type", node.Act, a.typeText, "Replaces the text of a field, or adds to it, and reads it back.").Confines("text")
+	Offer(d, a, "press", node.Act, a.press, "Presses a key, such as Enter or Control+a.")
+	Offer(d, a, "select", node.Act, a.selectOptions, "Chooses from a list or a drop-down.")
+	Offer(d, a, "scroll", node.Act, a.scroll, "Scrolls in a direction, or brings an element into view.")
+	Offer(d, a, "drag", node.Act, a.drag, "Drags one element or point to another.")
+	Offer(d, a, "back", node.Act, a.back, "Goes back one page or screen.")
 	return a
 }
 
-func offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
+// Offer declares an action, which [Actor.Serve] attaches.
+func Offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
 	service := node.Action[P, R](d, name, risk, summary)
 	a.attaches = append(a.attaches, func() { service.Serve(handle) })
 	if risk != node.Read {
