@@ -39,12 +39,20 @@ func isFailure(err error) bool {
 // It reports whether the connection is still open.
 func (c *conn) follow(ctx context.Context) bool {
 	open := c.unfollow == nil || c.unfollow()
-	c.unfollow = context.AfterFunc(ctx, func() { _ = c.Close() })
+	c.unfollow = context.AfterFunc(ctx, c.reset)
 	return open
 }
 
 func (c *conn) hangUp() {
 	c.unfollow()
+	c.reset()
+}
+
+// reset discards what is unsent. An orderly close would queue behind input that a command never reads.
+func (c *conn) reset() {
+	if socket, ok := c.Conn.(*net.TCPConn); ok {
+		_ = socket.SetLinger(0)
+	}
 	_ = c.Close()
 }
 

@@ -39,7 +39,7 @@ func (l *Link) Run(ctx context.Context, command link.Command) (int, error) {
 		return 0, err
 	}
 	defer c.hangUp()
-	service := "shell,v2,raw:" + command.Line
+	service := "shell,v2,raw:" + notAnOption(command.Line)
 	// What is remembered could be of another phone at this address, and a request too long for a phone aborts the server.
 	v2, err := l.hasShellV2(ctx, len(service) > maxOldService)
 	if err != nil {
@@ -61,6 +61,14 @@ func (l *Link) Run(ctx context.Context, command link.Command) (int, error) {
 		return 0, l.lost(ctx, err)
 	}
 	return status, nil
+}
+
+// notAnOption guards a line that the phone puts straight after `sh -c`.
+func notAnOption(line string) string {
+	if line[0] == '-' || line[0] == '+' {
+		return " " + line
+	}
+	return line
 }
 
 func (l *Link) hasShellV2(ctx context.Context, afresh bool) (bool, error) {

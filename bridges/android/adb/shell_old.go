@@ -25,7 +25,7 @@ func (l *Link) runOld(ctx context.Context, c *conn, command link.Command) (int, 
 		tidy = "rm " + input + "; "
 	}
 	// In a subshell, neither exit nor a syntax error keeps the status from being printed.
-	service := fmt.Sprintf("exec:(%s%s) <%s 2>&1; echo %s$?", tidy, link.Quote("eval", " "+command.Line), input, mark)
+	service := fmt.Sprintf("exec:(%s%s) <%s 2>&1; echo %s$?", tidy, link.Quote("eval", notAnOption(command.Line)), input, mark)
 	if over := len(service) - maxOldService; over > 0 {
 		return 0, &link.Rejected{Message: fmt.Sprintf("the command is %d bytes too long for the phone %s: before Android 7 the limit is about 4,000", over, l.name())}
 	}
