@@ -73,21 +73,38 @@ func (c *conn) request(text string) error {
 	case "OKAY":
 		return nil
 	case "FAIL":
-		reason, err := c.text()
-		if err != nil {
-			return err
-		}
-		return failure(reason)
+		return c.reason()
 	}
 	return foreign(verdict[:])
 }
 
-// text reads four hex digits, and as many bytes as they say.
+// text reads the answer after an OKAY. When pairing fails, adb 34 sends a FAIL in its place.
 func (c *conn) text() (string, error) {
 	var digits [4]byte
 	if err := fill(c, digits[:]); err != nil {
 		return "", err
 	}
+	if string(digits[:]) == "FAIL" {
+		return "", c.reason()
+	}
+	return c.counted(digits)
+}
+
+// reason reads what follows a FAIL.
+func (c *conn) reason() error {
+	var digits [4]byte
+	if err := fill(c, digits[:]); err != nil {
+		return err
+	}
+	text, err := c.counted(digits)
+	if err != nil {
+		return err
+	}
+	return failure(text)
+}
+
+// counted reads as many bytes as four hex digits say.
+func (c *conn) counted(digits [4]byte) (string, error) {
 	size, err := strconv.ParseUint(string(digits[:]), 16, 16)
 	if err != nil {
 		return "", foreign(digits[:])

@@ -128,7 +128,7 @@ func (l *Link) mend(ctx context.Context, serial string) error {
 	if isAddress(serial) {
 		return l.server.Connect(ctx, serial)
 	}
-	device, listed, err := l.server.watch(ctx, serial, settled)
+	device, listed, err := l.server.watch(ctx, serial, settling, settled)
 	if err != nil {
 		return err
 	}

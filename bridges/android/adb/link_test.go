@@ -192,5 +192,4 @@ func TestConnectAndDisconnect(t *testing.T) {
 	if wantError(t, err); !strings.Contains(err.Error(), "install adb 30 or later") {
 		wantError(t, err, "Unable to start pairing client", "dialog open")
 	}
-	t.Log(err)
 }

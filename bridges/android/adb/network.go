@@ -12,6 +12,10 @@ import (
 const (
 	// settling is how long a phone may stay between two states before that is reported.
 	settling = 5 * time.Second
+	// handshake is how long an offline phone is left alone: one that is just being connected is listed so too.
+	handshake = 500 * time.Millisecond
+	// connectTries bounds the requests to connect one phone.
+	connectTries = 4
 	// glance is the pause between two looks at a state that is changing.
 	glance = 20 * time.Millisecond
 )
@@ -25,30 +29,47 @@ func (s *Server) Connect(ctx context.Context, address string) error {
 	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
-	device, listed, err := s.watch(ctx, address, settled)
-	if err == nil && listed && device.State == Offline {
-		// The server would say "already connected", and try again by itself only every 10 seconds.
-		if _, err = s.ask(ctx, "host:disconnect:"+address); err == nil || isFailure(err) {
-			device, listed, err = s.watch(ctx, address, func(d Device) bool { return d.State != Offline })
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if !listed {
-		// Success and failure are both an OKAY, with a sentence.
-		answer, err := s.ask(ctx, "host:connect:"+address)
-		if err != nil {
+	answer, again := "", true
+	// Other programs may be connecting or dropping the same phone, so only the list says how it stands.
+	for tries := 0; ; tries++ {
+		device, listed, err := s.dropIfStuck(ctx, address)
+		switch {
+		case err != nil:
 			return err
-		}
-		if device, listed, err = s.watch(ctx, address, settled); err != nil {
-			return err
-		}
-		if !listed {
+		case listed:
+			return notReady(device)
+		case tries == connectTries || !again:
 			return fmt.Errorf("the phone %s is not connected (%s): %s; from Android 11, pair it first", address, printable(answer), Device{State: Offline}.Advice())
+		case tries > 0:
+			if err := pause(ctx, time.Duration(tries)*handshake/connectTries); err != nil {
+				return err
+			}
 		}
+		asked := time.Now()
+		if answer, err = s.ask(ctx, "host:connect:"+address); err != nil {
+			return err
+		}
+		// Success and failure are both an OKAY, with a sentence. One that comes quickly and
+		// gives no reason after the address may be about a clash with another request.
+		again = strings.HasSuffix(answer, address) && time.Since(asked) < settling
 	}
-	return notReady(device)
+}
+
+// dropIfStuck returns a phone's entry, after dropping one that stays offline. Of such a phone the
+// server says "already connected", and tries it again by itself only every 10 seconds.
+func (s *Server) dropIfStuck(ctx context.Context, address string) (Device, bool, error) {
+	online := func(d Device) bool { return d.State != Offline }
+	device, listed, err := s.watch(ctx, address, handshake, online)
+	if listed && !online(device) {
+		if _, err = s.ask(ctx, "host:disconnect:"+address); err != nil && !isFailure(err) {
+			return Device{}, false, err
+		}
+		device, listed, err = s.watch(ctx, address, settling, online)
+	}
+	if listed && !settled(device) {
+		return s.watch(ctx, address, settling, settled)
+	}
+	return device, listed, err
 }
 
 // Disconnect has the server drop a phone that is connected over the network.
@@ -63,7 +84,7 @@ func (s *Server) Disconnect(ctx context.Context, address string) error {
 	if _, err := s.ask(ctx, "host:disconnect:"+address); err != nil {
 		return err
 	}
-	_, _, err := s.watch(ctx, address, func(Device) bool { return false })
+	_, _, err := s.watch(ctx, address, settling, func(Device) bool { return false })
 	return err
 }
 
@@ -80,12 +101,12 @@ func (s *Server) Pair(ctx context.Context, address, code string) error {
 	switch {
 	case isFailure(err) && strings.Contains(err.Error(), "unknown host service"): // which may repeat the code
 		return fmt.Errorf("the adb server at %s is too old to pair: install adb 30 or later (on Debian 12, from bookworm-backports; or Android's SDK Platform-Tools), then run `adb kill-server`", s.address)
-	case err != nil:
+	case isFailure(err):
+		answer = err.Error()
+	case err != nil, strings.HasPrefix(answer, "Successfully paired"):
 		return err
-	case !strings.HasPrefix(answer, "Successfully paired"):
-		return fmt.Errorf("pairing with %s failed (%s): keep the phone's pairing dialog open, since its port and code change each time", address, printable(answer))
 	}
-	return nil
+	return fmt.Errorf("pairing with %s failed (%s): keep the phone's pairing dialog open, since its port and code change each time", address, printable(answer))
 }
 
 func withPort(address string) (string, error) {
@@ -101,9 +122,9 @@ func withPort(address string) (string, error) {
 
 func settled(d Device) bool { return d.State != "connecting" && d.State != "authorizing" }
 
-// watch returns a phone's entry once done accepts it, or it is not listed, or [settling] has passed.
-func (s *Server) watch(ctx context.Context, serial string, done func(Device) bool) (device Device, listed bool, err error) {
-	for deadline := time.Now().Add(settling); ; {
+// watch returns a phone's entry once done accepts it, or it is not listed, or the limit has passed.
+func (s *Server) watch(ctx context.Context, serial string, limit time.Duration, done func(Device) bool) (device Device, listed bool, err error) {
+	for deadline := time.Now().Add(limit); ; {
 		devices, err := s.Devices(ctx)
 		at := slices.IndexFunc(devices, func(d Device) bool { return d.Serial == serial })
 		if at < 0 {
@@ -112,11 +133,18 @@ func (s *Server) watch(ctx context.Context, serial string, done func(Device) boo
 		if done(devices[at]) || time.Now().After(deadline) {
 			return devices[at], true, nil
 		}
-		select {
-		case <-time.After(glance):
-		case <-ctx.Done():
-			return Device{}, false, context.Cause(ctx)
+		if err := pause(ctx, glance); err != nil {
+			return Device{}, false, err
 		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

@@ -97,6 +97,7 @@ func TestPair(t *testing.T) {
 	for _, c := range []struct{ address, code, answer, want string }{
 		{address, "482913", okay("Successfully paired to 127.0.0.1:37000 [guid=adb-R58M123-WbpIT6]"), "<nil>"},
 		{address, "482913", okay("Failed: Wrong password or connection was dropped."), "Wrong password"},
+		{address, "482913", "OKAY" + fail("Failed: Wrong password or connection was dropped."), "Wrong password"},
 		{address, "482913", okay("Failed: Successfully paired but server returned unknown response=1"), "failed"},
 		{address, "482913", fail("unknown host service 'pair:482913:127.0.0.1:37000'"), "install adb 30 or later"},
 		{address, "48291", "", "six digits"},
@@ -159,6 +160,27 @@ func TestAPhoneThatIsStillAuthorizingIsWaitedFor(t *testing.T) {
 		if out, err := link.Capture(t.Context(), l, "-x"); err != nil || out.Status != 127 || asked.Load() != 1 {
 			t.Errorf("status %d, %v; the features were asked for %d times", out.Status, err, asked.Load())
 		}
+	}
+}
+
+func TestConnectingBesideAnotherProgram(t *testing.T) {
+	t.Parallel()
+	// The other's connection is not listed at first, and then as offline until its handshake ends.
+	var connects, looks atomic.Int32
+	err := mockServer(t, func(request string) string {
+		switch {
+		case request == "host:connect:127.0.0.1:5555":
+			connects.Add(1)
+			return okay("already connected to 127.0.0.1:5555")
+		case connects.Load() < 2:
+			return okay("")
+		case looks.Add(1) == 1:
+			return okay("127.0.0.1:5555 offline\n")
+		}
+		return okay("127.0.0.1:5555 device\n")
+	}).Connect(t.Context(), "127.0.0.1")
+	if err != nil {
+		t.Error(err)
 	}
 }
 
