@@ -8,6 +8,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -54,6 +55,13 @@ func (c *conn) reset() {
 		_ = socket.SetLinger(0)
 	}
 	_ = c.Close()
+}
+
+// awaitClose lets the server close first, as it does after an answer of its own. The adb program
+// waits too, and adb 29 has been seen to abort while it closed a socket.
+func (c *conn) awaitClose() {
+	_ = c.SetReadDeadline(time.Now().Add(time.Second))
+	_, _ = c.Read(make([]byte, 1))
 }
 
 // request sends a request and reads its verdict. Requests cannot be sent ahead: the

@@ -19,13 +19,12 @@ type Link struct {
 	server  *Server
 	serial  atomic.Pointer[string]
 	shellV2 atomic.Pointer[bool] // nil until the phone has said, and again after any trouble
-	mending turn
 }
 
 // Link returns the link to a phone, and sends nothing. A serial that is HOST:PORT is connected
 // whenever it is needed. "" stands for the only phone at the first use, and for that same one ever after.
 func (s *Server) Link(serial string) *Link {
-	l := &Link{server: s, mending: newTurn()}
+	l := &Link{server: s}
 	if serial != "" {
 		l.serial.Store(&serial)
 	}
@@ -121,10 +120,6 @@ func (l *Link) choose(ctx context.Context) (string, error) {
 // mend makes the phone ready if that can be done from here, or says why it is not. It goes by the list,
 // since the server's own reason can be about another phone: one without permissions.
 func (l *Link) mend(ctx context.Context, serial string) error {
-	if err := l.mending.take(ctx); err != nil {
-		return err
-	}
-	defer l.mending.give()
 	if isAddress(serial) {
 		return l.server.Connect(ctx, serial)
 	}

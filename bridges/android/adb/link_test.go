@@ -97,7 +97,7 @@ func TestUnpluggedBeforeACommand(t *testing.T) {
 	daemon.Plug()
 	var all sync.WaitGroup
 	for range 8 {
-		all.Go(func() { wantAnswer(t, l, "back") })
+		all.Go(func() { wantAnswer(t, server.Client().Link(daemon.Address()), "back") })
 	}
 	if all.Wait(); phone.commands.Load() != 10 {
 		t.Errorf("the phone got %d commands, want 10", phone.commands.Load())

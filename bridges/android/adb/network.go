@@ -29,6 +29,14 @@ func (s *Server) Connect(ctx context.Context, address string) error {
 	}
 	ctx, cancel := s.bound(ctx)
 	defer cancel()
+	// Requests to connect and to drop one phone undo each other when they overlap.
+	stored, _ := s.connecting.LoadOrStore(address, newTurn())
+	mine := stored.(turn)
+	if err := mine.take(ctx); err != nil {
+		return err
+	}
+	defer mine.give()
+
 	answer, again := "", true
 	// Other programs may be connecting or dropping the same phone, so only the list says how it stands.
 	for tries := 0; ; tries++ {

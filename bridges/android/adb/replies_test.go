@@ -50,11 +50,11 @@ func TestFramesAreReadWholeOrNotAtAll(t *testing.T) {
 			reply, streams[kind] = append(reply, frame(kind, data)...), append(streams[kind], data...)
 		}
 		status := rapid.Byte().Draw(t, "status")
-		want := fmt.Sprint(streams[frameStdout], streams[frameStderr], status)
+		want := fmt.Sprintf("%q %q %d", streams[frameStdout], streams[frameStderr], status)
 		wantWholeOrCutOff(t, append(reply, frame(frameExit, []byte{status})...), want, func(r io.Reader) (string, error) {
 			var stdout, stderr bytes.Buffer
 			status, err := readFrames(r, &stdout, &stderr)
-			return fmt.Sprint(stdout.Bytes(), stderr.Bytes(), status), err
+			return fmt.Sprintf("%q %q %d", stdout.Bytes(), stderr.Bytes(), status), err
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"agentkit/bridges/android/link"
@@ -34,6 +35,7 @@ type Server struct {
 	network, address string
 	program          string
 	starting         turn
+	connecting       sync.Map // a turn for each phone's address
 }
 
 // NewServer checks the options, and sends nothing. A server on this machine's loopback is
@@ -104,6 +106,9 @@ func (s *Server) ask(ctx context.Context, request string) (string, error) {
 	var text string
 	if err = c.request(request); err == nil {
 		text, err = c.text()
+	}
+	if err == nil || isFailure(err) {
+		c.awaitClose()
 	}
 	return text, s.explain(ctx, err)
 }
