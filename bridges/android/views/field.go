@@ -87,6 +87,17 @@ func (b *builder) looksMultiLine(e *element) bool {
 	return strings.Contains(e.Value, "\n") || height(e.view.Bounds) >= max(width(b.screen), height(b.screen))/8
 }
 
+// conceal keeps a password field one after its "Show" button was pressed.
+func (e *element) conceal(was *element) {
+	if was == nil || was.Role != "passwordInput" || e.Role == was.Role || !e.isField() {
+		return
+	}
+	if e.Value != "" {
+		e.State |= uitree.Filled
+	}
+	e.Role, e.Value = was.Role, ""
+}
+
 // nickname lets a field with no name be found by what it shows. Where that may be a hint,
 // the field goes by the first text that it was seen with, so typing does not rename it.
 func (e *element) nickname(was *element) {
@@ -98,7 +109,7 @@ func (e *element) nickname(was *element) {
 	case !e.isField() || e.Role == "terminal":
 	case e.view.Password && !sure && asksForPassword(text):
 		e.Placeholder = text
-	case was != nil && (!sure || e.view.Password):
+	case was != nil && (!sure || e.Role == "passwordInput"):
 		e.Placeholder = was.Placeholder
 	case !sure:
 		e.Placeholder = e.Value

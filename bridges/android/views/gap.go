@@ -94,5 +94,5 @@ func (m matching) pairGaps() {
 
 // sameEntry tells twin fields in a list apart by what they hold, unless that was just typed.
 func sameEntry(old, now *atom) bool {
-	return old.Value == now.Value || !now.isField() || !now.listed() && !now.scrolls() || now.view.Focused || old.view.Focused
+	return old.Value == now.Value || !now.isField() || old.Role == "passwordInput" || !now.listed() && !now.scrolls() || now.view.Focused || old.view.Focused
 }

@@ -22,6 +22,7 @@ func inherit(before, after *element) map[*element]*element {
 	m.partCrossed()
 	m.partStrays()
 	m.pairGaps()
+	m.partRefilled()
 	if m.newPage() {
 		return was
 	}

@@ -33,9 +33,9 @@ func TestEveryShapeOfReplyGivesTheTreeOfTheDump(t *testing.T) {
 	if json.Unmarshal([]byte(state), &parts) != nil || json.Indent(&indented, []byte(state), "", " ") != nil {
 		t.Fatal("the fixture is not JSON")
 	}
-	payloads := []string{state, indented.String(), string(parts["a11y_tree"])}
+	payloads := []string{state, indented.String(), string(parts["a11y_tree"]), strings.Replace(state, `"height":2400`, `"height":2100`, 1)}
 	rapid.Check(t, func(t *rapid.T) {
-		reply := payloads[rapid.IntRange(0, 2).Draw(t, "payload")]
+		reply := payloads[rapid.IntRange(0, len(payloads)-1).Draw(t, "payload")]
 		if rapid.Bool().Draw(t, "wrapped") {
 			reply = anyReply(t, reply)
 		}

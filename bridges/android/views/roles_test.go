@@ -70,6 +70,13 @@ list [] scrollable
     "A"
   listitem "Alarm" []
     switch "Alarm" [] unchecked`},
+		{"rows and tabs that are not marked clickable", activity(
+			view("ListView", line(0), clickable, view("LinearLayout", line(0), text(line(0), "Alice"))),
+			view("LinearLayout", line(1), text(line(1), "Chats"), func(v *View) { v.Selected, v.Focusable = true, true }),
+		), `
+list []
+  button "Alice" []
+button "Chats" [] selected`},
 		{"Compose", activity(
 			view("View", line(0), clickable, text(line(0), "Start"), view("Button", line(0))),
 			view("View", line(1), clickable, checked, text(line(1), "Agree"), view("CheckBox", line(1))),

@@ -50,7 +50,7 @@ func (s Scene) build() (root *element, floats bool, err error) {
 		if err := b.stack(v, 1); err != nil {
 			return nil, false, err
 		}
-		content := b.elements(v, clip)
+		content := b.elements(v, clip, false)
 		if b.shown > maxShown {
 			return nil, false, errCrowded
 		}

@@ -59,6 +59,7 @@ func (t *Tracker) See(s Scene) (*uitree.Tree, error) {
 		} else {
 			e.ID = t.next()
 		}
+		e.conceal(was[e])
 		e.nickname(was[e])
 		if t.elements[e.ID] = e; e.takes {
 			t.takers = append(t.takers, e)

@@ -77,8 +77,11 @@ func TestWhatKeepsItsID(t *testing.T) {
 			return activity(field(line(1), hint("Name"), []string{"Name", "Ann"}[i], focused), text(line(2), []string{"Required", "Available"}[i]))
 		}, []string{"Name"}, nil},
 		{"typing where the hint is only a text", func(i int) Scene {
-			return activity(field(line(1), []string{"Name", "Ann"}[i]), field(line(2), "Town"))
+			return activity(field(line(1), []string{"Name", "Ann"}[i], focused), field(line(2), "Town"))
 		}, []string{"Name", "Town"}, nil},
+		{"another field in the same place", func(i int) Scene {
+			return activity(toolbar("Order"), field(line(1), []string{"Name", "Amount"}[i]))
+		}, []string{"Order"}, []string{"Name"}},
 		{"fields of a list that scroll by a whole row", func(i int) Scene {
 			items := []string{"milk", "eggs", "tea"}[i:]
 			return activity(list(scrollable, field(line(1), items[0]), field(line(2), items[1])))
@@ -134,7 +137,7 @@ func TestWhatTheKeyboardPushedOutComesBack(t *testing.T) {
 
 func TestAFieldGoesByItsFirstTextWhereHintsAreNotTold(t *testing.T) {
 	t.Parallel()
-	p := newPhone(t).see(activity(field(line(1), "Name"))).see(activity(field(line(1), "Ann")))
+	p := newPhone(t).see(activity(field(line(1), "Name"))).see(activity(field(line(1), "Ann", focused)))
 	expect(t, p.one(uitree.Locator{Role: "textbox", Name: "Name"}).Value, "Ann")
 }
 
@@ -147,6 +150,16 @@ func TestAPasswordFieldGoesOnlyByATextThatAsksForOne(t *testing.T) {
 		p := newPhone(t).see(activity(field(line(1), shown, password))).see(activity(field(line(1), "••", password)))
 		expect(t, p.one(uitree.Locator{Role: "textbox"}).Placeholder, want)
 	}
+}
+
+func TestAPasswordThatIsShownStaysHidden(t *testing.T) {
+	t.Parallel()
+	p := newPhone(t).see(activity(field(line(1), "•••••••", password, focused)))
+	for range 2 {
+		expect(t, outline(p.see(activity(field(line(1), "hunter2", focused)))), "textbox [] password filled focused")
+	}
+	p.see(activity(field(line(1), "•••••••", password)))
+	expect(t, outline(p.see(activity(field(line(1), "hunter2")))), "textbox [] password filled")
 }
 
 func TestReadings(t *testing.T) {
