@@ -65,7 +65,7 @@ func (s *server) get(ctx context.Context, l link.Link, endpoint string, limit ti
 	if err != nil {
 		return reply{}, err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
 	request := "GET /" + endpoint + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
@@ -79,7 +79,7 @@ func (s *server) get(ctx context.Context, l link.Link, endpoint string, limit ti
 	if err != nil {
 		return reply{}, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		return reply{}, fmt.Errorf("the Portal answers with status %d", response.StatusCode)
 	}
