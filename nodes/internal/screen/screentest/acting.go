@@ -39,7 +39,14 @@ func form(s *session) {
 	s.failsAtOnce(node.Invalid, "type", object{"target": named("Name"), "text": "a\nb"}, "line break")
 	s.failsAtOnce(node.Invalid, "press", object{"key": "Entre"}, `"Enter"`)
 	s.failsAtOnce(node.Invalid, "select", object{"target": named("Colour"), "option": []string{"Red", "Green"}})
-	s.fails(node.Perception, "select", object{"target": named("Colour"), "option": "Blue", "timeout": 0}, "Blue", "Green")
+	blue := object{"target": named("Colour"), "option": "Blue", "timeout": 0}
+	if s.app.InViewOnly { // The options are not known until the list is open, and it stays so.
+		s.fails(node.Business, "select", blue, "clicked open", "Blue", "Green")
+		s.do("back", nil)
+		s.equal(s.read(named("Colour"))["value"], "7")
+	} else {
+		s.fails(node.Perception, "select", blue, "Blue", "Green")
+	}
 	s.saw()
 }
 

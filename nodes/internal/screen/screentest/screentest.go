@@ -18,7 +18,7 @@ type App struct {
 	Events func() []string
 	// Real is that of [nodetest.Setup].
 	Real bool
-	// InViewOnly is for a screen whose tree lacks what is scrolled out of view, as a phone's does.
+	// InViewOnly is for a screen whose tree lacks what is scrolled out of view or in a closed list, as a phone's does.
 	InViewOnly bool
 }
 
