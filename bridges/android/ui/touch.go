@@ -80,9 +80,13 @@ func (s *Screen) Drag(ctx context.Context, from, to uitree.Spot) error {
 // Back presses the Back key, also in an app that is not allowed, since it is the way out.
 func (s *Screen) Back(ctx context.Context) error {
 	return s.perform(ctx, func(g *gesture) error {
-		if _, err := s.awake(ctx); err != nil {
-			return err
+		w, err := s.awake(ctx)
+		if err == nil {
+			err = g.input(ctx, inputLine("keyevent", keyBack))
 		}
-		return g.input(ctx, inputLine("keyevent", keyBack))
+		if err == nil && !w.Keyboard.Empty() {
+			s.note(keyboard + " was open, and Back closes that first")
+		}
+		return err
 	})
 }

@@ -74,6 +74,11 @@ func TestTheKeyboardIsClosedRatherThanTapped(t *testing.T) {
 	if closed, err := r.MakeRoom(t.Context()); closed || err != nil || len(r.ran("input", "keyevent", "4")) != 1 {
 		t.Errorf("Back was pressed with no keyboard to take it: %v", err)
 	}
+	r.ok(r.Click(t.Context(), r.aim("Note"), once))
+	r.ok(r.Back(t.Context()))
+	if notes, _, _ := r.Settle(t.Context()); len(notes) != 2 {
+		t.Errorf("the notes on two closings are %q", notes)
+	}
 }
 
 func TestOtherTouches(t *testing.T) {
