@@ -69,7 +69,7 @@ func (p Phone) PushProgram(ctx context.Context, path string) (version string, er
 
 // StartCommand returns a command that runs the pushed program. Android has no home folder and no /tmp.
 func (p Phone) StartCommand() string {
-	return p.adbShell("cd " + folder + " && AGENTKIT_HOME=$PWD/agentkit-state TMPDIR=$PWD ./agentkit call --with adb adb.snapshot")
+	return p.adbShell("cd " + folder + " && HOME=$PWD TMPDIR=$PWD AGENTKIT_HOME=$PWD/agentkit-state ./agentkit call --with adb adb.snapshot")
 }
 
 // misfit says why a phone with these ABIs cannot run a program, or returns "".

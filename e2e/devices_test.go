@@ -1,0 +1,119 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"agentkit/bridges/android/adbd"
+	"agentkit/bridges/android/link"
+	"agentkit/bridges/android/simphone"
+)
+
+// devices runs that verb, and checks that it prints the patterns in order.
+func (e example) devices(code int, args string, patterns ...string) string {
+	e.t.Helper()
+	r := e.agentkit(code, strings.Fields("devices "+args)...)
+	wantInOrder(e.t, r.stdout+r.stderr, patterns...)
+	return r.stdout
+}
+
+func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
+	t.Parallel()
+	e := example{testWorld(t, ""), t}
+	server := e.useAdb()
+	e.devices(0, "", "No phones")
+	e.devices(0, "--json", `^\[\]`)
+	e.devices(1, "check", `link +error: no phone`, `fix: agentkit devices`)
+	e.devices(1, "disconnect", "no phone")
+	e.devices(2, "connect 127.0.0.1:port", "HOST:PORT")
+	e.devices(2, "pair 127.0.0.1:1", "CODE is missing")
+	e.devices(2, "pair 127.0.0.1:1 12345", "six digits")
+	e.devices(2, "--server nowhere", "a host and a port")
+	e.devices(2, "chek", "unexpected argument")
+
+	daemon, err := adbd.Listen(e.newPhone(simphone.Options{}), adbd.Options{Model: "Simulated"})
+	check(t, err)
+	defer func() { check(t, daemon.Close()) }()
+	first := daemon.Address()
+	e.devices(1, "pair "+first+" 123456", "too old to pair|pairing with") // the simulated phone does not pair
+	e.devices(0, "connect "+first, first+": connected")
+	e.devices(0, "check", first, "Android 14", "sim.launcher", `\d+ elements, from uiautomator`, "1080 × 2400", "warning: only ASCII", "fix: agentkit devices setup")
+
+	shy := server.Attach(t, e.newPhone(simphone.Options{}), adbd.Options{Unauthorized: true})
+	second := shy.Address()
+	e.devices(0, "", first+` +ready +network +Simulated`, second+`: unlock it and accept`)
+	var listed []struct {
+		Serial, State, Advice string
+		Ready                 bool
+	}
+	check(t, json.Unmarshal([]byte(e.devices(0, "--json")), &listed))
+	for _, d := range listed {
+		if len(listed) != 2 || d.Ready != (d.Serial == first) || d.Ready != (d.Advice == "") || d.Ready != (d.State == "device") {
+			t.Errorf("got %+v", listed)
+		}
+	}
+	e.devices(1, "check --json --serial "+second, `"ok":false`, "unauthorized")
+	shy.Authorize()
+	e.devices(1, "check", second)
+	e.devices(2, "disconnect", "ADDRESS is missing")
+
+	e.write("portal.apk", string(simphone.APK("com.mobilerun.portal")))
+	e.devices(2, "setup dataflow.yml -s "+second, "not a zip")
+	e.devices(0, "setup portal.apk -s "+second, "com.mobilerun.portal: installed")
+	e.devices(0, "check -s "+second, "from portal", "through portal")
+	e.devices(0, "check -s "+first, "from uiautomator")
+
+	e.devices(0, "disconnect "+second, second+": disconnected")
+	e.devices(0, "disconnect", first+": disconnected")
+	e.devices(0, "", "No phones")
+}
+
+// hostedPhone is a simulated phone with this machine's processor. What is pushed to it really runs.
+type hostedPhone struct {
+	*simphone.Phone
+	program string
+}
+
+func (p hostedPhone) Push(ctx context.Context, _ string, mode fs.FileMode, content io.Reader) error {
+	return link.Local().Push(ctx, p.program, mode, content)
+}
+
+func (p hostedPhone) Run(ctx context.Context, c link.Command) (int, error) {
+	if args, ok := strings.CutPrefix(c.Line, "/data/local/tmp/agentkit "); ok {
+		c.Line = link.Quote(p.program) + " " + args
+		return link.Local().Run(ctx, c)
+	}
+	return p.Phone.Run(ctx, c)
+}
+
+func TestDevicesPushesThisProgram(t *testing.T) {
+	t.Parallel()
+	abi := map[string]string{"amd64": "x86_64", "arm64": "arm64-v8a"}[runtime.GOARCH]
+	if abi == "" {
+		t.Skip("needs a 64-bit PC or board")
+	}
+	e := example{testWorld(t, ""), t}
+	phone := hostedPhone{e.newPhone(simphone.Options{}), e.path("pushed")}
+	phone.Intercept(func(c *simphone.Call, run func() int) int {
+		if strings.Join(c.Argv, " ") != "getprop ro.product.cpu.abilist" {
+			return run()
+		}
+		return c.Say("%s", abi)
+	})
+	e.useAdb().Attach(t, phone, adbd.Options{})
+
+	e.devices(2, "push "+filepath.Join(binDir, "agentkit-native"), "linked dynamically", "GOARCH="+runtime.GOARCH+" go build")
+	if _, err := os.Stat(phone.program); err == nil {
+		t.Error("an unfit program was copied")
+	}
+	e.devices(0, "push", `/data/local/tmp/agentkit: agentkit \S+ runs on the phone`, `adb -s \S+ shell .*AGENTKIT_HOME=`)
+}
