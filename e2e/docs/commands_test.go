@@ -13,6 +13,10 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"agentkit/bridges/android/adb/adbtest"
+	"agentkit/bridges/android/adbd"
+	"agentkit/bridges/android/simphone"
 )
 
 const patience = 3 * time.Minute
@@ -36,7 +40,18 @@ func install(t *testing.T) (bin string) {
 
 func newTerminal(t *testing.T, bin string) terminal {
 	return terminal{t: t, dir: root, env: append(os.Environ(),
-		"CGO_ENABLED=0", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))}
+		"CGO_ENABLED=0", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"ADB_SERVER_SOCKET=localfilesystem:"+filepath.Join(bin, "no-adb-server"))} // so that no page reaches a real phone
+}
+
+// withPhone adds a real adb server of the terminal's own, with one simulated phone.
+func (term terminal) withPhone() terminal {
+	phone := simphone.New(simphone.Options{Portal: simphone.NewPortal})
+	term.t.Cleanup(func() { _ = phone.Close() })
+	server := adbtest.Start(term.t)
+	server.Attach(term.t, phone, adbd.Options{Model: "Simulated phone"})
+	term.env = append(term.env, server.Env()...)
+	return term
 }
 
 // command's context stands for Ctrl-C, which reaches the whole process group.
@@ -111,7 +126,11 @@ func TestPages(t *testing.T) {
 				}
 			}
 			for _, block := range p.blocks("console") {
-				playTranscript(newTerminal(t, bin), block)
+				if strings.Contains(block, "$ agentkit devices") {
+					t.Run("phone", func(t *testing.T) { playTranscript(newTerminal(t, bin).withPhone(), block) })
+				} else {
+					playTranscript(newTerminal(t, bin), block)
+				}
 			}
 			for _, block := range p.blocks("sh") {
 				playSetUp(newTerminal(t, bin), strings.TrimSpace(block))
@@ -125,6 +144,8 @@ func playTranscript(term terminal, block string) {
 	for _, line := range strings.Split(strings.TrimSpace(block), "\n") {
 		next, isCommand := strings.CutPrefix(line, "$ ")
 		switch background, isBackground := strings.CutSuffix(next, " &"); {
+		case isCommand && isBackground && strings.HasPrefix(next, "go run ./examples/"):
+			term.start(background, "\n", 1)
 		case isCommand && isBackground:
 			term.start(background, " started (", 3)
 		case isCommand && next == `cd "$(mktemp -d)"`:
