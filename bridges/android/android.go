@@ -19,7 +19,7 @@ import (
 const (
 	// scratch is the one folder that the shell can write and the package manager can read.
 	scratch = "/data/local/tmp/"
-	// tidyTime bounds the removal of a scratch file, which goes on after its caller has given up.
+	// tidyTime is how long the removal of a scratch file goes on after its caller has given up.
 	tidyTime  = 2 * time.Second
 	pollEvery = 100 * time.Millisecond
 	maxQuoted = 400
@@ -51,10 +51,20 @@ func (p *Phone) tell(ctx context.Context, words ...string) (link.Output, error) 
 
 // tidy removes a scratch file, if the phone is still there.
 func (p *Phone) tidy(ctx context.Context, path string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
+	ctx, cancel := linger(ctx)
 	defer cancel()
 	_, err := p.tell(ctx, "rm", "-f", path)
 	return err
+}
+
+// linger returns a context that ends tidyTime after ctx.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(tidyTime, cancel) })
+	return later, func() {
+		stop()
+		cancel()
+	}
 }
 
 // classify makes a refusal of a link's error after which nothing was done.

@@ -3,9 +3,14 @@ package android
 import (
 	"context"
 	"strconv"
+	"time"
 
+	"agentkit/bridges/android/window"
 	"agentkit/bridges/uitree"
 )
+
+// unlockTime is ample for the lock screen to fade.
+const unlockTime = 2 * time.Second
 
 // keycode holds no key that works the focused control, such as Enter, Space or the middle of a D-pad.
 func keycode(name string) int {
@@ -42,12 +47,20 @@ func (p *Phone) unlock(ctx context.Context) error {
 		return err
 	}
 	if !can {
-		return uitree.Refuse(uitree.Declined, "Android 5 has no command to unlock: press wake, and swipe up")
+		return uitree.Refuse(uitree.Declined, "Android 5 has no command to unlock; do it by hand, or set its screen lock to None")
 	}
 	if err := p.SystemKey(ctx, "wake"); err != nil {
 		return err
 	}
-	return p.order(ctx, "dismiss its lock screen", "wm", "dismiss-keyguard")
+	if err := p.order(ctx, "dismiss its lock screen", "wm", "dismiss-keyguard"); err != nil {
+		return err
+	}
+	open := func(s window.State) bool { return !s.Asleep && !s.Locked }
+	state, err := p.await(ctx, unlockTime, open)
+	if err == nil && !open(state) {
+		return uitree.Refuse(uitree.Declined, "the phone is still locked, since it asks for a PIN or the like; unlock it by hand")
+	}
+	return err
 }
 
 func (p *Phone) shade(ctx context.Context, verb, oldCall string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"agentkit/bridges/android/link"
 	"agentkit/bridges/android/window"
@@ -52,21 +53,20 @@ func (p *Phone) Launch(ctx context.Context, app string) error {
 	return uitree.Refuse(uitree.Declined, "%s has no icon to start it by, or is disabled; name one of its activities, as in %s/.MainActivity", pkg, pkg)
 }
 
-// Await waits until a package has the focus, or a request for a permission has. When ctx ends
-// first, it returns the last state that it saw, and an error only if it saw none.
-func (p *Phone) Await(ctx context.Context, pkg string) (last window.State, err error) {
-	for seen := false; ; {
-		state, failure := window.Read(ctx, p.link)
-		if failure == nil {
-			if state.Package == pkg || AsksPermission(state) {
-				return state, nil
-			}
-			last, seen, err = state, true, nil
-		} else if !seen {
-			err = failure
+// Await waits until a package has the focus, or a request for a permission has, and returns
+// what is in front by then. It looks at least once, however short the time.
+func (p *Phone) Await(ctx context.Context, pkg string, most time.Duration) (window.State, error) {
+	return p.await(ctx, most, func(s window.State) bool { return s.Package == pkg || AsksPermission(s) })
+}
+
+func (p *Phone) await(ctx context.Context, most time.Duration, wanted func(window.State) bool) (window.State, error) {
+	for began := time.Now(); ; {
+		state, err := window.Read(ctx, p.link)
+		if err == nil && wanted(state) || time.Since(began) >= most {
+			return state, err
 		}
 		if !pause(ctx) {
-			return last, err
+			return state, context.Cause(ctx)
 		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 // levels are in rising order.
 const levels = "VDIWEF"
 
+// maxLogLines is more than a phone holds, unless its log was enlarged.
+const maxLogLines = 100_000
+
 // LogLine is one line of the phone's log.
 type LogLine struct {
 	Time time.Time
@@ -36,18 +39,18 @@ type LogQuery struct {
 	After time.Time
 }
 
-// Logcat returns the lines that the phone still holds, oldest first.
-func (p *Phone) Logcat(ctx context.Context, q LogQuery) ([]LogLine, error) {
+// Logcat returns the lines that the phone still holds, oldest first. It searches the latest
+// 100,000, and cut is set if the query reaches further back.
+func (p *Phone) Logcat(ctx context.Context, q LogQuery) (lines []LogLine, cut bool, err error) {
 	now, err := p.Now(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	// logcat's own filters differ by version, and would drop the lines that say whose a process is.
-	out, err := p.ask(ctx, "logcat -d -v threadtime")
+	out, err := p.ask(ctx, "logcat -d -v threadtime -t "+strconv.Itoa(maxLogLines))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	var lines []LogLine
 	for text := range strings.Lines(string(out.Stdout)) {
 		if line, ok := parseLogLine(text, now); ok {
 			lines = append(lines, line)
@@ -55,20 +58,21 @@ func (p *Phone) Logcat(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	}
 	if out.Status != 0 {
 		out.Stdout = out.Stdout[max(0, len(out.Stdout)-maxQuoted/2):]
-		return nil, uitree.Refuse(uitree.Unavailable, "logcat failed: %s", said(out))
-	}
-	if q.App != nil {
-		running, err := p.processes(ctx)
-		if err != nil {
-			return nil, err
-		}
-		lines = ofApp(lines, running, q.App)
+		return nil, false, uitree.Refuse(uitree.Unavailable, "logcat failed: %s", said(out))
 	}
 	if from := now.Add(-q.Since - time.Nanosecond); q.Since > 0 && from.After(q.After) {
 		q.After = from
 	}
+	cut = len(lines) >= maxLogLines && lines[0].Time.After(q.After)
+	if q.App != nil {
+		running, err := p.processes(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		lines = ofApp(lines, running, q.App)
+	}
 	q.Contains = strings.ToLower(q.Contains)
-	return slices.DeleteFunc(lines, func(l LogLine) bool { return !q.chooses(l) }), nil
+	return slices.DeleteFunc(lines, func(l LogLine) bool { return !q.chooses(l) }), cut, nil
 }
 
 func (q LogQuery) chooses(l LogLine) bool {

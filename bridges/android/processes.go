@@ -42,9 +42,15 @@ func ownerOf(process string) string {
 }
 
 // ofApp keeps the lines that an app's processes wrote. A number is used again after its
-// process ends, so the log's own reports of starts count before the list of what runs now.
-func ofApp(lines []LogLine, running map[int]string, is func(pkg string) bool) []LogLine {
-	owners := running
+// process ends, so the log's own reports of starts count before owners, which is what runs now.
+func ofApp(lines []LogLine, owners map[int]string, is func(pkg string) bool) []LogLine {
+	for _, l := range lines {
+		// A crash names its process, whose start may have left the log.
+		if name, ok := strings.CutPrefix(l.Message, "Process: "); ok && l.Tag == "AndroidRuntime" && owners[l.PID] == "" {
+			name, _, _ = strings.Cut(name, ",")
+			owners[l.PID] = ownerOf(name)
+		}
+	}
 	for _, l := range lines {
 		if pid, _ := started(l); pid != 0 {
 			delete(owners, pid)
@@ -53,11 +59,6 @@ func ofApp(lines []LogLine, running map[int]string, is func(pkg string) bool) []
 	return slices.DeleteFunc(lines, func(l LogLine) bool {
 		if pid, pkg := started(l); pid != 0 {
 			owners[pid] = pkg
-		}
-		// A crash names its process in its second line, even when the start has left the log.
-		if name, ok := strings.CutPrefix(l.Message, "Process: "); ok && l.Tag == "AndroidRuntime" && owners[l.PID] == "" {
-			name, _, _ = strings.Cut(name, ",")
-			owners[l.PID] = ownerOf(name)
 		}
 		return !IsPackage(owners[l.PID]) || !is(owners[l.PID])
 	})

@@ -89,15 +89,16 @@ type stopAppParams struct {
 	App string `json:"app" required:"true" doc:"A package, such as com.android.settings, or with the Droidrun Portal an app's name"`
 }
 
-func (a *actions) stopApp(ctx context.Context, p stopAppParams) (screen.Result, error) {
+// stopApp does not look at the screen, since what it uncovers is seldom among the node's apps.
+func (a *actions) stopApp(ctx context.Context, p stopAppParams) (node.None, error) {
 	pkg, err := a.resolve(ctx, p.App)
 	if err == nil {
 		err = a.mayStop(ctx, pkg)
 	}
 	if err != nil {
-		return screen.Result{}, err
+		return node.None{}, err
 	}
-	return a.actor.Act(ctx, func(ctx context.Context) error { return a.phone.Stop(ctx, pkg) })
+	return node.None{}, screen.Classify(a.phone.Stop(ctx, pkg))
 }
 
 // mayStop has the owner asked about the Portal, which does not come back by itself.

@@ -14,9 +14,6 @@ import (
 	"agentkit/nodes/internal/screen"
 )
 
-// leastWait leaves time for one look at what is in front, however short the timeout.
-const leastWait = time.Second
-
 type launchParams struct {
 	App     string        `json:"app" required:"true" doc:"A package, PACKAGE/ACTIVITY, or with the Droidrun Portal an app's name"`
 	Restart bool          `json:"restart" doc:"End the app first, so that it starts afresh"`
@@ -77,17 +74,14 @@ func (a *actions) arrival(ctx context.Context, pkg string, timeout time.Duration
 	if deadline, ok := ctx.Deadline(); ok {
 		timeout = min(timeout, time.Until(deadline)*3/4)
 	}
-	timeout = max(timeout, leastWait)
-	waiting, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	front, err := a.phone.Await(waiting, pkg)
+	front, err := a.phone.Await(ctx, pkg, timeout)
 	switch {
-	case err == nil && front.Package == pkg:
+	case err != nil:
+		return "", node.Errorf(node.Unknown, "%s was started, but the phone did not say what is in front: %v", pkg, err)
+	case front.Package == pkg:
 		return "", nil
-	case err == nil && android.AsksPermission(front):
+	case android.AsksPermission(front):
 		return "Android is asking for a permission, in front of the app", nil
-	case err != nil || ctx.Err() != nil:
-		return "", node.Errorf(node.Unknown, "%s was started, but the phone did not say what is in front: %v", pkg, cmp.Or(err, context.Cause(ctx)))
 	}
 	other := cmp.Or(front.Package, "nothing")
 	if front.Package != "" && !a.allowed.has(other) {

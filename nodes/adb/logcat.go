@@ -38,7 +38,7 @@ func (a *actions) logcat(ctx context.Context, p logcatParams) (r logcatResult, e
 	if err != nil {
 		return r, err
 	}
-	lines, err := a.phone.Logcat(ctx, q)
+	lines, cut, err := a.phone.Logcat(ctx, q)
 	if err != nil {
 		return r, screen.Classify(err)
 	}
@@ -52,7 +52,7 @@ func (a *actions) logcat(ctx context.Context, p logcatParams) (r logcatResult, e
 		kept = append(kept, text)
 	}
 	slices.Reverse(kept)
-	r = logcatResult{Text: strings.Join(kept, ""), Count: len(lines), Truncated: len(kept) < len(lines), Last: p.After}
+	r = logcatResult{Text: strings.Join(kept, ""), Count: len(lines), Truncated: cut || len(kept) < len(lines), Last: p.After}
 	if len(lines) > 0 {
 		r.Last = lines[len(lines)-1].Time.Format(logTime)
 	}
