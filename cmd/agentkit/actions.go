@@ -27,7 +27,7 @@ func actionRows(actions []catalog.Action) (rows [][]string) {
 	for _, action := range actions {
 		rows = append(rows, []string{action.Name, action.Risk, action.Description})
 		for _, param := range schema.List(parseSchema(action.Params)) {
-			rows = append(rows, []string{"  " + param.Name + "=", param.Type, about(param)})
+			rows = append(rows, fieldRow("  "+param.Name+"=", param.Type, about(param)))
 		}
 	}
 	return rows

@@ -116,14 +116,17 @@ func portRows(ports []portView, open bool, note string) (rows [][]string) {
 // maxChoicesWidth keeps one long list of choices from pushing every description off the screen.
 const maxChoicesWidth = 32
 
+func fieldRow(name, kind, text string) []string {
+	if len(kind) > maxChoicesWidth && strings.Contains(kind, "|") {
+		kind, text = "choice", text+". Takes "+kind
+	}
+	return []string{name, kind, text}
+}
+
 // configRows describes each field of a config, and below it the fields that it holds.
 func configRows(prefix string, spec *schema.Schema) (rows [][]string) {
 	for _, field := range schema.List(spec) {
-		kind, text := field.Type, about(field)
-		if len(kind) > maxChoicesWidth && strings.Contains(kind, "|") {
-			kind, text = "choice", text+". Takes "+kind
-		}
-		rows = append(rows, []string{prefix + field.Name, kind, text})
+		rows = append(rows, fieldRow(prefix+field.Name, field.Type, about(field)))
 		if field.Inner != nil {
 			rows = append(rows, configRows(prefix+field.Prefix, field.Inner)...)
 		}
