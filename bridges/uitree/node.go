@@ -108,6 +108,11 @@ func (r Rect) Center() Point { return Point{(r.X0 + r.X1) / 2, (r.Y0 + r.Y1) / 2
 // Contains reports whether p lies in r.
 func (r Rect) Contains(p Point) bool { return r.X0 <= p.X && p.X < r.X1 && r.Y0 <= p.Y && p.Y < r.Y1 }
 
+// Intersect returns the part of r that lies in s, which may be empty.
+func (r Rect) Intersect(s Rect) Rect {
+	return Rect{max(r.X0, s.X0), max(r.Y0, s.Y0), min(r.X1, s.X1), min(r.Y1, s.Y1)}
+}
+
 // Update is a change to a tree, as in AccessKit: it holds each node that is new
 // or different, and a node is removed by no longer being anyone's child.
 type Update struct {

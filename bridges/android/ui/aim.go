@@ -18,7 +18,7 @@ const closeLimit = 3 * time.Second
 func (s *Screen) Aim(ctx context.Context, id uitree.ID) (uitree.Spot, error) {
 	seen, spot, err := s.reach(id)
 	n := seen.tree.Node(id)
-	if err == nil || n == nil || intersect(n.Bounds, seen.window.Keyboard).Empty() {
+	if err == nil || n == nil || n.Bounds.Intersect(seen.window.Keyboard).Empty() {
 		return spot, err
 	}
 	if _, err := s.MakeRoom(ctx); err != nil {
@@ -63,6 +63,9 @@ func (s *Screen) under(at uitree.Point) (*sight, uitree.ID, error) {
 	}
 	if seen.window.Keyboard.Contains(at) {
 		return nil, 0, uitree.Refuse(uitree.Obscured, "%s is at x %g, y %g; use type or press for keys, or back to close it", keyboard, at.X, at.Y)
+	}
+	if cover := s.tracker.CoverAt(at); cover != nil {
+		return nil, 0, uitree.Refuse(uitree.Obscured, "%s is at x %g, y %g, above the app; system_key works the system's bars", cover.Name, at.X, at.Y)
 	}
 	id, ok := s.tracker.At(at)
 	if !ok {
@@ -125,10 +128,10 @@ func (s *Screen) hits(spots []uitree.Spot) (seen *sight, hits []uitree.ID, err e
 	return seen, hits, nil
 }
 
-// unmoved refuses if the window, its rotation or the keyboard are no longer those of a look.
+// unmoved refuses if the window, its rotation or what lies above it are no longer those of a look.
 func (s *Screen) unmoved(ctx context.Context, seen *sight) error {
 	w, err := s.front(ctx)
-	if err == nil && (!sameWindow(w, seen.window) || w.Keyboard != seen.window.Keyboard) {
+	if err == nil && (!sameWindow(w, seen.window) || w.Keyboard != seen.window.Keyboard || !slices.Equal(w.Overlays, seen.window.Overlays)) {
 		err = errMoved()
 	}
 	return err
@@ -180,8 +183,4 @@ func within(tree *uitree.Tree, id, outer uitree.ID) bool {
 		}
 	}
 	return false
-}
-
-func intersect(a, b uitree.Rect) uitree.Rect {
-	return uitree.Rect{X0: max(a.X0, b.X0), Y0: max(a.Y0, b.Y0), X1: min(a.X1, b.X1), Y1: min(a.Y1, b.Y1)}
 }

@@ -3,6 +3,8 @@ package ui
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"agentkit/bridges/android/views"
@@ -146,7 +148,12 @@ func sceneOf(roots []*views.View, w window.State) views.Scene {
 		scene.Package, scene.Activity = roots[0].Package, ""
 	}
 	if !w.Keyboard.Empty() {
-		scene.Covers = []views.Cover{{Name: keyboard, Bounds: w.Keyboard}}
+		scene.Covers = []views.Cover{{Name: keyboard, Bounds: w.Keyboard, Crowds: true}}
+	}
+	for _, overlay := range w.Overlays {
+		if !slices.ContainsFunc(roots, func(root *views.View) bool { return root.Package == overlay.Package }) {
+			scene.Covers = append(scene.Covers, views.Cover{Name: fmt.Sprintf("a window of %.200q", overlay.Package), Bounds: overlay.Bounds})
+		}
 	}
 	return scene
 }

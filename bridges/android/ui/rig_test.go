@@ -2,6 +2,7 @@ package ui
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -94,6 +95,18 @@ func (r *rig) instead(program string, f func(c *simphone.Call, run func() int) i
 			return run()
 		}
 		return f(c, run)
+	})
+}
+
+// rewrite edits what one program prints.
+func (r *rig) rewrite(program string, edit func(string) string) {
+	r.instead(program, func(c *simphone.Call, run func() int) int {
+		var printed strings.Builder
+		stdout := c.Stdout
+		c.Stdout = &printed
+		status := run()
+		_, _ = io.WriteString(stdout, edit(printed.String()))
+		return status
 	})
 }
 

@@ -71,11 +71,11 @@ func (s *Screen) strokes(seen *sight, area uitree.ID, by uitree.Point) (from, to
 	screen := cmp.Or(seen.window.Screen, seen.tree.Root().Bounds)
 	side := min(screen.X1, screen.Y1)
 	margin := edge * side
-	box := intersect(seen.tree.Node(area).Bounds, uitree.Rect{X0: margin, Y0: margin, X1: screen.X1 - margin, Y1: screen.Y1 - margin})
+	box := seen.tree.Node(area).Bounds.Intersect(uitree.Rect{X0: margin, Y0: margin, X1: screen.X1 - margin, Y1: screen.Y1 - margin})
 	if box.Empty() {
 		box = seen.tree.Node(area).Bounds
 	}
-	if covered := intersect(box, seen.window.Keyboard); !covered.Empty() {
+	if covered := box.Intersect(seen.window.Keyboard); !covered.Empty() {
 		box.Y1 = covered.Y0
 	}
 	sideways := math.Abs(by.X) > math.Abs(by.Y)

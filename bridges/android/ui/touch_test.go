@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +28,33 @@ func TestNoTapFollowsATurnOrAnotherWindow(t *testing.T) {
 	r.phone.Do(func() { r.activity.Dialog("Sure?", "", counter("Yes", &clicks)) })
 	r.refuses(r.Click(t.Context(), spot, once), uitree.Unready, "changed")
 	is(r, &clicks, 1)
+}
+
+func TestNoTapGoesToAnotherAppsWindowAbove(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withDumps, withPortal} {
+		r := start(t, o, Options{}, widget.Button("Go", nil))
+		float := func(frame string) {
+			r.rewrite("dumpsys", strings.NewReplacer("  Window #0 ", "  Window #0 Window{f1 u0 Video}:\n"+
+				"    mOwnerUid=1 package=com.example.video\n    mFrame="+frame+"\n  Window #0 ").Replace)
+		}
+		spot := r.aim("Go")
+		float("[0,0][1080,900]")
+		if err := r.Click(t.Context(), spot, once); err == nil {
+			t.Error("a window that came after the look was tapped")
+		}
+		_, err := r.Aim(t.Context(), r.find("Go").ID)
+		r.refuses(err, uitree.Obscured, "com.example.video")
+		_, err = r.At(t.Context(), spot.Point)
+		r.refuses(err, uitree.Obscured, "com.example.video")
+		r.untouched()
+
+		float("[0,0][800,900]")
+		if spot = r.aim("Go"); spot.X < 800 {
+			t.Errorf("it aims at %v", spot)
+		}
+		r.ok(r.Click(t.Context(), spot, once))
+	}
 }
 
 func TestWhatMovesOrIsRenamedIsNotTapped(t *testing.T) {

@@ -40,7 +40,7 @@ func (b *builder) stack(v *View, depth int) error {
 // tapped says that its parent takes clicks on its behalf, as a ListView does for its rows.
 func (b *builder) elements(v *View, clip uitree.Rect, tapped bool) []*element {
 	e := &element{view: v, layer: b.layers[v]}
-	e.Role, e.Bounds, e.AuthorID, e.State = v.role(), intersect(v.Bounds, clip), v.ResourceID, v.state()
+	e.Role, e.Bounds, e.AuthorID, e.State = v.role(), v.Bounds.Intersect(clip), v.ResourceID, v.state()
 	if v.Scrollable || v.isList() || v.isScrollView() {
 		clip = e.Bounds
 	}

@@ -121,5 +121,5 @@ func (e *element) labelFor(control *element, above bool) string {
 
 // level reports whether two elements are on one line.
 func level(a, b *element) bool {
-	return 2*height(intersect(a.Bounds, b.Bounds)) > min(height(a.Bounds), height(b.Bounds))
+	return 2*height(a.Bounds.Intersect(b.Bounds)) > min(height(a.Bounds), height(b.Bounds))
 }

@@ -20,7 +20,6 @@ type Portal struct {
 	// Roots has one view for each window, from the lowest.
 	Roots             []*View
 	Package, Activity string
-	Keyboard          bool
 	// Stale says that the Portal could not read the screen, and gave the tree that it read Age ago.
 	Stale         bool
 	Age           time.Duration
@@ -101,7 +100,6 @@ type portalObject struct {
 	Tree  json.RawMessage `json:"a11y_tree"`
 	Phone struct {
 		PackageName, ActivityName string
-		KeyboardVisible           bool
 	} `json:"phone_state"`
 	Device struct {
 		Screen struct{ Width, Height int } `json:"screen_bounds"`
@@ -162,7 +160,7 @@ func (r *portalReader) object(j jsonAt, wrappings int) error {
 	}
 	r.Package, r.Activity = cmp.Or(o.Phone.PackageName, r.Package), cmp.Or(o.Phone.ActivityName, r.Activity)
 	r.Width, r.Height = max(o.Device.Screen.Width, r.Width), max(o.Device.Screen.Height, r.Height)
-	r.Keyboard, r.Stale = r.Keyboard || o.Phone.KeyboardVisible, r.Stale || o.Degraded
+	r.Stale = r.Stale || o.Degraded
 	r.Age = max(r.Age, time.Duration(min(o.SnapshotAgeMs, 1<<40))*time.Millisecond)
 	if o.ClassName != nil {
 		nodes := make([]portalNode, 1)

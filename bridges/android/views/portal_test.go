@@ -42,7 +42,7 @@ func TestEveryShapeOfReplyGivesTheTreeOfTheDump(t *testing.T) {
 		expect(t, saved(t, resaved(reply)[rapid.IntRange(0, 5).Draw(t, "saving")]).Snapshot(0, 0).Text, garden)
 	})
 	p, err := ParsePortal([]byte(state))
-	if err != nil || p.Package != "org.example.garden" || p.Activity != ".Beds" || !p.Keyboard || p.Stale || p.Width != 1080 || p.Height != 2400 {
+	if err != nil || p.Package != "org.example.garden" || p.Activity != ".Beds" || p.Stale || p.Width != 1080 || p.Height != 2400 {
 		t.Fatalf("got %+v, %v", p, err)
 	}
 	if list := p.Roots[0].Children[0].Children[3]; !list.AtStart || list.AtEnd {

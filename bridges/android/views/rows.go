@@ -18,7 +18,7 @@ func (e *element) band() {
 	rows := 0
 	for rest := e.children; len(rest) > 0; {
 		n := 1
-		for n < len(rest) && level(rest[0], rest[n]) && intersect(rest[0].Bounds, rest[n].Bounds).Empty() {
+		for n < len(rest) && level(rest[0], rest[n]) && rest[0].Bounds.Intersect(rest[n].Bounds).Empty() {
 			n++
 		}
 		if line := rest[:n:n]; slices.ContainsFunc(line, (*element).isText) && slices.ContainsFunc(line, (*element).isControl) {

@@ -54,7 +54,7 @@ func savedPortal(data []byte) (*uitree.Tree, error) {
 	}
 	screen := uitree.Rect{X1: float64(p.Width), Y1: float64(p.Height)}
 	// A size that leaves out the system's bars, or is from before a rotation, must not cut the tree.
-	if root := p.Roots[0].Bounds; intersect(root, screen) != root {
+	if root := p.Roots[0].Bounds; root.Intersect(screen) != root {
 		screen = uitree.Rect{}
 	}
 	tree, err := alone(Scene{Roots: p.Roots, Package: p.Package, Activity: p.Activity, Screen: screen})

@@ -27,6 +27,8 @@ type Cover struct {
 	// Name completes "it is covered by".
 	Name   string
 	Bounds uitree.Rect
+	// Crowds is set for one that pushes views out of sight while it shows, as the keyboard does.
+	Crowds bool
 }
 
 // build returns the scene's elements, which have no ids yet, and whether it is a dialog or a popup.

@@ -17,7 +17,7 @@ const (
 // At returns what takes a touch at a point of the latest tree: a control, or else what shows
 // there. It reports false off the screen, and under a [Cover].
 func (t *Tracker) At(p uitree.Point) (uitree.ID, bool) {
-	if t.root == nil || !t.root.Bounds.Contains(p) && t.top(p, t.root) == t.root || t.coverAt(p) != nil {
+	if t.root == nil || !t.root.Bounds.Contains(p) && t.top(p, t.root) == t.root || t.CoverAt(p) != nil {
 		return 0, false
 	}
 	taker := t.root
@@ -47,7 +47,8 @@ func (t *Tracker) top(p uitree.Point, outer *element) *element {
 	return top
 }
 
-func (t *Tracker) coverAt(p uitree.Point) *Cover {
+// CoverAt returns the cover of the latest scene that takes a touch at a point, or nil.
+func (t *Tracker) CoverAt(p uitree.Point) *Cover {
 	if i := slices.IndexFunc(t.covers, func(c Cover) bool { return c.Bounds.Contains(p) }); i >= 0 {
 		return &t.covers[i]
 	}
@@ -133,7 +134,7 @@ func overlaps(patches []uitree.Rect, r uitree.Rect) bool {
 
 func subtract(patches []uitree.Rect, cut uitree.Rect) (left []uitree.Rect) {
 	for _, p := range patches {
-		c := intersect(p, cut)
+		c := p.Intersect(cut)
 		if c.Empty() {
 			left = append(left, p)
 			continue
@@ -167,7 +168,7 @@ func (t *Tracker) obscured(e *element, exposed []uitree.Rect) error {
 	if len(exposed) > 0 {
 		p = aim(e.Bounds, exposed)
 	}
-	if cover := t.coverAt(p); cover != nil {
+	if cover := t.CoverAt(p); cover != nil {
 		return uitree.Refuse(uitree.Obscured, "%s is covered by %s", what, cover.Name)
 	}
 	hit, ok := t.At(p)

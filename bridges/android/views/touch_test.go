@@ -16,7 +16,7 @@ func drawn(order int) func(*View) { return func(v *View) { v.DrawingOrder = orde
 func TestReachNamesWhatIsInTheWay(t *testing.T) {
 	t.Parallel()
 	typing := activity(button(line(15), "Under"))
-	typing.Covers = []Cover{{"the keyboard", rect(0, 1200, 1000, 2000)}}
+	typing.Covers = []Cover{{"the keyboard", rect(0, 1200, 1000, 2000), true}}
 	popup := activity(button(line(6), "Under"))
 	popup.Roots = append(popup.Roots, view("FrameLayout", rect(0, 500, 1000, 800), text(line(6), "Tip")))
 	for want, s := range map[string]Scene{

@@ -31,7 +31,7 @@ type Tracker struct {
 type window struct {
 	windowKey
 	root *element
-	// clear is the last look at it with no cover. A keyboard pushes elements out of view for a while.
+	// clear is the last look at it with no keyboard, which pushes elements out of view for a while.
 	clear *element
 }
 
@@ -51,7 +51,7 @@ func (t *Tracker) See(s Scene) (*uitree.Tree, error) {
 		return nil, err
 	}
 	w := t.recall(windowKey{s.Window, root.URL, floats})
-	was := w.advance(root, len(s.Covers) > 0)
+	was := w.advance(root, slices.ContainsFunc(s.Covers, func(c Cover) bool { return c.Crowds }))
 	t.root, t.covers, t.takers, t.elements = root, s.Covers, nil, map[uitree.ID]*element{}
 	for e := range root.all() {
 		if old := was[e]; old != nil {

@@ -131,7 +131,7 @@ func TestWhatTheKeyboardPushedOutComesBack(t *testing.T) {
 	}
 	p := newPhone(t).see(form(button(line(15), "Save")))
 	before, typing := p.snapshot(), form()
-	typing.Covers = []Cover{{"the keyboard", rect(0, 1200, 1000, 2000)}}
+	typing.Covers = []Cover{{"the keyboard", rect(0, 1200, 1000, 2000), true}}
 	expect(t, p.see(typing).see(form(button(line(15), "Save"))).snapshot(), before)
 }
 

@@ -111,10 +111,6 @@ func decode(data []byte) ([]byte, error) {
 	return []byte(charset.Decode(rest, encoding)), nil
 }
 
-func intersect(a, b uitree.Rect) uitree.Rect {
-	return uitree.Rect{X0: max(a.X0, b.X0), Y0: max(a.Y0, b.Y0), X1: min(a.X1, b.X1), Y1: min(a.Y1, b.Y1)}
-}
-
 func width(r uitree.Rect) float64  { return r.X1 - r.X0 }
 func height(r uitree.Rect) float64 { return r.Y1 - r.Y0 }
 func area(r uitree.Rect) float64   { return width(r) * height(r) }

@@ -121,7 +121,7 @@ func (w *world) scene() Scene {
 	list.Scrollable = len(w.rows)*rowHeight > listHeight
 	for i, r := range w.rows {
 		top := listTop + i*rowHeight - w.offset
-		at := func(x0, y0, x1, y1 int) uitree.Rect { return intersect(rect(x0, top+y0, x1, top+y1), port) }
+		at := func(x0, y0, x1, y1 int) uitree.Rect { return rect(x0, top+y0, x1, top+y1).Intersect(port) }
 		if row = (fact{cut: at(0, 0, 300, 100).Empty()}); i+1 < len(w.rows) {
 			row.above = w.rows[i+1].serial
 		}

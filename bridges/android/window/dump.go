@@ -26,7 +26,7 @@ func scan(text string) *dump {
 	var current *pane
 	var old, elsewhere bool
 	for line := range strings.Lines(text) {
-		inWindow := current != nil && strings.HasPrefix(line, "   ")
+		inWindow := current != nil && (strings.HasPrefix(line, "   ") || current.ragged && !strings.Contains(line, "Window #"))
 		switch line = strings.TrimSpace(line); {
 		case line == "":
 		case inWindow:

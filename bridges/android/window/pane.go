@@ -8,15 +8,19 @@ import (
 	"agentkit/bridges/uitree"
 )
 
-// notFocusable is FLAG_NOT_FOCUSABLE. Flags and types are printed as numbers up to Android 8.
-const notFocusable = 0x8
+// FLAG_NOT_FOCUSABLE and FLAG_NOT_TOUCHABLE. Flags and types are printed as numbers up to Android 8.
+const notFocusable, notTouchable = 0x8, 0x10
 
 // pane is one window.
 type pane struct {
-	id, title, pkg, activity      string
-	keyboard, unfocusable, hidden bool
-	frame, content, region        uitree.Rect
-	hasRegion                     bool
+	id, title, pkg, activity string
+	keyboard, hidden         bool
+	unfocusable, untouchable bool
+	frame, content           uitree.Rect
+	region                   []uitree.Rect
+	// ragged is set within the attributes for other rotations, which Android 13 does not indent.
+	ragged    bool
+	hasRegion bool
 }
 
 // named reads "Window{HASH USER TITLE}".
@@ -39,9 +43,13 @@ func (w *pane) take(line string) {
 		kind := value(line, "ty")
 		w.keyboard = kind == "INPUT_METHOD" || kind == "2011"
 		flags, _ := strconv.ParseUint(strings.TrimPrefix(value(line, "fl"), "#"), 16, 64) // Named flags have a line of their own.
-		w.unfocusable = flags&notFocusable != 0
+		w.unfocusable, w.untouchable = flags&notFocusable != 0, flags&notTouchable != 0
 	case "fl":
-		w.unfocusable = w.unfocusable || slices.Contains(strings.Fields(strings.TrimRight(rest, "}")), "NOT_FOCUSABLE")
+		flags := strings.Fields(strings.TrimRight(rest, "}"))
+		w.unfocusable = w.unfocusable || slices.Contains(flags, "NOT_FOCUSABLE")
+		w.untouchable = w.untouchable || slices.Contains(flags, "NOT_TOUCHABLE")
+	case "paramsForRotation", "Requested w":
+		w.ragged = key == "paramsForRotation"
 	case "mActivityRecord", "mAppToken":
 		w.activity = component(line)
 	case "mViewVisibility":
@@ -57,7 +65,7 @@ func (w *pane) take(line string) {
 	case "touchable region":
 		w.hasRegion = true
 		for n := numbers(rest); len(n) >= 4; n = n[4:] {
-			w.region = union(w.region, uitree.Rect{X0: n[0], Y0: n[1], X1: n[2], Y1: n[3]})
+			w.region = append(w.region, uitree.Rect{X0: n[0], Y0: n[1], X1: n[2], Y1: n[3]})
 		}
 	}
 }
@@ -65,11 +73,11 @@ func (w *pane) take(line string) {
 func (w *pane) shown() bool { return !w.hidden }
 
 // touchable is smaller than a keyboard's frame, which is often the whole screen.
-func (w *pane) touchable() uitree.Rect {
+func (w *pane) touchable() []uitree.Rect {
 	if w.hasRegion {
 		return w.region
 	}
 	area := w.frame
 	area.Y0 += w.content.Y0
-	return area
+	return []uitree.Rect{area}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentkit/bridges/android/link"
@@ -17,11 +18,9 @@ const command = "dumpsys window policy; dumpsys window displays; dumpsys window 
 
 // State describes the phone's own display, which is the one that gestures go to.
 type State struct {
-	// ID is the hash of the window with the focus. It, Title, Package and Activity are
+	// ID is the hash of the window with the focus. It, Package and Activity are
 	// empty while no window has it, as between two activities.
-	ID string
-	// Title is chosen by the app, so it says nothing of who owns the window.
-	Title   string
+	ID      string
 	Package string
 	// Activity is a whole class name. It is empty for a window that belongs to none, such as the notification shade.
 	Activity string
@@ -30,9 +29,18 @@ type State struct {
 	Rotation int
 	// Keyboard is where the soft keyboard takes touches, or empty.
 	Keyboard uitree.Rect
+	// Overlays is where other apps take touches above the window with the focus, as the system's
+	// bars, a notification or a floating video do. The keyboard is not among them.
+	Overlays []Overlay
 	Asleep   bool
 	// Locked is set while the lock screen shows, but not while an app such as the camera is above it.
 	Locked bool
+}
+
+// Overlay is a part of a window.
+type Overlay struct {
+	Package string
+	Bounds  uitree.Rect
 }
 
 // Read asks a phone for its state, in one round trip.
@@ -56,12 +64,15 @@ func Parse(text []byte) (State, error) {
 		Asleep: d.asleep(), Locked: d.locked(),
 	}
 	if w := d.focused(); w != nil {
-		s.ID, s.Title = w.id, w.title
+		s.ID = w.id
 		s.Package, s.Activity = d.owner(w)
+		s.Overlays = d.overlays(w, s.Package)
 	}
 	for _, w := range d.windows {
 		if w.keyboard && w.shown() {
-			s.Keyboard = union(s.Keyboard, w.touchable())
+			for _, part := range w.touchable() {
+				s.Keyboard = union(s.Keyboard, part)
+			}
 		}
 	}
 	return s, nil
@@ -78,6 +89,21 @@ func (d *dump) focused() *pane {
 		return &d.focus
 	}
 	return nil
+}
+
+// overlays leaves out the app's own windows, such as a list of suggestions, which its tree may hold.
+func (d *dump) overlays(focus *pane, app string) (all []Overlay) {
+	for _, w := range d.windows[:max(slices.Index(d.windows, focus), 0)] {
+		if !w.shown() || w.untouchable || w.keyboard || w.pkg == app {
+			continue
+		}
+		for _, part := range w.touchable() {
+			if !part.Empty() {
+				all = append(all, Overlay{w.pkg, part})
+			}
+		}
+	}
+	return all
 }
 
 func (d *dump) owner(w *pane) (pkg, activity string) {
