@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"agentkit/bridges/uitree"
 )
@@ -87,17 +86,6 @@ func (b *builder) looksMultiLine(e *element) bool {
 	return strings.Contains(e.Value, "\n") || height(e.view.Bounds) >= max(width(b.screen), height(b.screen))/8
 }
 
-// conceal keeps a password field one after its "Show" button was pressed.
-func (e *element) conceal(was *element) {
-	if was == nil || was.Role != "passwordInput" || e.Role == was.Role || !e.isField() {
-		return
-	}
-	if e.Value != "" {
-		e.State |= uitree.Filled
-	}
-	e.Role, e.Value = was.Role, ""
-}
-
 // nickname lets a field with no name be found by what it shows. Where that may be a hint,
 // the field goes by the first text that it was seen with, so typing does not rename it.
 func (e *element) nickname(was *element) {
@@ -114,26 +102,6 @@ func (e *element) nickname(was *element) {
 	case !sure:
 		e.Placeholder = e.Value
 	}
-}
-
-// asksForPassword tells the hint of a password field from a password. Android masks that
-// nearly always, but an old one that is set to speak passwords does not, so the words decide.
-func asksForPassword(text string) bool {
-	const (
-		spaced = "password passcode passphrase pin code passwort kennwort contraseña clave senha passe wachtwoord hasło heslo " +
-			"lösenord adgangskode passord salasana şifre parola пароль sandi khẩu पासवर्ड المرور סיסמה"
-		unspaced = "密码 密碼 パスワード 暗証番号 비밀번호 รหัสผ่าน"
-	)
-	if strings.ContainsFunc(text, unicode.IsDigit) && !strings.Contains(text, " ") {
-		return false
-	}
-	prompts := strings.Fields(spaced)
-	for word := range strings.FieldsSeq(strings.ToLower(text)) {
-		if slices.Contains(prompts, strings.TrimRight(word, ":*.…")) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(strings.Fields(unspaced), func(word string) bool { return strings.Contains(text, word) })
 }
 
 // submits returns the name of the button that Enter in a field most likely stands for, which

@@ -14,7 +14,7 @@ type portalNode struct {
 	Text, ContentDescription, Hint, Error string
 	Bounds                                string
 	BoundsInScreen                        *struct{ Left, Top, Right, Bottom int32 }
-	DrawingOrder, WindowID                int
+	DrawingOrder, WindowID, InputType     int
 	RangeInfo                             *struct{ Min, Max, Current float64 }
 
 	IsClickable, IsLongClickable, IsCheckable, IsChecked         bool
@@ -86,7 +86,7 @@ func (n *portalNode) view() (*View, error) {
 		Bounds:       uitree.Rect{X0: float64(b.Left), Y0: float64(b.Top), X1: float64(b.Right), Y1: float64(b.Bottom)},
 		DrawingOrder: n.DrawingOrder, Detail: Full, Disabled: n.IsEnabled != nil && !*n.IsEnabled,
 		Clickable: n.IsClickable, LongClickable: n.IsLongClickable, Checkable: n.IsCheckable, Checked: n.IsChecked,
-		Focusable: n.IsFocusable, Focused: n.IsFocused, Scrollable: n.IsScrollable, Selected: n.IsSelected, Password: n.IsPassword,
+		Focusable: n.IsFocusable, Focused: n.IsFocused, Scrollable: n.IsScrollable, Selected: n.IsSelected, Password: n.IsPassword || n.takesPassword(),
 		Editable: n.IsEditable, MultiLine: n.IsMultiLine, Heading: n.IsHeading, ShowingHint: n.IsShowingHintText,
 	}
 	v.Editable = v.isField()
@@ -98,6 +98,13 @@ func (n *portalNode) view() (*View, error) {
 		v.Range = &uitree.Range{Min: info.Min, Max: info.Max, Now: info.Current}
 	}
 	return v, nil
+}
+
+// takesPassword reports whether the input type is that of a text, web or number password. It stays
+// so while the app shows the password, and IsPassword does not.
+func (n *portalNode) takesPassword() bool {
+	const classAndVariation = 0xfff
+	return slices.Contains([]int{0x81, 0xe1, 0x12}, n.InputType&classAndVariation)
 }
 
 // briefView takes from the class what the short form does not say.

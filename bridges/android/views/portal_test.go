@@ -67,6 +67,16 @@ window [e1]
 	})
 }
 
+func TestAPasswordIsKnownByItsInputType(t *testing.T) {
+	t.Parallel()
+	for inputType, hidden := range map[string]bool{"129": true, "524417": true, "225": true, "18": true, "1": false, "2": false, "33": false} {
+		tree := saved(t, `{"className":"EditText","text":"hunter2","inputType":`+inputType+`,"boundsInScreen":{"right":99,"bottom":9}}`)
+		if got := tree.Snapshot(0, 0).Text; strings.Contains(got, "hunter2") == hidden {
+			t.Errorf("with %s:\n%s", inputType, got)
+		}
+	}
+}
+
 func TestACachedTreeIsMarkedStale(t *testing.T) {
 	t.Parallel()
 	const marks, node = `"degraded":true,"degradedReason":"a11y_timeout","snapshotAgeMs":2500`, `"className":"View","boundsInScreen":{"right":9,"bottom":9}`

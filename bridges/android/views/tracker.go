@@ -18,7 +18,8 @@ const maxWindows = 8
 type Tracker struct {
 	next func() uitree.ID
 	// windows has the latest last.
-	windows []*window
+	windows   []*window
+	passwords passwords
 
 	tree     *uitree.Tree
 	root     *element
@@ -59,7 +60,7 @@ func (t *Tracker) See(s Scene) (*uitree.Tree, error) {
 		} else {
 			e.ID = t.next()
 		}
-		e.conceal(was[e])
+		t.passwords.conceal(e, was[e])
 		e.nickname(was[e])
 		if t.elements[e.ID] = e; e.takes {
 			t.takers = append(t.takers, e)

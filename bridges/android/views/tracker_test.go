@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"agentkit/bridges/uitree"
@@ -188,6 +189,25 @@ func TestASceneHasLimits(t *testing.T) {
 	for want, s := range map[error]Scene{ErrNoRoot: {}, errCrowded: activity(crowd), errTooDeep: activity(deep)} {
 		if _, err := newPhone(t).See(s); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
+
+func TestAShownPasswordStaysHiddenUnderANewID(t *testing.T) {
+	t.Parallel()
+	login := func(toggle string, parts ...any) Scene {
+		return activity(toolbar("Log in"), field(line(1), "someone@example.org"), field(left(2), parts...), button(right(2), toggle))
+	}
+	hidden, shown, elsewhere := login("Show password", "•••••••", password), login("Hide password", "hunter2"), activity(toolbar("Help"))
+	turned := login("Hide password", "hunter2")
+	turned.Window = "another"
+	for name, scenes := range map[string][]Scene{"its button is renamed": {shown}, "it was out of view": {elsewhere, shown}, "it has a new window": {turned}} {
+		p := newPhone(t).see(hidden)
+		for _, scene := range scenes {
+			p.see(scene)
+		}
+		if got := p.snapshot(); strings.Contains(got, "hunter2") || !strings.Contains(got, "someone") {
+			t.Errorf("%s:\n%s", name, got)
 		}
 	}
 }
