@@ -112,6 +112,9 @@ func (s *Screen) hasKeys(ctx context.Context, focus uitree.ID) error {
 	if seen == nil || seen.tree.Focus() != focus {
 		return uitree.Refuse(uitree.Unready, "the keyboard has gone to another element")
 	}
+	if seen.app != seen.window.Package {
+		return uitree.Refuse(uitree.Unready, "keys would not go to %.200q, whose window does not have the keyboard", seen.app)
+	}
 	w, err := s.front(ctx)
 	if err == nil && !sameWindow(w, seen.window) {
 		err = errMoved()

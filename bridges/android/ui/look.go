@@ -25,6 +25,8 @@ const (
 type sight struct {
 	tree   *uitree.Tree
 	window window.State
+	// app is whose views these are, which need not be whose window has the focus.
+	app string
 	// live is set for the Portal's, which does not wait for the screen to be idle.
 	live bool
 	// began and at bound the look, and since is when the same tree was first seen.
@@ -125,7 +127,11 @@ func (s *Screen) see(ctx context.Context) (*sight, error) {
 			return nil, err
 		}
 	}
-	return s.take(sceneOf(roots, after), &sight{window: after, live: live, began: began, at: at, since: at})
+	scene := sceneOf(roots, after)
+	if scene.Package == "" && s.options.Allows != nil {
+		return nil, momentary{uitree.Refuse(uitree.Unready, "the phone does not say which app is in front")}
+	}
+	return s.take(scene, &sight{window: after, app: scene.Package, live: live, began: began, at: at, since: at})
 }
 
 func (s *Screen) take(scene views.Scene, seen *sight) (_ *sight, err error) {

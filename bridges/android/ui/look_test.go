@@ -164,6 +164,13 @@ func TestAnAppThatComesUpInMidLookIsNotShown(t *testing.T) {
 	}
 }
 
+func TestViewsOfNoKnownAppAreNotShown(t *testing.T) {
+	t.Parallel()
+	r := start(t, withDumps, Options{Allows: func(pkg string) bool { return pkg == app }}, widget.Text("Hello"))
+	r.rewrite(strings.NewReplacer(app, "").Replace, "dumpsys", "cat")
+	r.refuses(r.lookError(), uitree.Unready, "which app")
+}
+
 func TestASleepingOrLockedPhoneSaysSo(t *testing.T) {
 	t.Parallel()
 	r := start(t, withPortal, Options{}, widget.Button("Go", nil))

@@ -98,9 +98,12 @@ func (r *rig) instead(program string, f func(c *simphone.Call, run func() int) i
 	})
 }
 
-// rewrite edits what one program prints.
-func (r *rig) rewrite(program string, edit func(string) string) {
-	r.instead(program, func(c *simphone.Call, run func() int) int {
+// rewrite edits what some programs print.
+func (r *rig) rewrite(edit func(string) string, programs ...string) {
+	r.phone.Intercept(func(c *simphone.Call, run func() int) int {
+		if !slices.Contains(programs, c.Argv[0]) {
+			return run()
+		}
 		var printed strings.Builder
 		stdout := c.Stdout
 		c.Stdout = &printed

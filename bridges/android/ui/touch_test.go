@@ -35,8 +35,8 @@ func TestNoTapGoesToAnotherAppsWindowAbove(t *testing.T) {
 	for _, o := range []simphone.Options{withDumps, withPortal} {
 		r := start(t, o, Options{}, widget.Button("Go", nil))
 		float := func(frame string) {
-			r.rewrite("dumpsys", strings.NewReplacer("  Window #0 ", "  Window #0 Window{f1 u0 Video}:\n"+
-				"    mOwnerUid=1 package=com.example.video\n    mFrame="+frame+"\n  Window #0 ").Replace)
+			r.rewrite(strings.NewReplacer("  Window #0 ", "  Window #0 Window{f1 u0 Video}:\n"+
+				"    mOwnerUid=1 package=com.example.video\n    mFrame="+frame+"\n  Window #0 ").Replace, "dumpsys")
 		}
 		spot := r.aim("Go")
 		float("[0,0][1080,900]")

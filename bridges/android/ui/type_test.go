@@ -120,6 +120,16 @@ func TestNothingIsTypedWhereATapLedElsewhere(t *testing.T) {
 	}
 }
 
+func TestNothingIsTypedWhileAnotherAppHasTheKeyboard(t *testing.T) {
+	t.Parallel()
+	field := note()
+	r := start(t, withDumps, Options{}, field)
+	r.ok(r.Focus(t.Context(), r.find("Note").ID))
+	r.rewrite(strings.NewReplacer("package="+app, "package=com.example.other").Replace, "dumpsys")
+	r.refuses(r.Type(t.Context(), r.find("Note").ID, "secret", false), uitree.Unready, "does not have the keyboard")
+	is(r, &field.Text, "")
+}
+
 func TestOnlyWhatThePhoneCannotShowIsExcused(t *testing.T) {
 	t.Parallel()
 	old, secret := showing{dump: true, hintless: true}, showing{password: true}
