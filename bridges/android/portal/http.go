@@ -25,12 +25,15 @@ const (
 
 // server is the Portal's HTTP server. It listens on all the phone's networks, so it is
 // used where the user has switched it on, and never switched on from here.
-type server struct{ token string }
+type server struct{ token, user string }
 
 // get asks over HTTP if it can. The caller holds c.mu.
 func (c *Client) get(ctx context.Context, endpoint string) (reply, error) {
 	if c.web == nil && time.Since(c.probed) >= probeEvery {
 		c.web, c.probed = c.probe(ctx), time.Now()
+	}
+	if c.web != nil && !ownsPort(ctx, c.link, c.web.user) {
+		c.web = nil
 	}
 	if c.web != nil {
 		answer, err := c.web.get(ctx, c.link, endpoint, httpLimit)
@@ -42,12 +45,13 @@ func (c *Client) get(ctx context.Context, endpoint string) (reply, error) {
 	return c.query(ctx, endpoint)
 }
 
-// probe sends the token only to a server that answers as the Portal does.
+// probe returns nil unless something answers as the Portal does. It sends no token.
 func (c *Client) probe(ctx context.Context) *server {
 	s := new(server)
 	if pong, err := s.get(ctx, c.link, "ping", pingLimit); err != nil || pong.text() != "pong" {
 		return nil
 	}
+	s.user = c.userID(ctx)
 	if answer, err := c.query(ctx, "auth_token"); err == nil { // Old builds have none.
 		s.token = answer.text()
 	}

@@ -105,6 +105,39 @@ func TestAnotherServerOnThePortGetsNoToken(t *testing.T) {
 	}
 }
 
+func TestOnlyThePortalsOwnSocketIsAsked(t *testing.T) {
+	t.Parallel()
+	const (
+		heading = "  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode\n"
+		ours    = "   0: 00000000:1F90 00000000:0000 0A 00000000:00000000 00:00000000 00000000 10200 0 1\n"
+		theirs  = "   1: 0100007F:1F90 00000000:0000 0A 00000000:00000000 00:00000000 00000000 10300 0 2\n"
+		closing = "   2: 0100007F:1F90 0100007F:A000 06 00000000:00000000 03:00000100 00000000 0 0 0\n"
+	)
+	for sockets, web := range map[string]bool{ours + closing: true, theirs: false, ours + theirs: false, theirs + ours: false, "": false} {
+		phone := phoneWith(t, simphone.Options{Portal: simphone.NewPortal, PortalHTTP: true})
+		table := ours
+		phone.Intercept(func(c *simphone.Call, run func() int) int {
+			switch c.Argv[0] {
+			case "cat":
+				_, _ = io.WriteString(c.Stdout, heading+table)
+			case "pm":
+				_, _ = io.WriteString(c.Stdout, "package:"+newPackage+".twin uid:10300\npackage:"+newPackage+" uid:10200,1010200\n")
+			default:
+				return run()
+			}
+			return 0
+		})
+		c := found(t, phone)
+		if _, err := c.State(t.Context()); err != nil || ran(phone, "state_full") {
+			t.Fatalf("got %v, by %q", err, phone.Commands())
+		}
+		phone.Do(func() { table = sockets })
+		if _, err := c.State(t.Context()); err != nil || ran(phone, "state_full") == web {
+			t.Errorf("with %q: got %v, by %q", sockets, err, phone.Commands())
+		}
+	}
+}
+
 func TestEnableKeepsTheOtherServices(t *testing.T) {
 	t.Parallel()
 	const reader = "com.example.reader/com.example.reader.Main$Service"
