@@ -8,28 +8,26 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// confine replaces each of the interpreter's ways to the host.
-func (s *Shell) confine(parent Call) []interp.RunnerOption {
-	var commands atomic.Int64
+var errRunaway = fmt.Errorf("a simulated shell stops at %d commands, or %d MiB of variables", maxCommands, maxVariables>>20)
+
+// confine replaces each of the interpreter's ways to the host, and calls stop at a limit.
+func (s *Shell) confine(parent Call, stop context.CancelCauseFunc) []interp.RunnerOption {
 	return []interp.RunnerOption{
 		func(r *interp.Runner) error { r.Dir = parent.dir; return nil },
 		interp.Env(expand.ListEnviron("PATH=/system/bin", "HOME=/", "USER=shell", "SHELL=/bin/sh",
-			"TMPDIR=/data/local/tmp", "EXTERNAL_STORAGE=/sdcard", pidVariable+"="+strconv.Itoa(parent.shellPID))),
+			"TMPDIR=/data/local/tmp", "EXTERNAL_STORAGE=/sdcard", "UID=2000", "EUID=2000", "GID=2000",
+			parentVariable+"=1", pidVariable+"="+strconv.Itoa(parent.shellPID))),
 		interp.Params(append([]string{"--"}, parent.Argv...)...),
 		interp.CallHandler(func(ctx context.Context, argv []string) ([]string, error) {
-			size := 0
-			for _, v := range interp.HandlerCtx(ctx).Env.Each {
-				size += len(v.Str)
-			}
-			if size > maxVariables || commands.Add(1) > maxCommands {
-				return nil, fmt.Errorf("a simulated shell stops at %d commands, or %d MiB of variables", maxCommands, maxVariables>>20)
+			if sizeOf(interp.HandlerCtx(ctx).Env, argv) > maxVariables || parent.commands.Add(1) > maxCommands {
+				stop(errRunaway) // an error alone ends neither a trap nor the other jobs
+				return nil, errRunaway
 			}
 			return redirectBuiltins(argv)
 		}),
@@ -37,7 +35,13 @@ func (s *Shell) confine(parent Call) []interp.RunnerOption {
 			return func(ctx context.Context, argv []string) error {
 				h, c := interp.HandlerCtx(ctx), parent
 				c.Argv, c.Stdin, c.Stdout, c.Stderr, c.dir = argv, h.Stdin, h.Stdout, h.Stderr, h.Dir
-				if status := s.Exec(ctx, c); status != 0 {
+				var status int
+				if len(argv) == 2 && argv[0] == meter {
+					status, _ = strconv.Atoi(argv[1])
+				} else {
+					status = s.Exec(ctx, c)
+				}
+				if status != 0 {
 					return interp.ExitStatus(status)
 				}
 				return nil
@@ -57,7 +61,26 @@ func (s *Shell) confine(parent Call) []interp.RunnerOption {
 	}
 }
 
-// redirectBuiltins turns the builtins that would look at the host's files or processes into programs.
+// sizeOf estimates the bytes that the variables and a command's words hold.
+func sizeOf(variables expand.Environ, argv []string) (size int) {
+	add := func(words ...string) {
+		for _, word := range words {
+			size += len(word) + 16
+		}
+	}
+	add(argv...)
+	for _, v := range variables.Each {
+		add(v.Str)
+		add(v.List...)
+		for key, value := range v.Map {
+			add(key, value)
+		}
+	}
+	return size
+}
+
+// redirectBuiltins turns the builtins that would look at the host's files or processes into programs,
+// and sends the code that a builtin is given through [parse].
 func redirectBuiltins(argv []string) ([]string, error) {
 	for len(argv) > 1 && (argv[0] == "builtin" || argv[0] == "command") {
 		if argv[1] == "-v" {
@@ -74,42 +97,27 @@ func redirectBuiltins(argv []string) ([]string, error) {
 			break // one of the interpreter's own jobs
 		}
 		fallthrough
-	case "type", "hash", "source", ".":
+	case "type", "hash", "source", ".", "alias", "shopt", "enable", "times":
 		return append([]string{"/system/bin/" + argv[0]}, argv[1:]...), nil
 	case "eval":
-		var line strings.Builder
-		if script, err := parse(strings.Join(argv[1:], " ")); err == nil && syntax.NewPrinter().Print(&line, script) == nil {
-			return []string{"eval", line.String()}, nil
+		script, err := parse(strings.Join(argv[1:], " "))
+		if err != nil {
+			return nil, err
 		}
+		var line strings.Builder
+		err = syntax.NewPrinter().Print(&line, script)
+		return []string{"eval", line.String()}, err
+	case "trap":
+		if len(argv) > 1 && argv[1] == "--" {
+			argv = argv[1:]
+		}
+		if len(argv) > 2 && argv[1] != "-" && argv[1] != "" {
+			code, err := syntax.Quote(argv[1], syntax.LangBash)
+			return append([]string{"trap", "eval " + code}, argv[2:]...), err
+		}
+		return append([]string{"trap"}, argv[1:]...), nil
 	case "pwd":
 		return argv[:1], nil
 	}
 	return argv, nil
-}
-
-// parse reads a line, and rewrites the two expansions that the interpreter would take from the host:
-// $$ becomes the simulated shell's process id, and ~NAME stays as it is.
-func parse(line string) (*syntax.File, error) {
-	script, err := syntax.NewParser(syntax.Variant(syntax.LangMirBSDKorn)).Parse(strings.NewReader(line), "")
-	if err != nil {
-		return nil, fmt.Errorf("syntax error: %w", err)
-	}
-	syntax.Walk(script, func(n syntax.Node) bool {
-		switch n := n.(type) {
-		case *syntax.ParamExp:
-			if n.Param != nil && n.Param.Value == "$" {
-				n.Short, n.Param.Value = false, pidVariable
-			}
-		case *syntax.Word:
-			if len(n.Parts) == 0 {
-				break
-			}
-			if lit, ok := n.Parts[0].(*syntax.Lit); ok && len(lit.Value) > 1 && lit.Value[0] == '~' && lit.Value[1] != '/' {
-				lit.Value = lit.Value[1:]
-				n.Parts = append([]syntax.WordPart{&syntax.SglQuoted{Value: "~"}}, n.Parts...)
-			}
-		}
-		return true
-	})
-	return script, nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Call is one run of a program.
@@ -20,6 +21,7 @@ type Call struct {
 
 	dir             string
 	shellPID, depth int
+	commands        *atomic.Int64 // run so far by the outermost shell and those within it
 }
 
 type noInput struct{}
@@ -35,6 +37,9 @@ func (c *Call) fill() {
 	}
 	if c.Stderr == nil {
 		c.Stderr = io.Discard
+	}
+	if c.commands == nil {
+		c.commands = new(atomic.Int64)
 	}
 	c.dir = resolve("/", c.dir)
 }

@@ -1,5 +1,8 @@
 // Package shell is the simulated phone's shell: mksh's grammar, files in memory, and a few
 // of toybox's tools. It runs none of the host's programs, and sees none of its files or variables.
+//
+// Its limits end a script that runs away. It is no sandbox for a hostile one: a single expansion
+// can still take much memory, and arithmetic on a name held in a variable can reach the host's PPID.
 package shell
 
 import (
@@ -15,9 +18,8 @@ import (
 
 const (
 	self         = "/system/bin/sh"
-	pidVariable  = "KSH_PID"
 	maxVariables = 4 << 20 // bytes in all, checked before each command
-	maxCommands  = 50_000  // of one line, which ends runaway loops and jobs
+	maxCommands  = 50_000  // of one line with the shells that it starts, which ends runaway loops and jobs
 	maxNesting   = 16      // shells within shells
 )
 
@@ -52,15 +54,20 @@ func (s *Shell) Run(ctx context.Context, line string, c Call) int {
 		return c.Fail(1, "%s: can't create pipe - try again", self)
 	}
 	defer hangUp()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	defer context.AfterFunc(ctx, hangUp)()
 
 	c.shellPID = s.NewPID()
 	var writing sync.Mutex
 	stdout, stderr := &serial{&writing, c.Stdout}, &serial{&writing, c.Stderr}
-	runner, err := interp.New(append(s.confine(c), interp.StdIO(stdin, stdout, stderr))...)
+	runner, err := interp.New(append(s.confine(c, stop), interp.StdIO(stdin, stdout, stderr))...)
 	if err == nil {
 		err = runner.Run(ctx, script)
 		runner.WaitBackground()
+	}
+	if errors.Is(context.Cause(ctx), errRunaway) {
+		return c.Fail(1, "%s: %v", self, errRunaway)
 	}
 	if status, ok := errors.AsType[interp.ExitStatus](err); ok || err == nil {
 		return int(status)
