@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -104,88 +101,4 @@ func listDevices(ctx context.Context, cmd *cobra.Command, server *adb.Server, _ 
 		return report(cmd, entries, "No phones. Plug one in with USB debugging on, or for Wi-Fi see `agentkit help devices pair`.")
 	}
 	return reportStored(cmd, entries, inertTable("", rows)+"\n"+advice)
-}
-
-func devicesPairVerb() *cobra.Command {
-	return asksServer(&cobra.Command{
-		Use:   "pair ADDRESS CODE",
-		Short: "Pair with a phone over Wi-Fi",
-		Long: `Pair with a phone over Wi-Fi, which needs Android 11 and adb 30 or later.
-
-On the phone, open Developer options, Wireless debugging, "Pair device with pairing code",
-and give the address and the code that it shows. Then connect to the address on the
-Wireless debugging page itself, which has another port.`,
-		Example: "  agentkit devices pair 192.168.1.20:37099 482913\n  agentkit devices connect 192.168.1.20:41235",
-		Args:    cobra.ExactArgs(2),
-	}, func(ctx context.Context, cmd *cobra.Command, server *adb.Server, args []string) error {
-		if err := checkAddress(args[0]); err != nil {
-			return err
-		}
-		if _, err := strconv.ParseUint(args[1], 10, 32); err != nil || len(args[1]) != 6 {
-			return badInput(errors.New("CODE is the six digits that the phone shows"))
-		}
-		if err := server.Pair(ctx, args[0], args[1]); err != nil {
-			return err
-		}
-		return report(cmd, map[string]string{"paired": args[0]},
-			args[0]+": paired; now `agentkit devices connect` to the address on the Wireless debugging page, which has another port")
-	})
-}
-
-func devicesConnectVerb() *cobra.Command {
-	return asksServer(&cobra.Command{
-		Use:   "connect ADDRESS",
-		Short: "Connect to a phone on the network, at HOST:PORT or port 5555 of HOST",
-		Args:  cobra.ExactArgs(1),
-	}, func(ctx context.Context, cmd *cobra.Command, server *adb.Server, args []string) error {
-		if !strings.Contains(args[0], ":") {
-			args[0] += ":5555"
-		}
-		if err := checkAddress(args[0]); err != nil {
-			return err
-		}
-		if err := server.Connect(ctx, args[0]); err != nil {
-			return err
-		}
-		return report(cmd, map[string]string{"connected": args[0]}, args[0]+": connected")
-	})
-}
-
-func devicesDisconnectVerb() *cobra.Command {
-	return asksServer(&cobra.Command{
-		Use:   "disconnect [ADDRESS]",
-		Short: "Disconnect from a phone on the network",
-		Long:  "Disconnect from a phone on the network. ADDRESS may be left out if there is only one.",
-		Args:  cobra.MaximumNArgs(1),
-	}, func(ctx context.Context, cmd *cobra.Command, server *adb.Server, addresses []string) error {
-		if len(addresses) == 0 {
-			devices, err := server.Devices(ctx)
-			if err != nil {
-				return err
-			}
-			for _, d := range devices {
-				if !d.USB && !strings.HasPrefix(d.Serial, "emulator-") {
-					addresses = append(addresses, d.Serial)
-				}
-			}
-		}
-		switch {
-		case len(addresses) == 0:
-			return errors.New("no phone is connected over the network")
-		case len(addresses) > 1:
-			return badInput(fmt.Errorf("ADDRESS is missing: give one of %q", addresses))
-		}
-		if err := server.Disconnect(ctx, addresses[0]); err != nil {
-			return err
-		}
-		return reportStored(cmd, map[string]string{"disconnected": addresses[0]}, inertLine(addresses[0])+": disconnected")
-	})
-}
-
-func checkAddress(address string) error {
-	host, port, _ := net.SplitHostPort(address) // both are empty after an error
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" {
-		return badInput(fmt.Errorf("ADDRESS is HOST:PORT, such as 192.168.1.20:5555, and %q is not", address))
-	}
-	return nil
 }
