@@ -5,9 +5,11 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -35,6 +37,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	e.devices(1, "check", `link +error: no phone`, `fix: agentkit devices`)
 	e.devices(1, "disconnect", "no phone")
 	e.devices(2, "connect 127.0.0.1:port", "HOST:PORT")
+	e.devices(2, "disconnect 127.0.0.1:port", "HOST:PORT")
 	e.devices(2, "pair 127.0.0.1:1", "CODE is missing")
 	e.devices(2, "pair 127.0.0.1:1 12345", "six digits")
 	e.devices(2, "--server nowhere", "a host and a port")
@@ -46,6 +49,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	first := daemon.Address()
 	e.devices(1, "pair "+first+" 123456", "too old to pair|pairing with") // the simulated phone does not pair
 	e.devices(0, "connect "+first, first+": connected")
+	e.devices(0, "connect --json "+first, `^\{"serial":"`+first+`"\}`)
 	e.devices(0, "check", first, "Android 14", "sim.launcher", `\d+ elements, from uiautomator`, "1080 × 2400", "warning: only ASCII", "fix: agentkit devices setup")
 
 	shy := server.Attach(t, e.newPhone(simphone.Options{}), adbd.Options{Unauthorized: true})
@@ -73,7 +77,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	e.devices(0, "check -s "+first, "from uiautomator")
 
 	e.devices(0, "disconnect "+second, second+": disconnected")
-	e.devices(0, "disconnect", first+": disconnected")
+	e.devices(0, "disconnect --json", `^\{"serial":"`+first+`"\}`)
 	e.devices(0, "", "No phones")
 }
 
@@ -83,8 +87,12 @@ type hostedPhone struct {
 	program string
 }
 
+// Push has another process write the file. A child that a parallel test starts would
+// inherit this one's descriptor for a moment, and the program would fail as "text file busy".
 func (p hostedPhone) Push(ctx context.Context, _ string, mode fs.FileMode, content io.Reader) error {
-	return link.Local().Push(ctx, p.program, mode, content)
+	write := exec.CommandContext(ctx, "sh", "-c", `cat >"$0"`, p.program)
+	write.Stdin = content
+	return errors.Join(write.Run(), os.Chmod(p.program, mode))
 }
 
 func (p hostedPhone) Run(ctx context.Context, c link.Command) (int, error) {
