@@ -17,6 +17,7 @@ import (
 	"agentkit/bridges/android/adb/adbtest"
 	"agentkit/bridges/android/adbd"
 	"agentkit/bridges/android/simphone"
+	"agentkit/bridges/browser/chromium/chromiumtest"
 )
 
 const patience = 3 * time.Minute
@@ -126,9 +127,15 @@ func TestPages(t *testing.T) {
 				}
 			}
 			for _, block := range p.blocks("console") {
-				if strings.Contains(block, "$ agentkit devices") {
+				switch {
+				case strings.Contains(block, "$ agentkit devices"):
 					t.Run("phone", func(t *testing.T) { playTranscript(newTerminal(t, bin).withPhone(), block) })
-				} else {
+				case strings.Contains(block, "/site &"):
+					t.Run("site", func(t *testing.T) {
+						chromiumtest.Need(t)
+						playTranscript(newTerminal(t, bin), block)
+					})
+				default:
 					playTranscript(newTerminal(t, bin), block)
 				}
 			}

@@ -56,6 +56,18 @@ func TestEveryBlockIsOfAKnownLanguage(t *testing.T) {
 	}
 }
 
+// So would an indented one. Only a command that needs a model or a person is shown that way.
+func TestNoOtherCommandIsIndented(t *testing.T) {
+	command := regexp.MustCompile(`(?m)^    (\$ )?(\w+=\S+ )*(agentkit|go|make|adb) .*`)
+	for _, p := range pages(t) {
+		for _, line := range command.FindAllString(fence.ReplaceAllString(p.text, ""), -1) {
+			if !strings.Contains(line, "agentkit do ") && !strings.Contains(line, "agentkit skill record ") {
+				t.Errorf("%s shows a command that no test runs:\n%s", p.path, line)
+			}
+		}
+	}
+}
+
 // The tests of examples, kinds and templates run the files that these patterns match.
 func TestCodeBlocksAreTestedCode(t *testing.T) {
 	for language, patterns := range map[string][]string{
