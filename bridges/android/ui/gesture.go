@@ -43,11 +43,11 @@ func (s *Screen) perform(ctx context.Context, steps func(*gesture) error) error 
 }
 
 // send runs a line that changes the screen, once.
-func (g *gesture) send(ctx context.Context, line string) (link.Output, error) {
+func (g *gesture) send(ctx context.Context, l link.Link, line string) (link.Output, error) {
 	if ctx.Err() != nil {
 		return link.Output{}, context.Cause(ctx)
 	}
-	out, err := link.CaptureLine(ctx, g.link, line)
+	out, err := link.CaptureLine(ctx, l, line)
 	if _, rejected := errors.AsType[*link.Rejected](err); rejected || link.IsUnreachable(err) {
 		return out, err
 	}
@@ -66,7 +66,7 @@ func (g *gesture) send(ctx context.Context, line string) (link.Output, error) {
 
 // input sends a line of "input" commands.
 func (g *gesture) input(ctx context.Context, line string) error {
-	return injected(g.send(ctx, line))
+	return injected(g.send(ctx, g.link, line))
 }
 
 // injected does not repeat what "input" printed, which may hold the text.

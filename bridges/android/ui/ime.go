@@ -87,7 +87,7 @@ func broadcast(text string, replace bool) string {
 }
 
 // commit sends each piece of a text once, whatever the answer: only reading back tells what was typed.
-func (g *gesture) commit(ctx context.Context, method *inputMethod, focus uitree.ID, text string, replace bool) error {
+func (g *gesture) commit(ctx context.Context, l link.Link, method *inputMethod, focus uitree.ID, text string, replace bool) error {
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
@@ -106,7 +106,7 @@ func (g *gesture) commit(ctx context.Context, method *inputMethod, focus uitree.
 		if err := g.hasKeys(ctx, focus); err != nil {
 			return err
 		}
-		if _, err := g.send(ctx, method.command(piece, replace && i == 0)); err != nil {
+		if _, err := g.send(ctx, l, method.command(piece, replace && i == 0)); err != nil {
 			return err
 		}
 	}

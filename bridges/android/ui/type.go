@@ -82,14 +82,18 @@ func (g *gesture) prepare(ctx context.Context, field uitree.ID, add bool) error 
 
 // write puts text at the cursor of what has the focus. With no method it presses keys, and replaces nothing.
 func (g *gesture) write(ctx context.Context, method *inputMethod, focus uitree.ID, text string, replace bool) error {
+	l, err := g.textLink(ctx)
+	if err != nil {
+		return err
+	}
 	if method != nil {
-		return g.commit(ctx, method, focus, text, replace)
+		return g.commit(ctx, l, method, focus, text, replace)
 	}
 	for _, line := range keyLines(text) {
 		if err := g.hasKeys(ctx, focus); err != nil {
 			return err
 		}
-		if err := g.input(ctx, line); err != nil {
+		if err := injected(g.send(ctx, l, line)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -40,6 +41,36 @@ func TestAnyASCIIIsTypedAsItIs(t *testing.T) {
 	})
 	if ran := r.ran("id"); len(ran) > 0 {
 		t.Error("the text was run")
+	}
+}
+
+// logging keeps the lines that a phone's adbd would write into its log.
+type logging struct {
+	link.Link
+	lines []string
+}
+
+func (l *logging) Run(ctx context.Context, c link.Command) (int, error) {
+	l.lines = append(l.lines, c.Line)
+	return l.Link.Run(ctx, c)
+}
+
+func TestTypedTextStaysOutOfThePhonesLog(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withPortal, {ADBKeyboard: true}} {
+		field := note()
+		r := start(t, o, Options{}, field)
+		log := &logging{Link: r.phone}
+		r.link = log
+		for _, text := range []string{`hunter\ 'two' `, "hunter-zwölf"} {
+			r.ok(r.Type(t.Context(), r.find("Note").ID, text, false))
+			is(r, &field.Text, text)
+		}
+		for _, line := range log.lines {
+			if strings.Contains(line, "hunter") || strings.Contains(line, base64.StdEncoding.EncodeToString([]byte("hunter"))) {
+				t.Errorf("the log holds %q", line)
+			}
+		}
 	}
 }
 
