@@ -45,7 +45,8 @@ func (s *Screen) reach(id uitree.ID) (*sight, uitree.Spot, error) {
 
 func errGone() error { return uitree.Refuse(uitree.Stale, "the element is no longer on the screen") }
 
-// At finds the element of the latest look that takes a touch at a point.
+// At finds the element of the latest look that takes a touch at a point. In a popup
+// of the app that the tree does not hold, that is the root.
 func (s *Screen) At(_ context.Context, at uitree.Point) (uitree.Spot, error) {
 	_, id, err := s.under(at)
 	return uitree.Spot{Point: at, ID: id}, err
@@ -64,7 +65,9 @@ func (s *Screen) under(at uitree.Point) (*sight, uitree.ID, error) {
 	if seen.window.Keyboard.Contains(at) {
 		return nil, 0, uitree.Refuse(uitree.Obscured, "%s is at x %g, y %g; use type or press for keys, or back to close it", keyboard, at.X, at.Y)
 	}
-	if cover := s.tracker.CoverAt(at); cover != nil {
+	if cover := s.tracker.CoverAt(at); cover != nil && cover.Name == popup {
+		return seen, seen.tree.Root().ID, nil
+	} else if cover != nil {
 		return nil, 0, uitree.Refuse(uitree.Obscured, "%s is at x %g, y %g, above the app; system_key works the system's bars", cover.Name, at.X, at.Y)
 	}
 	id, ok := s.tracker.At(at)
@@ -72,6 +75,10 @@ func (s *Screen) under(at uitree.Point) (*sight, uitree.ID, error) {
 		return nil, 0, uitree.Refuse(uitree.NotFound, "x %g, y %g is outside the window in front; back closes a dialog or a menu", at.X, at.Y)
 	}
 	return seen, id, nil
+}
+
+func (s *Screen) covered(at uitree.Point) bool {
+	return locked(s, func() bool { return s.tracker.CoverAt(at) != nil })
 }
 
 func onScreen(seen *sight, at uitree.Point) error {
@@ -120,6 +127,8 @@ func (s *Screen) hits(spots []uitree.Spot) (seen *sight, hits []uitree.ID, err e
 			return nil, nil, err
 		case now.tree.Node(spot.ID) == nil:
 			return nil, nil, errGone()
+		case hit != spot.ID && s.covered(spot.Point):
+			return nil, nil, uitree.Refuse(uitree.Obscured, "%s is covered by %s", now.tree.Describe(spot.ID), popup)
 		case seen != nil && now != seen, !within(now.tree, hit, spot.ID) && !within(now.tree, spot.ID, hit), !now.tree.Node(spot.ID).Bounds.Contains(spot.Point):
 			return nil, nil, uitree.Refuse(uitree.Unready, "%s is moving", now.tree.Describe(spot.ID))
 		}

@@ -19,6 +19,7 @@ const (
 	tries     = 4
 	retryRest = 150 * time.Millisecond
 	keyboard  = "the on-screen keyboard"
+	popup     = "a popup that the tree does not hold, such as a list of suggestions; back closes it, and a point can be clicked in it"
 )
 
 // sight is what one look found.
@@ -157,11 +158,24 @@ func sceneOf(roots []*views.View, w window.State) views.Scene {
 		scene.Covers = []views.Cover{{Name: keyboard, Bounds: w.Keyboard, Crowds: true}}
 	}
 	for _, overlay := range w.Overlays {
-		if !slices.ContainsFunc(roots, func(root *views.View) bool { return root.Package == overlay.Package }) {
-			scene.Covers = append(scene.Covers, views.Cover{Name: fmt.Sprintf("a window of %.200q", overlay.Package), Bounds: overlay.Bounds})
+		name, own := fmt.Sprintf("a window of %.200q", overlay.Package), overlay.Package == w.Package
+		if own {
+			name = popup
+		}
+		if !slices.ContainsFunc(roots, func(root *views.View) bool {
+			return root.Package == overlay.Package && (!own || mostlyIn(root.Bounds, overlay.Bounds))
+		}) {
+			scene.Covers = append(scene.Covers, views.Cover{Name: name, Bounds: overlay.Bounds})
 		}
 	}
 	return scene
+}
+
+// mostlyIn tells the root of a popup from that of the window below it. It allows for a shadow, which takes no touches.
+func mostlyIn(root, window uitree.Rect) bool {
+	const share = 0.8
+	common := root.Intersect(window)
+	return !common.Empty() && (common.X1-common.X0)*(common.Y1-common.Y0) >= share*(root.X1-root.X0)*(root.Y1-root.Y0)
 }
 
 func sameWindow(a, b window.State) bool {

@@ -130,7 +130,7 @@ const (
 // taker says what would get a swipe that starts at a point. A slider or a picker would take it for a new value.
 func (s *Screen) taker(seen *sight, at uitree.Point, area uitree.ID, sideways bool) taker {
 	now, hit, err := s.under(at)
-	if err != nil || now.tree.Root().ID != seen.tree.Root().ID {
+	if err != nil || now.tree.Root().ID != seen.tree.Root().ID || s.covered(at) {
 		return somethingElse
 	}
 	found := theArea

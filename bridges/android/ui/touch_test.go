@@ -10,6 +10,8 @@ import (
 
 	"agentkit/bridges/android/simphone"
 	"agentkit/bridges/android/simphone/widget"
+	"agentkit/bridges/android/views"
+	"agentkit/bridges/android/window"
 	"agentkit/bridges/uitree"
 )
 
@@ -54,6 +56,42 @@ func TestNoTapGoesToAnotherAppsWindowAbove(t *testing.T) {
 			t.Errorf("it aims at %v", spot)
 		}
 		r.ok(r.Click(t.Context(), spot, once))
+	}
+}
+
+func TestOnlyAPointIsTouchedInAPopupThatTheTreeLacks(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withDumps, withPortal} {
+		list := widget.List().With(func(v *widget.View) { v.Description = "Rows" })
+		for i := range 60 {
+			list.Children = append(list.Children, widget.Button(fmt.Sprint("Row ", i), nil))
+		}
+		r := start(t, o, Options{}, widget.Button("Go", nil), list)
+		spot := r.aim("Go")
+		r.rewrite(strings.NewReplacer("  Window #0 ", "  Window #0 Window{f1 u0 PopupWindow:1}:\n"+
+			"    mOwnerUid=1 package="+app+"\n    mFrame=[0,0][1080,1700]\n  Window #0 ").Replace, "dumpsys")
+		_, err := r.Aim(t.Context(), r.find("Go").ID)
+		r.refuses(err, uitree.Obscured, "suggestions")
+		r.refuses(r.Click(t.Context(), spot, once), uitree.Obscured, "suggestions")
+		r.untouched()
+
+		r.ok(r.Scroll(t.Context(), r.find("Rows").ID, uitree.Point{Y: 200}))
+		if from, _ := strconv.Atoi(r.ran("input", "swipe")[0][3]); from < 1700 {
+			t.Errorf("a swipe starts in the popup, at y %d", from)
+		}
+		r.ok(r.lookError())
+		spot, err = r.At(t.Context(), spot.Point)
+		r.ok(err)
+		r.ok(r.Click(t.Context(), spot, once))
+	}
+}
+
+func TestAPopupThatTheTreeHoldsCoversNothing(t *testing.T) {
+	t.Parallel()
+	box := uitree.Rect{X0: 100, Y0: 300, X1: 900, Y1: 700}
+	roots := []*views.View{{Package: app, Bounds: uitree.Rect{X1: 1080, Y1: 2400}}, {Package: app, Bounds: box}}
+	if scene := sceneOf(roots, window.State{Package: app, Overlays: []window.Overlay{{Package: app, Bounds: box}}}); scene.Covers != nil {
+		t.Errorf("the covers are %v", scene.Covers)
 	}
 }
 

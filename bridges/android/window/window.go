@@ -29,8 +29,8 @@ type State struct {
 	Rotation int
 	// Keyboard is where the soft keyboard takes touches, or empty.
 	Keyboard uitree.Rect
-	// Overlays is where other apps take touches above the window with the focus, as the system's
-	// bars, a notification or a floating video do. The keyboard is not among them.
+	// Overlays is where windows take touches above the one with the focus, as the system's bars,
+	// a floating video or the app's own list of suggestions do. The keyboard is not among them.
 	Overlays []Overlay
 	Asleep   bool
 	// Locked is set while the lock screen shows, but not while an app such as the camera is above it.
@@ -66,7 +66,7 @@ func Parse(text []byte) (State, error) {
 	if w := d.focused(); w != nil {
 		s.ID = w.id
 		s.Package, s.Activity = d.owner(w)
-		s.Overlays = d.overlays(w, s.Package)
+		s.Overlays = d.overlays(w)
 	}
 	for _, w := range d.windows {
 		if w.keyboard && w.shown() {
@@ -91,10 +91,9 @@ func (d *dump) focused() *pane {
 	return nil
 }
 
-// overlays leaves out the app's own windows, such as a list of suggestions, which its tree may hold.
-func (d *dump) overlays(focus *pane, app string) (all []Overlay) {
+func (d *dump) overlays(focus *pane) (all []Overlay) {
 	for _, w := range d.windows[:max(slices.Index(d.windows, focus), 0)] {
-		if !w.shown() || w.untouchable || w.keyboard || w.pkg == app {
+		if !w.shown() || w.untouchable || w.keyboard {
 			continue
 		}
 		for _, part := range w.touchable() {

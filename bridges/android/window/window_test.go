@@ -89,7 +89,9 @@ func TestOverlaysAreWhatTakesTouchesAboveTheFocus(t *testing.T) {
 		window("3", "a.bar", "touchable region=SkRegion()")+window("4", "a.hidden", "paramsForRotation={\n  bhv=DEFAULT}\n    Requested w=9\n    isVisible=false")+
 		window("5", "a.toast", "fl=NOT_FOCUSABLE NOT_TOUCHABLE}")+window("6", "a.old", "mAttrs=WM.LayoutParams{(0,0) fl=#18}")+
 		window("7", "a.app", "")+window("8", "a.app", "")+window("9", "a.below", "")+"  mCurrentFocus=Window{8 u0 W}\n"),
-		State{ID: "8", Package: "a.app", Overlays: []Overlay{{"a.video", box(0, 0, 90, 90)}, {"a.chat", box(0, 0, 9, 9)}, {"a.chat", box(50, 50, 59, 59)}}})
+		State{ID: "8", Package: "a.app", Overlays: []Overlay{
+			{"a.video", box(0, 0, 90, 90)}, {"a.chat", box(0, 0, 9, 9)}, {"a.chat", box(50, 50, 59, 59)}, {"a.app", box(0, 0, 90, 90)},
+		}})
 }
 
 func TestNoFocus(t *testing.T) {
