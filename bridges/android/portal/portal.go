@@ -112,11 +112,7 @@ func (c *Client) Labels(ctx context.Context) (map[string]string, error) {
 // the cursor or in place of all. Neither its output nor its status tells whether that
 // happened, since the Portal also reports a text that it typed but could not verify as an error.
 func (c *Client) InputCommand(text string, replace bool) string {
-	uri := "content://" + c.pkg + "/keyboard/"
-	if text == "" {
-		return link.Quote("content", "insert", "--uri", uri+"clear", "--bind", "clear:b:true")
-	}
-	return link.Quote("content", "insert", "--uri", uri+"input",
+	return link.Quote("content", "insert", "--uri", "content://"+c.pkg+"/keyboard/input",
 		"--bind", "base64_text:s:"+base64.StdEncoding.EncodeToString([]byte(text)), "--bind", "clear:b:"+strconv.FormatBool(replace))
 }
 
