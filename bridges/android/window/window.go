@@ -49,11 +49,11 @@ func Read(ctx context.Context, l link.Link) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	return Parse(append(out.Stdout, out.Stderr...))
+	return parse(append(out.Stdout, out.Stderr...))
 }
 
-// Parse reads what "dumpsys window" prints, whole or in parts, from API 21 to 36.
-func Parse(text []byte) (State, error) {
+// parse reads what "dumpsys window" prints, whole or in parts, from API 21 to 36.
+func parse(text []byte) (State, error) {
 	d := scan(string(text))
 	if len(d.windows) == 0 && !d.saysFocus {
 		first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))

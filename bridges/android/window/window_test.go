@@ -47,7 +47,7 @@ func check(t *testing.T, text []byte, want State) {
 	t.Helper()
 	// Before Android 7, the shell is a terminal that ends lines with CR LF.
 	for _, text := range [][]byte{text, bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))} {
-		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := parse(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 		}
 	}
@@ -100,7 +100,7 @@ func TestNoFocus(t *testing.T) {
 }
 
 func TestNoWindowManager(t *testing.T) {
-	if _, err := Parse([]byte("Can't find service: window\n")); err == nil || !strings.Contains(err.Error(), "Can't find service") {
+	if _, err := parse([]byte("Can't find service: window\n")); err == nil || !strings.Contains(err.Error(), "Can't find service") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -112,7 +112,7 @@ func TestUnknownLinesChangeNothing(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			at := rapid.IntRange(1, len(lines)).Draw(t, "at")
 			extra := "    " + rapid.StringMatching(`mVendor[A-Za-z]{0,8}=[a-z0-9{}\[\], -]{0,30}`).Draw(t, "line") + "\n"
-			if got, err := Parse([]byte(strings.Join(slices.Insert(slices.Clone(lines), at, extra), ""))); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := parse([]byte(strings.Join(slices.Insert(slices.Clone(lines), at, extra), ""))); err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s: got %+v, %v", name, got, err)
 			}
 		})
@@ -124,7 +124,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(read(f, filepath.Join("testdata", name)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if s, err := Parse(text); err == nil && (s.Rotation < 0 || s.Rotation > 3) {
+		if s, err := parse(text); err == nil && (s.Rotation < 0 || s.Rotation > 3) {
 			t.Errorf("rotation %d", s.Rotation)
 		}
 	})
