@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -39,6 +40,7 @@ func (s *Screen) reach(id uitree.ID) (*sight, uitree.Spot, error) {
 	if s.latest == nil || s.latest.tree.Node(id) == nil {
 		return new(sight), uitree.Spot{}, errGone()
 	}
+	s.aimed = s.latest
 	spot, err := s.tracker.Reach(id)
 	return s.latest, spot, err
 }
@@ -48,7 +50,10 @@ func errGone() error { return uitree.Refuse(uitree.Stale, "the element is no lon
 // At finds the element of the latest look that takes a touch at a point. In a popup
 // of the app that the tree does not hold, that is the root.
 func (s *Screen) At(_ context.Context, at uitree.Point) (uitree.Spot, error) {
-	_, id, err := s.under(at)
+	seen, id, err := s.under(at)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.aimed = cmp.Or(seen, s.aimed)
 	return uitree.Spot{Point: at, ID: id}, err
 }
 
@@ -94,6 +99,9 @@ func (s *Screen) confirm(ctx context.Context, spots ...uitree.Spot) error {
 	if err != nil {
 		return err
 	}
+	if err := unrenamed(locked(s, func() *sight { return cmp.Or(s.aimed, seen) }), seen, spots); err != nil {
+		return err
+	}
 	if !seen.live || seen.at.Sub(seen.since) >= stillTime {
 		return s.unmoved(ctx, seen)
 	}
@@ -108,11 +116,18 @@ func (s *Screen) confirm(ctx context.Context, spots ...uitree.Spot) error {
 		return err
 	}
 	for _, spot := range spots {
-		was, is := seen.tree.Node(spot.ID), now.tree.Node(spot.ID)
-		if was.Bounds != is.Bounds || !slices.Equal(hits, hitsNow) {
+		if seen.tree.Node(spot.ID).Bounds != now.tree.Node(spot.ID).Bounds || !slices.Equal(hits, hitsNow) {
 			return uitree.Refuse(uitree.Unready, "%s is moving", seen.tree.Describe(spot.ID))
-		} else if !sameWords(was, is) {
-			return uitree.Refuse(uitree.Unready, "%s has just changed", seen.tree.Describe(spot.ID))
+		}
+	}
+	return unrenamed(seen, now, spots)
+}
+
+// unrenamed refuses if an element no longer says what it did when its critical words were judged.
+func unrenamed(before, now *sight, spots []uitree.Spot) error {
+	for _, spot := range spots {
+		if was := before.tree.Node(spot.ID); was != nil && !sameWords(was, now.tree.Node(spot.ID)) {
+			return uitree.Refuse(uitree.Unready, "%s has just changed", before.tree.Describe(spot.ID))
 		}
 	}
 	return nil

@@ -118,6 +118,26 @@ func TestWhatMovesOrIsRenamedIsNotTapped(t *testing.T) {
 	is(r, &clicks, 1)
 }
 
+func TestALookBetweenAimAndTouchHidesNoRenaming(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withDumps, withPortal} {
+		for _, byPoint := range []bool{false, true} {
+			button := widget.Button("Next", nil).WithID("step")
+			r := start(t, o, Options{}, widget.Text("Basket"), button)
+			spot := r.aim("Next")
+			if byPoint {
+				r.ok(r.lookError())
+				_, err := r.At(t.Context(), spot.Point)
+				r.ok(err)
+			}
+			r.phone.Do(func() { button.Text = "Pay now" })
+			r.ok(r.lookError()) // as the tree output's may
+			r.refuses(r.Click(t.Context(), spot, once), uitree.Unready, "just changed")
+			r.untouched()
+		}
+	}
+}
+
 func TestSettleSaysWhenTheScreenKeepsChanging(t *testing.T) {
 	t.Parallel()
 	var ticks int

@@ -52,7 +52,8 @@ type Screen struct {
 	mu      sync.Mutex
 	next    *flight
 	tracker *views.Tracker
-	latest  *sight
+	// aimed is the look in which a spot was last found. One for a watcher may have followed it.
+	latest, aimed *sight
 	// acted is when the last gesture ended, and unsettled is set until Settle has seen to it.
 	acted     time.Time
 	unsettled bool
