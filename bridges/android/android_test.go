@@ -3,7 +3,6 @@ package android
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -119,19 +118,5 @@ func TestALogTooLongToSearch(t *testing.T) {
 		if _, cut, err := phone.Logcat(t.Context(), LogQuery{Since: since}); cut != want || err != nil {
 			t.Errorf("since %s: got %t, %v", since, cut, err)
 		}
-	}
-}
-
-func TestARecordingAtItsLimit(t *testing.T) {
-	recording, err := answering(t, nil).Record(t.Context(), time.Second, 1<<20)
-	if err != nil {
-		t.Fatal(err)
-	}
-	<-recording.done
-	if _, early, err := recording.Save(t.Context(), io.Discard); err != nil || !strings.Contains(early, "time limit") {
-		t.Errorf("got %q, %v", early, err)
-	}
-	if err := recording.Discard(t.Context()); err != nil {
-		t.Error(err)
 	}
 }

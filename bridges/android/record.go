@@ -2,6 +2,7 @@ package android
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,11 +13,13 @@ import (
 )
 
 const (
-	// MaxRecording is screenrecord's own limit, up to Android 13.
-	MaxRecording = 3 * time.Minute
+	// maxRecording is screenrecord's own limit, up to Android 13.
+	maxRecording = 3 * time.Minute
 	// recordingFile has one name, so that the next recording clears away one that a crash left.
 	recordingFile         = scratch + "agentkit-recording.mp4"
 	leastRate, normalRate = 100_000, 4_000_000 // bits a second
+	// firstFrameTime is ample for an encoder to start. A screen that is off may give it no frame.
+	firstFrameTime = 5 * time.Second
 )
 
 // Recording is a video of the screen that is being made, or waits on the phone.
@@ -26,6 +29,7 @@ type Recording struct {
 	hangUp context.CancelFunc
 	output recorderOutput
 	began  time.Time
+	limit  time.Duration
 	// interrupted is set once the recorder was told to stop.
 	interrupted bool
 
@@ -39,8 +43,8 @@ type Recording struct {
 // Record starts a recording that lasts at most limit and aims to stay under size bytes. It
 // outlives ctx: end it with [Recording.Discard], after [Recording.Save] if it is wanted.
 func (p *Phone) Record(ctx context.Context, limit time.Duration, size int64) (*Recording, error) {
-	if limit < time.Second || limit > MaxRecording {
-		return nil, uitree.Refuse(uitree.Malformed, "a recording lasts from 1s to %s", MaxRecording)
+	if limit < time.Second || limit > maxRecording {
+		return nil, uitree.Refuse(uitree.Malformed, "a recording lasts from 1s to %s", maxRecording)
 	}
 	seconds := int64((limit + time.Second - 1) / time.Second)
 	rate := min(max(size*6/seconds, leastRate), normalRate) // Encoders overshoot, so a byte counts as 6 bits.
@@ -49,36 +53,41 @@ func (p *Phone) Record(ctx context.Context, limit time.Duration, size int64) (*R
 	line := "rm -f " + recordingFile + "; exec " + link.Quote("sh", "-c", recorder)
 
 	running, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	r := &Recording{phone: p, hangUp: hangUp, began: time.Now(), done: make(chan struct{})}
+	r := &Recording{phone: p, hangUp: hangUp, began: time.Now(), limit: limit, done: make(chan struct{})}
 	go func() {
 		defer close(r.done)
 		r.status, r.err = p.link.Run(running, link.Command{Line: line, Stdout: r.output.stream(0), Stderr: r.output.stream(1)})
 		r.ended = time.Now()
 	}()
-	if err := r.awaitFile(ctx); err != nil {
+	if err := r.awaitVideo(ctx); err != nil {
 		_ = r.Discard(ctx) // The first error says more.
 		return nil, err
 	}
 	return r, nil
 }
 
-// awaitFile returns once the recorder writes, by when it also handles signals.
-func (r *Recording) awaitFile(ctx context.Context) error {
+// awaitVideo returns once the file has content. The recorder makes it empty at once, before
+// it handles signals and before it knows whether the phone can encode its screen.
+func (r *Recording) awaitVideo(ctx context.Context) error {
 	for {
-		if err := r.failure(); err != nil {
-			return err
+		over := r.over()
+		if over && r.err != nil {
+			return harmless(r.err)
 		}
-		if r.output.pid() != 0 {
-			over := r.over()
-			out, err := r.phone.ask(ctx, "ls "+recordingFile)
-			if err != nil || out.Text() == recordingFile {
-				return err
+		video, exists := &head{room: 1}, false
+		if r.output.pid() != 0 { // by when an earlier recording's file has gone
+			err := r.phone.link.Pull(ctx, recordingFile, video)
+			if _, absent := errors.AsType[*link.Rejected](err); err != nil && !absent {
+				return harmless(err)
 			}
-			if over {
-				return uitree.Refuse(uitree.Declined, "the phone does not record its screen: %s", r.output.said())
-			}
+			exists = err == nil
 		}
-		if !pause(ctx) {
+		switch {
+		case over && (r.failed() || len(video.kept) == 0):
+			return uitree.Refuse(uitree.Declined, "the phone does not record its screen: %s", r.output.said())
+		case len(video.kept) > 0, exists && time.Since(r.began) > firstFrameTime:
+			return nil
+		case !pause(ctx):
 			return harmless(context.Cause(ctx))
 		}
 	}
@@ -93,16 +102,9 @@ func (r *Recording) over() bool {
 	}
 }
 
-func (r *Recording) failure() error {
-	switch {
-	case !r.over():
-		return nil
-	case r.err != nil:
-		return harmless(r.err)
-	case r.status != 0 || r.output.pid() == 0:
-		return uitree.Refuse(uitree.Declined, "the phone does not record its screen: %s", r.output.said())
-	}
-	return nil
+// failed judges a recorder that is over. When its encoder fails it still closes the file, and exits with the status of that.
+func (r *Recording) failed() bool {
+	return r.status != 0 || !r.interrupted && r.ended.Sub(r.began) < r.limit
 }
 
 // stop interrupts the recorder, which then writes the index that a player needs.
@@ -130,7 +132,7 @@ func (r *Recording) Save(ctx context.Context, video io.Writer) (length time.Dura
 	switch {
 	case r.err != nil:
 		early = "the phone was lost during the recording, so the video ends early and may not play"
-	case r.status != 0:
+	case r.failed():
 		early = "the recorder failed, so the video may not play: " + r.output.said()
 	case !r.interrupted:
 		early = "the recording had already ended, at its time limit"
