@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agentkit/bridges/android"
 	"agentkit/bridges/android/portal"
@@ -60,7 +61,9 @@ func (a *actions) labels(ctx context.Context) (map[string]string, error) {
 
 // resolve returns an allowed package for what a caller wrote, which may be its name. Its errors have their class.
 func (a *actions) resolve(ctx context.Context, written string) (string, error) {
-	if android.IsPackage(written) {
+	// A name such as Booking.com has the form of a package, but by custom those start in lower case.
+	isPackage := android.IsPackage(written)
+	if isPackage && unicode.IsLower(rune(written[0])) {
 		return written, a.allowed.require(written)
 	}
 	labels, err := a.labels(ctx)
@@ -74,7 +77,9 @@ func (a *actions) resolve(ctx context.Context, written string) (string, error) {
 		}
 	}
 	slices.Sort(found)
-	switch {
+	switch _, installed := labels[written]; {
+	case isPackage && (installed || found == nil):
+		return written, a.allowed.require(written)
 	case labels == nil:
 		return "", node.Errorf(node.Invalid, "app: %.100q is not a package, and names need the Droidrun Portal; the action apps lists the packages", written)
 	case found == nil:

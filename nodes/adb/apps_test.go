@@ -59,6 +59,19 @@ func TestAppsAndLinks(t *testing.T) {
 	}
 }
 
+func TestANameThatLooksLikeAPackage(t *testing.T) {
+	t.Parallel()
+	app := func(pkg, label string) *simphone.App {
+		return &simphone.App{Package: pkg, Label: label, Main: mapsApp().Main}
+	}
+	apps := []*simphone.App{app("org.example.trips", "Trips.example"), app("Old.game", "Game"), app("org.example.mimic", "Old.game")}
+	r := start(t, simphone.Options{Portal: simphone.NewPortal, Apps: apps}, params{})
+	r.equal(r.do("launch", params{"app": "Trips.example"})["app"], "org.example.trips")
+	r.do("stop_app", params{"app": "Old.game"})
+	r.equal(r.ran("am", "force-stop", "Old.game"), 1)
+	r.fails(node.Business, "launch", params{"app": "Absent.example"}, "not installed")
+}
+
 func TestLaunchSaysWhatHappened(t *testing.T) {
 	t.Parallel()
 	prompt := &simphone.App{Package: "com.android.permissioncontroller", Main: func(a *simphone.Activity) {

@@ -26,7 +26,7 @@ type launchResult struct {
 }
 
 func (a *actions) launch(ctx context.Context, p launchParams) (r launchResult, err error) {
-	if r.App = android.PackageOf(p.App); r.App != "" {
+	if r.App = android.PackageOf(p.App); r.App != "" && r.App != p.App {
 		err = a.allowed.require(r.App)
 	} else {
 		r.App, err = a.resolve(ctx, p.App)
