@@ -40,7 +40,7 @@ type LogQuery struct {
 }
 
 // Logcat returns the lines that the phone still holds, oldest first. It searches the latest
-// 100,000, and cut is set if the query reaches further back.
+// 100,000, and cut is set if the query reaches further back. It leaves out those that repeat what was typed.
 func (p *Phone) Logcat(ctx context.Context, q LogQuery) (lines []LogLine, cut bool, err error) {
 	now, err := p.Now(ctx)
 	if err != nil {
@@ -76,9 +76,17 @@ func (p *Phone) Logcat(ctx context.Context, q LogQuery) (lines []LogLine, cut bo
 }
 
 func (q LogQuery) chooses(l LogLine) bool {
-	return strings.IndexByte(levels, l.Level) >= strings.IndexByte(levels, q.Level) && l.Time.After(q.After) &&
+	return !l.echoesInput() && strings.IndexByte(levels, l.Level) >= strings.IndexByte(levels, q.Level) && l.Time.After(q.After) &&
 		(q.Tag == "" || q.Tag == l.Tag) &&
 		(q.Contains == "" || strings.Contains(strings.ToLower(l.Message), q.Contains))
+}
+
+// echoesInput reports whether a line may hold a password that was typed, in a form that no mask knows. Some
+// phones log each command, older ones each key of the input command, and the Portal its keyboard's text.
+func (l LogLine) echoesInput() bool {
+	tag := strings.ToLower(l.Tag)
+	return tag == "adbd" || strings.HasPrefix(tag, "droidrun") || strings.HasPrefix(tag, "mobilerun") ||
+		tag == "input" && strings.HasPrefix(l.Message, "injectKeyEvent")
 }
 
 // parseLogLine reads "MM-DD HH:MM:SS.mmm PID TID LEVEL TAG: MESSAGE". The year is the one that puts it nearest before now.

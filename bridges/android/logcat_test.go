@@ -64,3 +64,18 @@ func FuzzLogLine(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLogDoesNotRepeatWhatWasTyped(t *testing.T) {
+	phone := answering(t, map[string]string{"date": "2027-01-01T12:00:00+0000", "logcat": `
+01-01 10:00:00.000 4 4 I adbd    : adbd service requested 'shell,v2,raw:input text 'open%ssesame''
+01-01 10:00:00.000 4 4 I adbd    : in ShellService: am broadcast -a ADB_INPUT_B64 --es msg c2VzYW1l
+01-01 10:00:01.000 5 5 I Input   : injectKeyEvent: KeyEvent { action=ACTION_DOWN, keyCode=KEYCODE_S }
+01-01 10:00:02.000 6 6 D DroidrunKeyboardIME: Text input successful: sesame (clear=true)
+01-01 10:00:02.000 6 6 D MobilerunKeyboardIME: Text input successful: sesame (clear=true)
+01-01 10:00:03.000 7 7 W Input   : an app's own`})
+	for contains, want := range map[string]int{"": 1, "sesa": 0} {
+		if lines, _, err := phone.Logcat(t.Context(), LogQuery{Contains: contains}); len(lines) != want || err != nil {
+			t.Errorf("with %q: got %v, %v", contains, lines, err)
+		}
+	}
+}
