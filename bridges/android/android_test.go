@@ -68,7 +68,6 @@ func TestToolsThatFailWithStatusZero(t *testing.T) {
 		"Starting: Intent { }\njava.lang.SecurityException: Permission Denial: not exported":                  true,
 		"Security exception: Permission Denial":                                                               true,
 		"** No activities found to run, monkey aborted.":                                                      true,
-		"cmd: Can't find service: activity":                                                                   true,
 	} {
 		if err := verdict("start", link.Output{Stdout: []byte(text)}); (causeOf(err) == uitree.Declined) != fails {
 			t.Errorf("%q: got %v", text, err)
@@ -76,6 +75,22 @@ func TestToolsThatFailWithStatusZero(t *testing.T) {
 	}
 	if err := verdict("start", link.Output{Status: 137}); err == nil || causeOf(err) != 0 {
 		t.Errorf("a tool that was killed may have acted, but got %v", err)
+	}
+}
+
+func TestASystemThatIsDown(t *testing.T) {
+	const mayHaveActed = 0
+	for text, want := range map[string]uitree.Cause{
+		"cmd: Failure calling service package: Broken pipe (32)":                                                 mayHaveActed,
+		"android.os.DeadObjectException\n\tat android.os.BinderProxy.transactNative":                             mayHaveActed,
+		"cmd: Can't find service: package":                                                                       uitree.Unavailable,
+		"Error: device is still booting.":                                                                        uitree.Unavailable,
+		"Error: Could not access the Package Manager.  Is the system running?":                                   uitree.Unavailable,
+		"Error type 2\nandroid.util.AndroidException: Can't connect to activity manager; is the system running?": uitree.Unavailable,
+	} {
+		if err := succeeded("install", link.Output{Stdout: []byte(text)}); err == nil || causeOf(err) != want {
+			t.Errorf("%q: got cause %d: %v", text, causeOf(err), err)
+		}
 	}
 }
 

@@ -133,13 +133,22 @@ func (p *Phone) order(ctx context.Context, what string, words ...string) error {
 // killed is the least status of a program that a signal ended, save for those from -1 down.
 const killed = 129
 
+// verdict tells a tool's definite no from one that broke off, and from a phone that is not up yet.
 func verdict(what string, out link.Output) error {
 	switch why := complaint(out); {
 	case why == "":
 		return nil
 	case out.Status >= killed && out.Status < killed+64:
 		return fmt.Errorf("the phone was to %s, but its tool was killed: %s", what, why)
+	case mentions(why, "Failure calling service", "DeadObjectException", "DeadSystem"):
+		return fmt.Errorf("the phone was to %s, but its system broke off: %s", what, why)
+	case mentions(why, "Can't find service", "Can't connect to activity manager", "Could not access the Package Manager", "still booting"):
+		return uitree.Refuse(uitree.Unavailable, "the phone cannot %s yet, since it is starting: %s", what, why)
 	default:
 		return uitree.Refuse(uitree.Declined, "the phone does not %s: %s", what, why)
 	}
+}
+
+func mentions(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
