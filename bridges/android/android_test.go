@@ -113,6 +113,23 @@ func TestAPhoneThatIsStillStarting(t *testing.T) {
 	}
 }
 
+func TestAProfileThatIsClosedToTheShell(t *testing.T) {
+	phone := simphone.New(simphone.Options{})
+	t.Cleanup(func() { _ = phone.Close() })
+	phone.Intercept(func(c *simphone.Call, run func() int) int {
+		switch line := strings.Join(c.Argv, " "); {
+		case line == "pm list packages --user current":
+			return c.Say("package:android\npackage:sim.notes")
+		case strings.HasPrefix(line, "pm list"):
+			return c.Fail(255, "Exception occurred while executing 'list':\njava.lang.SecurityException: Shell does not have permission to access user 150")
+		}
+		return run()
+	})
+	if err := New(phone).Stop(t.Context(), "sim.notes"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestTheLogGoesByThePhonesClock(t *testing.T) {
 	phone := answering(t, map[string]string{
 		"date":   "2027-01-01T00:00:30+0800",

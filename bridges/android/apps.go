@@ -85,12 +85,17 @@ func (p *Phone) Apps(ctx context.Context, all bool) ([]App, error) {
 
 // packages returns sorted names. Android's own is always there, so a whole list is never empty.
 func (p *Phone) packages(ctx context.Context, options ...string) (names []string, err error) {
-	out, err := p.ask(ctx, link.Quote(append([]string{"pm", "list", "packages"}, options...)...))
+	line := link.Quote(append([]string{"pm", "list", "packages"}, options...)...)
+	out, err := p.ask(ctx, line)
+	// pm goes through all users, and some versions give up at one that is closed to the shell, such as a work profile.
+	if err == nil && out.Status != 0 && strings.Contains(out.Text(), "permission to access user") {
+		out, err = p.ask(ctx, line+" --user current")
+	}
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(string(out.Stdout)) {
-		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "package:"); ok && IsPackage(name) {
+	for row := range strings.Lines(string(out.Stdout)) {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(row), "package:"); ok && IsPackage(name) {
 			names = append(names, name)
 		}
 	}
