@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"time"
 
 	"agentkit/dataflow/node"
 	"agentkit/dataflow/node/nodetest"
@@ -56,6 +57,22 @@ func TestRequirePassesOnlyForTheTargetThatWasApproved(t *testing.T) {
 	}
 	if _, err := nodetest.Call[int](n, "click", nil); node.ClassOf(err) != node.Perception {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnApprovalMayTakeLongerThanACommandLasts(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t, define(func(d *node.Decl) func(context.Context) {
+		click := node.Action[node.None, node.None](d, "click", node.Act, "")
+		return func(context.Context) {
+			click.Serve(func(ctx context.Context, _ node.None) (node.None, error) {
+				return node.None{}, node.Require(ctx, node.Critical, "Pay")
+			})
+		}
+	}), nodetest.Setup{})
+	n.Approve = func(string) bool { time.Sleep(time.Second); return true }
+	if _, err := nodetest.Call[node.None](n, "click", nil); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -74,20 +74,14 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 		n.must(err)
 		request.Params = string(text)
 	}
-	n.mu.Lock()
-	request.Beacon = n.report.GetBeacon()
-	n.mu.Unlock()
-	n.must(n.conn.Post(n.conn.Request(n.id), request))
-
 	var result R
-	answer := n.awaitResult(action)
+	answer := n.ask(request)
 	if more := answer.GetEscalation(); more != nil {
 		if n.Approve != nil && !n.Approve(more.GetTarget()) {
 			return result, node.Errorf(node.Denied, "%s was not approved", more.GetTarget())
 		}
 		request.Id, request.Target = rand.Text(), more.GetTarget()
-		n.must(n.conn.Post(n.conn.Request(n.id), request))
-		answer = n.awaitResult(action)
+		answer = n.ask(request)
 	}
 	if more := answer.GetEscalation(); more != nil {
 		return result, node.Errorf(node.Perception, "the target changed to %s after it was approved", more.GetTarget())
@@ -100,8 +94,13 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 	return result, nil
 }
 
-func (n *Node) awaitResult(action string) *pb.ActionResult {
+// ask sends a request with the latest beacon, as the core does each time, and waits for the result.
+func (n *Node) ask(request *pb.ActionRequest) *pb.ActionResult {
 	n.t.Helper()
+	n.mu.Lock()
+	request.Beacon = n.report.GetBeacon()
+	n.mu.Unlock()
+	n.must(n.conn.Post(n.conn.Request(n.id), request))
 	select {
 	case answer := <-n.results:
 		return answer
@@ -110,7 +109,7 @@ func (n *Node) awaitResult(action string) *pb.ActionResult {
 	case <-time.After(patience):
 	}
 	if len(n.results) == 0 {
-		n.t.Fatalf("node %s did not answer %q", n.id, action)
+		n.t.Fatalf("node %s did not answer %q", n.id, request.GetAction())
 	}
 	return <-n.results
 }
