@@ -64,8 +64,15 @@ func (a *actions) mayReach(key, file string) error {
 	if !a.local() {
 		return nil
 	}
-	// /proc has the secrets and the open files of every node.
-	if _, err := (folder.Folder{Path: "/", Protected: append([]string{"/proc"}, a.protected...)}).Locate(file[1:]); err != nil {
+	// /proc has the secrets and the open files of every node, and a node that restarts runs this program anew.
+	own := append([]string{"/proc"}, a.protected...)
+	if program, err := os.Executable(); err == nil {
+		own = append(own, program)
+	}
+	switch _, err := (folder.Folder{Path: "/", Protected: own}).Locate(file[1:]); {
+	case errors.Is(err, folder.ErrProtected):
+		return node.Errorf(node.Denied, "%.300s: it belongs to AgentKit itself, as its program, its processes, the dataflow file, the skills and the state folder do", file)
+	case err != nil:
 		return a.folderError(file, err)
 	}
 	return nil

@@ -124,5 +124,7 @@ func TestOnThePhoneItself(t *testing.T) {
 	r.fails(node.Denied, "push", params{"file": "a.txt", "to": file}, "dataflow file")
 	r.fails(node.Denied, "push", params{"file": "a.txt", "to": filepath.Join(storage, "link", "dataflow.yml")}, "dataflow file")
 	r.fails(node.Denied, "pull", params{"from": file}, "dataflow file")
+	program, _ := os.Executable()
+	r.fails(node.Denied, "pull", params{"from": program}, "its program")
 	r.fails(node.Denied, "shell", params{"command": "id"}, "command node")
 }
