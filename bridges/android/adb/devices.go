@@ -20,9 +20,9 @@ type Device struct {
 	Serial string
 	// State is adb's word for it. Only a phone that is [Ready] takes commands.
 	State string
-	// Model and Product are empty until it is authorized. adb writes a model's spaces as underscores.
-	Model, Product string
-	USB            bool
+	// Model is empty until it is authorized. adb writes its spaces as underscores.
+	Model string
+	USB   bool
 }
 
 // Advice says what to do to make the phone ready, or returns "" when it is.
@@ -83,8 +83,8 @@ func parseDevice(line string) (Device, bool) {
 	details, _, _ = strings.Cut(details, " transport_id:")
 	details, _, _ = strings.Cut(details, " device:")
 	details, model, _ := strings.Cut(details, " model:")
-	details, product, _ := strings.Cut(details, " product:")
-	d.Model, d.Product = printable(model), printable(product)
+	details, _, _ = strings.Cut(details, " product:")
+	d.Model = printable(model)
 
 	// Windows names no port, so there a phone is on USB when it is on nothing else.
 	_, port, named := strings.Cut(details, " usb:")

@@ -32,14 +32,14 @@ func TestEveryFormOfTheList(t *testing.T) {
 		{Serial: "????????????", State: NoPermissions, USB: true},
 		{Serial: "HT7A1", State: Offline, USB: true},
 		{Serial: "NEW1", State: "hibernating", USB: true},
-		{Serial: "R58M123", State: Ready, Model: "SM_G973F", Product: "beyond1lteeea", USB: true},
-		{Serial: "RECOV1", State: "recovery", Model: "TA_1021", Product: "Nokia 6 device", USB: true},
+		{Serial: "R58M123", State: Ready, Model: "SM_G973F", USB: true},
+		{Serial: "RECOV1", State: "recovery", Model: "TA_1021", USB: true},
 		{Serial: "ZY22", State: Unauthorized, USB: true},
 		{Serial: "[fe80::1%wlan0]:5555", State: "connecting"},
-		{Serial: "adb-R58M123-WbpIT6 (2)._adb-tls-connect._tcp", State: Ready, Model: "b", Product: "a"},
+		{Serial: "adb-R58M123-WbpIT6 (2)._adb-tls-connect._tcp", State: Ready, Model: "b"},
 		{Serial: "adb-R58M123-WbpIT6._adb-tls-connect._tcp.", State: Offline},
-		{Serial: "emulator-5554", State: Ready, Model: "sdk_gphone64_x86_64", Product: "sdk_gphone64_x86_64"},
-		{Serial: "usb:3-1", State: Ready, Model: "TV_Box", Product: "box", USB: true},
+		{Serial: "emulator-5554", State: Ready, Model: "sdk_gphone64_x86_64"},
+		{Serial: "usb:3-1", State: Ready, Model: "TV_Box", USB: true},
 	}
 	for _, list := range []string{listing, strings.ReplaceAll(listing, "\n", "\r\n"), "\nnonsense\n" + listing} {
 		if got := parseDevices(list); !slices.Equal(got, want) {
@@ -52,13 +52,13 @@ func TestAListedPhoneIsReadBack(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		want := Device{
-			Serial:  rapid.StringMatching(`[A-Z0-9.:-]{1,30}( {1,2}\([0-9]\)[a-z._]{0,9})?`).Draw(t, "serial"),
-			State:   rapid.SampledFrom([]string{Ready, Offline, Unauthorized, NoPermissions, "sideload"}).Draw(t, "state"),
-			Product: rapid.StringMatching(`[a-z]{1,6}( (device|offline|6))?`).Draw(t, "product"),
-			Model:   rapid.StringMatching(`\w{1,9}`).Draw(t, "model"),
-			USB:     true,
+			Serial: rapid.StringMatching(`[A-Z0-9.:-]{1,30}( {1,2}\([0-9]\)[a-z._]{0,9})?`).Draw(t, "serial"),
+			State:  rapid.SampledFrom([]string{Ready, Offline, Unauthorized, NoPermissions, "sideload"}).Draw(t, "state"),
+			Model:  rapid.StringMatching(`\w{1,9}`).Draw(t, "model"),
+			USB:    true,
 		}
-		line := fmt.Sprintf("%-22s %s usb:1-1 product:%s model:%s device:d transport_id:1\n", want.Serial, want.State, want.Product, want.Model)
+		product := rapid.StringMatching(`[a-z]{1,6}( (device|offline|6))?`).Draw(t, "product")
+		line := fmt.Sprintf("%-22s %s usb:1-1 product:%s model:%s device:d transport_id:1\n", want.Serial, want.State, product, want.Model)
 		if got := parseDevices(line); !slices.Equal(got, []Device{want}) {
 			t.Fatalf("%q gave %+v", line, got)
 		}
@@ -70,7 +70,7 @@ func FuzzDevices(f *testing.F) {
 	f.Add("a\x1b device product:\x1b[2J\n no\n  device")
 	f.Fuzz(func(t *testing.T, list string) {
 		for _, d := range parseDevices(list) {
-			shown := d.State + d.Model + d.Product + names([]Device{d}) + fmt.Sprint(notReady(d))
+			shown := d.State + d.Model + names([]Device{d}) + fmt.Sprint(notReady(d))
 			if d.Serial == "" || d.State == "" || strings.ContainsFunc(shown, unicode.IsControl) {
 				t.Errorf("got %#v", d)
 			}

@@ -29,9 +29,9 @@ func TestPhonesInTroubleDoNotHideTheOthers(t *testing.T) {
 	devices, err := client.Devices(t.Context())
 	must(t, err)
 	for _, want := range []adb.Device{
-		{Serial: a.Address(), State: adb.Ready, Model: "Phone_a", Product: "simulated"},
-		{Serial: b.Address(), State: adb.Ready, Model: "Phone_b", Product: "simulated"},
-		{Serial: gone.Address(), State: adb.Offline, Model: "Phone_gone", Product: "simulated"},
+		{Serial: a.Address(), State: adb.Ready, Model: "Phone_a"},
+		{Serial: b.Address(), State: adb.Ready, Model: "Phone_b"},
+		{Serial: gone.Address(), State: adb.Offline, Model: "Phone_gone"},
 		{Serial: asking.Address(), State: adb.Unauthorized},
 	} {
 		if !slices.Contains(devices, want) || (want.Advice() == "") != (want.State == adb.Ready) {
