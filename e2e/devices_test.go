@@ -34,6 +34,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	server := e.useAdb()
 	e.devices(0, "", "No phones")
 	e.devices(0, "--json", `^\[\]`)
+	e.devices(0, "list --json", `^\[\]`)
 	e.devices(1, "check", `link +error: no phone`, `fix: agentkit devices`)
 	e.devices(1, "disconnect", "no phone")
 	e.devices(2, "connect 127.0.0.1:port", "HOST:PORT")
@@ -41,7 +42,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	e.devices(2, "pair 127.0.0.1:1", "CODE is missing")
 	e.devices(2, "pair 127.0.0.1:1 12345", "six digits")
 	e.devices(2, "--server nowhere", "a host and a port")
-	e.devices(2, "chek", "unexpected argument")
+	e.devices(2, "chek", `unexpected argument "chek" \(did you mean "check"`, "the verbs are list, check, pair")
 
 	daemon, err := adbd.Listen(e.newPhone(simphone.Options{}), adbd.Options{Model: "Simulated"})
 	check(t, err)

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentkit/bridges/android/adb"
+	"agentkit/internal/suggest"
 )
 
 // serverWait bounds a request to the adb server, with the time that it takes to start.
@@ -23,10 +25,11 @@ func devicesVerb() *cobra.Command {
 		Short: "List, connect, set up and check Android phones",
 		Long: "List the phones that the adb server knows, and say what to do about any that is not ready.\n" +
 			"The server is started if none runs, and is left running.",
-		Args: cobra.NoArgs,
+		Args: cobra.ArbitraryArgs, // listDevices refuses them, and names the verbs
 	}, listDevices)
 	verb.PersistentFlags().String("server", "", "the adb server's `HOST:PORT` (default: where adb would look)")
 	for _, sub := range []*cobra.Command{
+		asksServer(&cobra.Command{Use: "list", Short: "List the phones", Args: cobra.NoArgs}, listDevices),
 		devicesCheckVerb(), devicesPairVerb(), devicesConnectVerb(), devicesDisconnectVerb(), devicesSetupVerb(), devicesPushVerb(),
 	} {
 		explainArgs(sub)
@@ -72,7 +75,14 @@ func asksServer(verb *cobra.Command, ask func(context.Context, *cobra.Command, *
 	return verb
 }
 
-func listDevices(ctx context.Context, cmd *cobra.Command, server *adb.Server, _ []string) error {
+func listDevices(ctx context.Context, cmd *cobra.Command, server *adb.Server, args []string) error {
+	if len(args) > 0 {
+		var verbs []string
+		for _, sub := range cmd.Commands() {
+			verbs = append(verbs, sub.Name())
+		}
+		return badInput(fmt.Errorf("unexpected argument %q%s; the verbs are %s", args[0], suggest.Hint(args[0], verbs), strings.Join(verbs, ", ")))
+	}
 	devices, err := server.Devices(ctx)
 	if err != nil {
 		return err
