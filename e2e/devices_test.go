@@ -70,6 +70,7 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 	shy.Authorize()
 	e.devices(1, "check", second)
 	e.devices(2, "disconnect", "ADDRESS is missing")
+	e.devices(1, "disconnect 127.0.0.1:1", "is not connected: give one of", second)
 
 	e.write("portal.apk", string(simphone.APK("com.mobilerun.portal")))
 	e.devices(2, "setup dataflow.yml -s "+second, "not a zip")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,13 +67,14 @@ func devicesDisconnectVerb() *cobra.Command {
 		var serial string
 		switch {
 		case len(args) == 0:
-			serial, err = onlyOnNetwork(ctx, server)
 		case strings.Contains(args[0], "._tcp"): // a name from mDNS, which has no port
 			serial = args[0]
 		default:
-			serial, err = serialAt(args[0])
+			if serial, err = serialAt(args[0]); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if serial, err = onNetwork(ctx, server, serial); err != nil {
 			return err
 		}
 		if err := server.Disconnect(ctx, serial); err != nil {
@@ -82,7 +84,8 @@ func devicesDisconnectVerb() *cobra.Command {
 	})
 }
 
-func onlyOnNetwork(ctx context.Context, server *adb.Server) (serial string, _ error) {
+// onNetwork returns serial if that phone is connected over the network, or for "" the only one that is.
+func onNetwork(ctx context.Context, server *adb.Server, serial string) (string, error) {
 	devices, err := server.Devices(ctx)
 	if err != nil {
 		return "", err
@@ -93,10 +96,14 @@ func onlyOnNetwork(ctx context.Context, server *adb.Server) (serial string, _ er
 			serials = append(serials, d.Serial)
 		}
 	}
-	switch len(serials) {
-	case 0:
+	switch {
+	case len(serials) == 0:
 		return "", errors.New("no phone is connected over the network")
-	case 1:
+	case slices.Contains(serials, serial):
+		return serial, nil
+	case serial != "":
+		return "", fmt.Errorf("%s is not connected: give one of %q", serial, serials)
+	case len(serials) == 1:
 		return serials[0], nil
 	}
 	return "", badInput(fmt.Errorf("ADDRESS is missing: give one of %q", serials))
@@ -104,7 +111,7 @@ func onlyOnNetwork(ctx context.Context, server *adb.Server) (serial string, _ er
 
 func checkAddress(address string) error {
 	host, port, _ := net.SplitHostPort(address) // both are empty after an error
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" {
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, " ,/") {
 		return badInput(fmt.Errorf("ADDRESS is HOST:PORT, such as 192.168.1.20:5555, and %q is not", address))
 	}
 	return nil
