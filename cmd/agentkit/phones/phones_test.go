@@ -118,7 +118,7 @@ func TestSetUpRefusesAnotherFile(t *testing.T) {
 		"missing.apk":      "missing.apk",
 	} {
 		_, err := phone.SetUp(t.Context(), path)
-		if _, unfit := errors.AsType[Unfit](err); !unfit || !strings.Contains(err.Error(), want) {
+		if _, unfit := errors.AsType[Unfit](err); !unfit || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), PortalReleases) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 func (p Phone) SetUp(ctx context.Context, apk string) (string, error) {
 	file, size, err := openPlain(apk, maxAPK)
 	if err != nil {
-		return "", err
+		return "", unfit("%v; download the Portal from %s", err, PortalReleases)
 	}
 	defer file.Close()
 	app, err := android.PackageIn(file, size)
