@@ -12,9 +12,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	"agentkit/bridges/android/adb/adbtest"
 	"agentkit/bridges/android/adbd"
 	"agentkit/bridges/android/link"
 	"agentkit/bridges/android/simphone"
@@ -86,44 +88,70 @@ func TestDevicesConnectsSetsUpAndChecks(t *testing.T) {
 // hostedPhone is a simulated phone with this machine's processor. What is pushed to it really runs.
 type hostedPhone struct {
 	*simphone.Phone
-	program string
+	// folder stands for /data/local/tmp.
+	folder string
 }
+
+func (p hostedPhone) program() string { return filepath.Join(p.folder, "agentkit") }
 
 // Push has another process write the file. A child that a parallel test starts would
 // inherit this one's descriptor for a moment, and the program would fail as "text file busy".
 func (p hostedPhone) Push(ctx context.Context, _ string, mode fs.FileMode, content io.Reader) error {
-	write := exec.CommandContext(ctx, "sh", "-c", `cat >"$0"`, p.program)
+	write := exec.CommandContext(ctx, "sh", "-c", `cat >"$0"`, p.program())
 	write.Stdin = content
-	return errors.Join(write.Run(), os.Chmod(p.program, mode))
+	return errors.Join(write.Run(), os.Chmod(p.program(), mode))
 }
 
 func (p hostedPhone) Run(ctx context.Context, c link.Command) (int, error) {
 	if args, ok := strings.CutPrefix(c.Line, "/data/local/tmp/agentkit "); ok {
-		c.Line = link.Quote(p.program) + " " + args
+		c.Line = link.Quote(p.program()) + " " + args
+		return link.Local().Run(ctx, c)
+	}
+	// Only on Android is `local` the default, so here a file switches it on.
+	if line, ok := strings.CutPrefix(c.Line, "cd /data/local/tmp && "); ok && strings.Contains(line, "--with adb") {
+		c.Line = "cd " + link.Quote(p.folder) + " && PATH=$PWD/bin:$PATH " + strings.Replace(line, "--with adb", "-f local.yml", 1)
 		return link.Local().Run(ctx, c)
 	}
 	return p.Phone.Run(ctx, c)
 }
 
-func TestDevicesPushesThisProgram(t *testing.T) {
+// addStandIns fills bin with Android's commands, each of which has the simulated phone carry it out.
+func (e example) addStandIns(server *adbtest.Server, serial string) {
+	adb := link.Quote(slices.Concat([]string{"env"}, server.Env(), []string{"adb", "-s", serial, "shell"})...)
+	e.write("stand-in", "#!/bin/bash\nexec "+adb+` "$(printf '%q ' "${0##*/}" "$@")"`+"\n")
+	r, err := e.run("sh", "-ec", `mkdir bin; for name in cat cmd content dumpsys getprop pm rm settings uiautomator; do install stand-in bin/$name; done`)
+	if err != nil || r.code != 0 {
+		e.t.Fatal(err, r.stderr)
+	}
+}
+
+func TestDevicesPushesAProgramThatReadsTheScreen(t *testing.T) {
 	t.Parallel()
 	abi := map[string]string{"amd64": "x86_64", "arm64": "arm64-v8a"}[runtime.GOARCH]
 	if abi == "" {
 		t.Skip("needs a 64-bit PC or board")
 	}
 	e := example{testWorld(t, ""), t}
-	phone := hostedPhone{e.newPhone(simphone.Options{}), e.path("pushed")}
+	phone := hostedPhone{e.newPhone(simphone.Options{}), e.dir}
 	phone.Intercept(func(c *simphone.Call, run func() int) int {
 		if strings.Join(c.Argv, " ") != "getprop ro.product.cpu.abilist" {
 			return run()
 		}
 		return c.Say("%s", abi)
 	})
-	e.useAdb().Attach(t, phone, adbd.Options{})
+	server := e.useAdb()
+	daemon := server.Attach(t, phone, adbd.Options{})
 
 	e.devices(2, "push "+filepath.Join(binDir, "agentkit-native"), "linked dynamically", "GOARCH="+runtime.GOARCH+" go build")
-	if _, err := os.Stat(phone.program); err == nil {
+	if _, err := os.Stat(phone.program()); err == nil {
 		t.Error("an unfit program was copied")
 	}
-	e.devices(0, "push", `/data/local/tmp/agentkit: agentkit \S+ runs on the phone`, `adb -s \S+ shell .*AGENTKIT_HOME=`)
+	printed := e.devices(0, "push", `/data/local/tmp/agentkit: agentkit \S+ runs on the phone`, `adb -s \S+ shell .*AGENTKIT_HOME=`)
+
+	e.addStandIns(server, daemon.Address())
+	e.write("local.yml", "nodes: [{id: adb, kind: adb, config: {local: true}}]")
+	_, start, _ := strings.Cut(printed, "\n")
+	r, err := e.run("sh", "-c", start)
+	check(t, err)
+	wantInOrder(t, r.stdout+r.stderr, `^\{"ok":true`, "sim.launcher", "Notes")
 }
