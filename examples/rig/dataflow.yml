@@ -6,7 +6,8 @@
 #
 # The first command plays the device on the simulated board. Give it -fault panic, or
 # another that -help lists, to see the test fail. For a real rig, leave out that command
-# and --sim, and set APP to your app's package.
+# and --sim, set APP to your app's package, and give the skill your boot line and the id
+# of your app's status, which `agentkit call --with adb adb.find target.text=Connected` shows.
 name: rig
 nodes:
   - id: power

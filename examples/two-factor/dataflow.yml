@@ -4,7 +4,8 @@
 #   go run ./examples/two-factor/site &
 #   agentkit skill run unlock -f examples/two-factor/dataflow.yml --sim
 #
-# For a real phone, leave out --sim, and set APP to your app's package.
+# For a real phone, leave out --sim, set APP to your app's package, and give the skill's
+# step "code" a target in that app. Without --sim, the relay on GPIO23 is real too.
 name: two-factor
 nodes:
   - id: phone
