@@ -26,7 +26,7 @@ func copyWebExample(t *testing.T, name string, env ...string) (example, string) 
 	e := copyExample(t, name, env...)
 	e.useOwnTempDir()
 	program := filepath.Join(t.TempDir(), "site")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "../examples/"+name+"/site").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, "../examples/"+name+"/site").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v\n%s", err, output)
 	}
 	check(t, e.start("site", program, "-port", "0"))

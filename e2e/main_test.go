@@ -37,7 +37,7 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binDir)
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "../cmd/agentkit", "../cmd/agentkit-native", "../examples/magnitude", "../examples/rig/device", "./testdata/programs")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binDir, "../cmd/agentkit", "../cmd/agentkit-native", "../examples/magnitude", "../examples/rig/device", "./testdata/programs")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build: %w\n%s", err, output)

@@ -24,7 +24,7 @@ var built string
 
 var build = sync.OnceValue(func() error {
 	for _, args := range [][]string{
-		{"go", "build", "-buildvcs=false", "-o", built, "agentkit/cmd/agentkit-native"},
+		{"go", "build", "-buildvcs=false", "-ldflags=-s", "-o", built, "agentkit/cmd/agentkit-native"},
 		{"cc", "-shared", "-fPIC", "-O2", "-pthread", "-o", filepath.Join(built, "probe.so"), "testdata/probe.c"},
 	} {
 		cmd := exec.Command(args[0], args[1:]...)

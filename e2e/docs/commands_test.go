@@ -35,7 +35,7 @@ func install(t *testing.T) (bin string) {
 		t.Skip("builds and runs the binary")
 	}
 	bin = t.TempDir()
-	newTerminal(t, "").run("go build -o '" + bin + "' ./cmd/agentkit")
+	newTerminal(t, "").run("go build -ldflags=-s -o '" + bin + "' ./cmd/agentkit")
 	return bin
 }
 
