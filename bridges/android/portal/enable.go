@@ -64,14 +64,14 @@ func (c *Client) awaitService(ctx context.Context) error {
 	}
 }
 
-// installed prefers the new package where both are there.
+// installed prefers the new package where both are there. It asks by name, since
+// a list of packages can fail on a phone with a work profile.
 func installed(ctx context.Context, l link.Link) (string, error) {
-	out, err := link.Capture(ctx, l, "pm", "list", "packages")
-	if err != nil {
-		return "", err
-	}
 	for _, pkg := range [...]string{newPackage, oldPackage} {
-		if slices.Contains(strings.Fields(out.Text()), "package:"+pkg) {
+		out, err := link.Capture(ctx, l, "pm", "path", pkg)
+		if err != nil {
+			return "", err
+		} else if strings.Contains(out.Text(), "package:/") {
 			return pkg, nil
 		}
 	}

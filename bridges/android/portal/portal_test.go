@@ -143,6 +143,12 @@ func TestEnableKeepsTheOtherServices(t *testing.T) {
 	const reader = "com.example.reader/com.example.reader.Main$Service"
 	for build, want := range map[simphone.PortalBuild]string{simphone.OldPortal: oldPackage, simphone.NewPortal: newPackage} {
 		phone := phoneWith(t, simphone.Options{Portal: build, PortalOff: true})
+		phone.Intercept(func(c *simphone.Call, run func() int) int {
+			if strings.HasPrefix(strings.Join(c.Argv, " "), "pm list") { // as with a work profile
+				return c.Fail(255, "java.lang.SecurityException: Shell does not have permission to access user 150")
+			}
+			return run()
+		})
 		if _, err := link.Capture(t.Context(), phone, "settings", "put", "secure", servicesKey, reader); err != nil {
 			t.Fatal(err)
 		}
