@@ -17,5 +17,5 @@ python3 -c 'import ensurepip' 2>/dev/null || "$here/install.sh" python3-venv:pyt
 
 echo "pip: installing the packages of $from into .cache/python/$2" >&2
 python3 -m venv --clear "$to"
-"$to/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check --only-binary :all: --requirement "$from" >&2
+"$to/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: --requirement "$from" >&2
 cp "$from" "$to/requirements.txt"
