@@ -224,6 +224,28 @@ func TestScrollingNeitherTapsNorPullsToRefresh(t *testing.T) {
 	}
 }
 
+func TestScrollingSidewaysKeepsOffTheEdgesThatMeanBack(t *testing.T) {
+	t.Parallel()
+	for _, o := range []simphone.Options{withDumps, withPortal} {
+		var clicks int
+		pager := widget.Pager().With(func(v *widget.View) { v.Description = "Cards" })
+		for i := range 6 {
+			pager.Children = append(pager.Children, counter(fmt.Sprint("Card ", i), &clicks))
+		}
+		r := start(t, o, Options{}, pager)
+		r.ok(r.Scroll(t.Context(), r.find("Cards").ID, uitree.Point{X: 1080}))
+		r.find("Card 5")
+		r.ok(r.Scroll(t.Context(), r.find("Cards").ID, uitree.Point{X: -1080}))
+		r.find("Card 0")
+		is(r, &clicks, 0)
+		for _, swipe := range r.ran("input", "swipe") {
+			if from, _ := strconv.Atoi(swipe[2]); from < 108 || from > 972 || swipe[3] != swipe[5] {
+				t.Errorf("%q starts at an edge, or is not level", swipe)
+			}
+		}
+	}
+}
+
 func TestFocusNeverClicks(t *testing.T) {
 	t.Parallel()
 	for _, api := range []int{28, 34} {
