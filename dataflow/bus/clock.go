@@ -18,6 +18,9 @@ const (
 	commandLifetime = time.Second
 )
 
+// ErrTooOld refuses a command whose beacon has expired.
+var ErrTooOld = fmt.Errorf("it may be more than %s old", commandLifetime)
+
 // Clock lets a receiver tell fresh commands from stale ones by its own monotonic
 // time alone. Senders echo its latest beacon, so a command is at most as old as that.
 type Clock struct {
@@ -66,7 +69,7 @@ func (c *Clock) Check(beacons ...*pb.Beacon) error {
 			return errors.New("it was sent before a halt or resume")
 		}
 		if age := time.Since(c.start) - time.Duration(beacon.GetUptimeNanos()); age < 0 || age > commandLifetime {
-			return fmt.Errorf("it may be more than %s old", commandLifetime)
+			return ErrTooOld
 		}
 		return nil
 	}

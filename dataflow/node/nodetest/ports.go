@@ -94,12 +94,27 @@ func Call[R any](n *Node, action string, params any) (R, error) {
 	return result, nil
 }
 
-// ask sends a request with the latest beacon, as the core does each time, and waits for the result.
+// ask sends a request with the latest beacon. On a busy machine that can expire on the way, which
+// says nothing about the node: the request was not carried out, and goes once more with the next beacon.
 func (n *Node) ask(request *pb.ActionRequest) *pb.ActionResult {
 	n.t.Helper()
 	n.mu.Lock()
 	request.Beacon = n.report.GetBeacon()
 	n.mu.Unlock()
+	answer := n.post(request)
+	if answer.GetError().GetMessage() != "not carried out: "+bus.ErrTooOld.Error() {
+		return answer
+	}
+	expired := request.GetBeacon()
+	if !n.await("report again", func() bool { request.Beacon = n.report.GetBeacon(); return request.GetBeacon() != expired }) {
+		return answer
+	}
+	return n.post(request)
+}
+
+// post sends a request and waits for the result.
+func (n *Node) post(request *pb.ActionRequest) *pb.ActionResult {
+	n.t.Helper()
 	n.must(n.conn.Post(n.conn.Request(n.id), request))
 	select {
 	case answer := <-n.results:
