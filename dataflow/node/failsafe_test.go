@@ -43,7 +43,9 @@ func (m *motor) kind() *node.Kind {
 	return define(func(d *node.Decl) func(context.Context) {
 		failsafe, words := node.Failsafe(d), node.Commands[string](d, "write", "")
 		run := node.Action[node.None, node.None](d, "run", node.Act, "")
+		idle := node.Action[node.None, node.None](d, "idle", node.Read, "Returns once earlier handlers have.")
 		return func(context.Context) {
+			idle.Serve(func(context.Context, node.None) (node.None, error) { return node.None{}, nil })
 			failsafe.Do(func() error { return m.write("stop") })
 			words.On(func(_ context.Context, word string) error { return m.write(word) })
 			run.Serve(func(context.Context, node.None) (node.None, error) { return node.None{}, m.write("run") })
@@ -65,9 +67,18 @@ func TestFailsafeFollowsEveryCommand(t *testing.T) {
 	n := nodetest.Start(t, m.kind(), nodetest.Setup{})
 	n.Send("write", "go")
 	m.want(t, "stop go")
+	if _, err := nodetest.Call[node.None](n, "idle", nil); err != nil {
+		t.Fatal(err)
+	}
 	n.Halt()
 	m.want(t, "stop")
 	n.Send("write", "during the halt")
+	// A command that is still on its way at the resume is late, which makes the motor safe once more.
+	for start := time.Now(); !strings.Contains(n.Logs(), "refused a command"); time.Sleep(time.Millisecond) {
+		if time.Since(start) > 20*time.Second {
+			t.Fatal("the command was not refused")
+		}
+	}
 	n.Resume()
 	if _, err := nodetest.Call[node.None](n, "run", nil); err != nil {
 		t.Fatal(err)

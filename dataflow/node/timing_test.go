@@ -108,6 +108,8 @@ func TestAPulseDoesNotLetAStuckWireOnAgain(t *testing.T) {
 
 // unplug makes the driver fail until the function that it returns is called.
 func (b *bench) unplug() (tries *int, plug func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	working := b.drive
 	tries = new(0)
 	b.drive = func(bool) error { *tries++; return Errorf(Transient, "no answer") }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,7 +17,9 @@ import (
 type bench struct {
 	*Button
 	batches chan []Edge
-	queued  []Edge // wakes nobody
+
+	mu      *sync.Mutex // guards the rest
+	queued  []Edge      // wakes nobody
 	on      bool
 	failure error
 	events  []Event
@@ -24,13 +27,17 @@ type bench struct {
 
 type fakeInput struct{ *bench }
 
-func (f fakeInput) On() (bool, error) { return f.on, f.failure }
-func (f fakeInput) Close() error      { return nil }
+func (f fakeInput) On() (on bool, err error) {
+	f.locked(func() { on, err = f.on, f.failure })
+	return on, err
+}
+
+func (f fakeInput) Close() error { return nil }
 
 func (f fakeInput) Edges(ctx context.Context) ([]Edge, error) {
-	if edges := f.queued; edges != nil {
-		f.queued = nil
-		return edges, nil
+	var queued []Edge
+	if f.locked(func() { queued, f.queued = f.queued, nil }); queued != nil {
+		return queued, nil
 	}
 	select {
 	case edges := <-f.batches:
@@ -44,19 +51,25 @@ func (f fakeInput) Edges(ctx context.Context) ([]Edge, error) {
 func onBench(t *testing.T, setup bench, test func(*testing.T, *bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &setup
-		b.batches = make(chan []Edge)
+		b.batches, b.mu = make(chan []Edge), new(sync.Mutex)
 		var err error
 		if b.Button, err = NewButton(func() (Input, error) { return fakeInput{b}, nil }, 1500*time.Millisecond); err != nil {
 			t.Fatal(err)
 		}
-		go b.Run(t.Context(), func(e Event) { b.events = append(b.events, e) })
+		go b.Run(t.Context(), func(e Event) { b.locked(func() { b.events = append(b.events, e) }) })
 		test(t, b)
 	})
 }
 
+func (b *bench) locked(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f()
+}
+
 func (b *bench) play(edges ...Edge) {
 	synctest.Wait()
-	b.on = edges[len(edges)-1].On
+	b.locked(func() { b.on = edges[len(edges)-1].On })
 	b.batches <- edges
 }
 
@@ -64,6 +77,8 @@ func (b *bench) after(t *testing.T, d time.Duration, want ...Event) {
 	t.Helper()
 	time.Sleep(d)
 	synctest.Wait()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if !slices.Equal(b.events, want) {
 		t.Fatalf("the events are %v, want %v", b.events, want)
 	}
@@ -130,16 +145,16 @@ func TestALostChipIsReportedOnceAndKeepsTheCount(t *testing.T) {
 	gone := errors.New("gone")
 	onBench(t, bench{failure: gone}, func(t *testing.T, b *bench) {
 		b.after(t, time.Minute, Lost)
-		b.failure = nil
+		b.locked(func() { b.failure = nil })
 		b.after(t, checkInterval, Found)
 		b.play(Edge{On: true, Sequence: 5})
 		b.after(t, 0, Press)
-		b.failure = gone
+		b.locked(func() { b.failure = gone })
 		b.after(t, time.Minute, Lost)
 		if _, err := b.Read(); err == nil {
 			t.Error("a lost button was read")
 		}
-		b.failure, b.on = nil, false
+		b.locked(func() { b.failure, b.on = nil, false })
 		b.after(t, checkInterval, Found)
 		b.play(Edge{On: true, Sequence: 1})
 		b.after(t, 0, Press)
@@ -162,7 +177,7 @@ func TestRate(t *testing.T) {
 		b.after(t, 2*time.Second, Found) // the first has nothing to compare with
 
 		// The process was held up: it is asked before it has read 15 pulses.
-		b.queued = []Edge{{On: true, Sequence: 29}}
+		b.locked(func() { b.queued = []Edge{{On: true, Sequence: 29}} })
 		b.Measure()
 		b.after(t, batchInterval, Press, Measured)
 		if b.Rate() != 7.5 {
