@@ -25,7 +25,8 @@ const (
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One of node_failed, node_restarted, node_finished, input_timed_out, input_recovered,
-	// device_lost, device_recovered, halted, resumed, approval_waiting and run_ended. Later releases may add more.
+	// device_lost, device_recovered, machine_lost, machine_connected, reloaded, halted, resumed,
+	// approval_waiting and run_ended. Later releases may add more.
 	Type  string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	Node  string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Input string `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
@@ -36,7 +37,9 @@ type Event struct {
 	Skill   string `protobuf:"bytes,6,opt,name=skill,proto3" json:"skill,omitempty"`
 	Verdict string `protobuf:"bytes,7,opt,name=verdict,proto3" json:"verdict,omitempty"`
 	// What `agentkit approve` takes, for approval_waiting.
-	Approval      string `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
+	Approval string `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
+	// The machine that it happened on or to, unless that is the hub's.
+	Machine       string `protobuf:"bytes,9,opt,name=machine,proto3" json:"machine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -127,6 +130,13 @@ func (x *Event) GetApproval() string {
 	return ""
 }
 
+func (x *Event) GetMachine() string {
+	if x != nil {
+		return x.Machine
+	}
+	return ""
+}
+
 // LogLine is a message of dora/logs and of a send_logs_as output.
 type LogLine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -193,7 +203,7 @@ var File_agentkit_v1_events_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x18agentkit/v1/events.proto\x12\vagentkit.v1\"\xbd\x01\n" +
+	"\x18agentkit/v1/events.proto\x12\vagentkit.v1\"\xd7\x01\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +
@@ -202,7 +212,8 @@ const file_agentkit_v1_events_proto_rawDesc = "" +
 	"\x03run\x18\x05 \x01(\tR\x03run\x12\x14\n" +
 	"\x05skill\x18\x06 \x01(\tR\x05skill\x12\x18\n" +
 	"\averdict\x18\a \x01(\tR\averdict\x12\x1a\n" +
-	"\bapproval\x18\b \x01(\tR\bapproval\"M\n" +
+	"\bapproval\x18\b \x01(\tR\bapproval\x12\x18\n" +
+	"\amachine\x18\t \x01(\tR\amachine\"M\n" +
 	"\aLogLine\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
 	"\x05level\x18\x02 \x01(\tR\x05level\x12\x18\n" +

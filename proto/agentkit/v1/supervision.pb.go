@@ -84,7 +84,10 @@ type Version struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Protocol uint32                 `protobuf:"varint,1,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	// The release, for error messages.
-	Release       string `protobuf:"bytes,2,opt,name=release,proto3" json:"release,omitempty"`
+	Release string `protobuf:"bytes,2,opt,name=release,proto3" json:"release,omitempty"`
+	// What the side understands beyond its protocol's first form. From 1, a node
+	// obeys Wire.remote, Receiver.remote, Control.cut_off and Control.rewiring.
+	Revision      uint32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -131,6 +134,13 @@ func (x *Version) GetRelease() string {
 		return x.Release
 	}
 	return ""
+}
+
+func (x *Version) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
 }
 
 // Launch is all that a node needs to join a flow. It arrives as one line of
@@ -339,11 +349,13 @@ func (x *BusAccess) GetPassword() string {
 
 // Receiver is the far end of one edge.
 type Receiver struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Output        string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
-	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
-	Input         string                 `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
-	Backpressure  bool                   `protobuf:"varint,4,opt,name=backpressure,proto3" json:"backpressure,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Output       string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
+	Node         string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	Input        string                 `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
+	Backpressure bool                   `protobuf:"varint,4,opt,name=backpressure,proto3" json:"backpressure,omitempty"`
+	// It is on another machine.
+	Remote        bool `protobuf:"varint,5,opt,name=remote,proto3" json:"remote,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -406,6 +418,58 @@ func (x *Receiver) GetBackpressure() bool {
 	return false
 }
 
+func (x *Receiver) GetRemote() bool {
+	if x != nil {
+		return x.Remote
+	}
+	return false
+}
+
+// Rewiring is a node's receivers after a reload has changed them.
+type Rewiring struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Receivers     []*Receiver            `protobuf:"bytes,1,rep,name=receivers,proto3" json:"receivers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rewiring) Reset() {
+	*x = Rewiring{}
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rewiring) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rewiring) ProtoMessage() {}
+
+func (x *Rewiring) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rewiring.ProtoReflect.Descriptor instead.
+func (*Rewiring) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Rewiring) GetReceivers() []*Receiver {
+	if x != nil {
+		return x.Receivers
+	}
+	return nil
+}
+
 // Control is the whole state that the supervisor wants of a node. It is sent on
 // every change and once a second as the heartbeat, so a lost one does no harm.
 type Control struct {
@@ -417,20 +481,24 @@ type Control struct {
 	// The node's receivers listen, so it may send.
 	Started bool `protobuf:"varint,3,opt,name=started,proto3" json:"started,omitempty"`
 	Halted  bool `protobuf:"varint,4,opt,name=halted,proto3" json:"halted,omitempty"`
-	// Counts halts and resumes.
+	// Grows at every halt and resume. Each machine counts its own, from 1.
 	Epoch uint64 `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The flow is ending: go safe, stop timers, work off the inputs and exit.
 	Stopping bool           `protobuf:"varint,6,opt,name=stopping,proto3" json:"stopping,omitempty"`
 	Closed   []*ClosedInput `protobuf:"bytes,7,rep,name=closed,proto3" json:"closed,omitempty"`
-	// Receiving nodes that will not come back, and must not be waited for.
-	Gone          []string `protobuf:"bytes,8,rep,name=gone,proto3" json:"gone,omitempty"`
+	// Receiving nodes that must not be waited for: they have ended, or are out of reach.
+	Gone []string `protobuf:"bytes,8,rep,name=gone,proto3" json:"gone,omitempty"`
+	// A machine that this actuator depends on is lost: drop all commands, and be safe.
+	CutOff bool `protobuf:"varint,9,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
+	// If set, this replaces the receivers of the Launch.
+	Rewiring      *Rewiring `protobuf:"bytes,10,opt,name=rewiring,proto3" json:"rewiring,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Control) Reset() {
 	*x = Control{}
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[4]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +510,7 @@ func (x *Control) String() string {
 func (*Control) ProtoMessage() {}
 
 func (x *Control) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[4]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +523,7 @@ func (x *Control) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Control.ProtoReflect.Descriptor instead.
 func (*Control) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{4}
+	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Control) GetBoot() uint64 {
@@ -514,6 +582,20 @@ func (x *Control) GetGone() []string {
 	return nil
 }
 
+func (x *Control) GetCutOff() bool {
+	if x != nil {
+		return x.CutOff
+	}
+	return false
+}
+
+func (x *Control) GetRewiring() *Rewiring {
+	if x != nil {
+		return x.Rewiring
+	}
+	return nil
+}
+
 // ClosedInput is an input that gets no more messages.
 type ClosedInput struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -526,7 +608,7 @@ type ClosedInput struct {
 
 func (x *ClosedInput) Reset() {
 	*x = ClosedInput{}
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[5]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +620,7 @@ func (x *ClosedInput) String() string {
 func (*ClosedInput) ProtoMessage() {}
 
 func (x *ClosedInput) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[5]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +633,7 @@ func (x *ClosedInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClosedInput.ProtoReflect.Descriptor instead.
 func (*ClosedInput) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{5}
+	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ClosedInput) GetInput() string {
@@ -594,7 +676,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[6]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -606,7 +688,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[6]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -619,7 +701,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{6}
+	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Report) GetPhase() Phase {
@@ -707,7 +789,7 @@ type InputReport struct {
 
 func (x *InputReport) Reset() {
 	*x = InputReport{}
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[7]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -719,7 +801,7 @@ func (x *InputReport) String() string {
 func (*InputReport) ProtoMessage() {}
 
 func (x *InputReport) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_supervision_proto_msgTypes[7]
+	mi := &file_agentkit_v1_supervision_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -732,7 +814,7 @@ func (x *InputReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputReport.ProtoReflect.Descriptor instead.
 func (*InputReport) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{7}
+	return file_agentkit_v1_supervision_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *InputReport) GetInput() string {
@@ -774,10 +856,11 @@ var File_agentkit_v1_supervision_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\n" +
-	"\x1dagentkit/v1/supervision.proto\x12\vagentkit.v1\x1a\x1dagentkit/v1/description.proto\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"?\n" +
+	"\x1dagentkit/v1/supervision.proto\x12\vagentkit.v1\x1a\x1dagentkit/v1/description.proto\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"[\n" +
 	"\aVersion\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x18\n" +
-	"\arelease\x18\x02 \x01(\tR\arelease\"\x94\x04\n" +
+	"\arelease\x18\x02 \x01(\tR\arelease\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\rR\brevision\"\x94\x04\n" +
 	"\x06Launch\x12.\n" +
 	"\aversion\x18\x01 \x01(\v2\x14.agentkit.v1.VersionR\aversion\x12(\n" +
 	"\x05setup\x18\x02 \x01(\v2\x12.agentkit.v1.SetupR\x05setup\x12(\n" +
@@ -798,12 +881,15 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12\x12\n" +
 	"\x04user\x18\x03 \x01(\tR\x04user\x12\x1a\n" +
-	"\bpassword\x18\x04 \x01(\tR\bpassword\"p\n" +
+	"\bpassword\x18\x04 \x01(\tR\bpassword\"\x88\x01\n" +
 	"\bReceiver\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\tR\x06output\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +
 	"\x05input\x18\x03 \x01(\tR\x05input\x12\"\n" +
-	"\fbackpressure\x18\x04 \x01(\bR\fbackpressure\"\xe1\x01\n" +
+	"\fbackpressure\x18\x04 \x01(\bR\fbackpressure\x12\x16\n" +
+	"\x06remote\x18\x05 \x01(\bR\x06remote\"?\n" +
+	"\bRewiring\x123\n" +
+	"\treceivers\x18\x01 \x03(\v2\x15.agentkit.v1.ReceiverR\treceivers\"\xad\x02\n" +
 	"\aControl\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x18\n" +
 	"\arefusal\x18\x02 \x01(\tR\arefusal\x12\x18\n" +
@@ -812,7 +898,10 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1a\n" +
 	"\bstopping\x18\x06 \x01(\bR\bstopping\x120\n" +
 	"\x06closed\x18\a \x03(\v2\x18.agentkit.v1.ClosedInputR\x06closed\x12\x12\n" +
-	"\x04gone\x18\b \x03(\tR\x04gone\";\n" +
+	"\x04gone\x18\b \x03(\tR\x04gone\x12\x17\n" +
+	"\acut_off\x18\t \x01(\bR\x06cutOff\x121\n" +
+	"\brewiring\x18\n" +
+	" \x01(\v2\x15.agentkit.v1.RewiringR\brewiring\";\n" +
 	"\vClosedInput\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x16\n" +
 	"\x06failed\x18\x02 \x01(\bR\x06failed\"\x93\x03\n" +
@@ -853,41 +942,44 @@ func file_agentkit_v1_supervision_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_supervision_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_agentkit_v1_supervision_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_agentkit_v1_supervision_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_agentkit_v1_supervision_proto_goTypes = []any{
 	(Phase)(0),                  // 0: agentkit.v1.Phase
 	(*Version)(nil),             // 1: agentkit.v1.Version
 	(*Launch)(nil),              // 2: agentkit.v1.Launch
 	(*BusAccess)(nil),           // 3: agentkit.v1.BusAccess
 	(*Receiver)(nil),            // 4: agentkit.v1.Receiver
-	(*Control)(nil),             // 5: agentkit.v1.Control
-	(*ClosedInput)(nil),         // 6: agentkit.v1.ClosedInput
-	(*Report)(nil),              // 7: agentkit.v1.Report
-	(*InputReport)(nil),         // 8: agentkit.v1.InputReport
-	nil,                         // 9: agentkit.v1.Launch.SecretsEntry
-	(*Setup)(nil),               // 10: agentkit.v1.Setup
-	(*Beacon)(nil),              // 11: agentkit.v1.Beacon
-	(*Description)(nil),         // 12: agentkit.v1.Description
-	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
+	(*Rewiring)(nil),            // 5: agentkit.v1.Rewiring
+	(*Control)(nil),             // 6: agentkit.v1.Control
+	(*ClosedInput)(nil),         // 7: agentkit.v1.ClosedInput
+	(*Report)(nil),              // 8: agentkit.v1.Report
+	(*InputReport)(nil),         // 9: agentkit.v1.InputReport
+	nil,                         // 10: agentkit.v1.Launch.SecretsEntry
+	(*Setup)(nil),               // 11: agentkit.v1.Setup
+	(*Beacon)(nil),              // 12: agentkit.v1.Beacon
+	(*Description)(nil),         // 13: agentkit.v1.Description
+	(*durationpb.Duration)(nil), // 14: google.protobuf.Duration
 }
 var file_agentkit_v1_supervision_proto_depIdxs = []int32{
 	1,  // 0: agentkit.v1.Launch.version:type_name -> agentkit.v1.Version
-	10, // 1: agentkit.v1.Launch.setup:type_name -> agentkit.v1.Setup
+	11, // 1: agentkit.v1.Launch.setup:type_name -> agentkit.v1.Setup
 	3,  // 2: agentkit.v1.Launch.bus:type_name -> agentkit.v1.BusAccess
 	4,  // 3: agentkit.v1.Launch.receivers:type_name -> agentkit.v1.Receiver
-	9,  // 4: agentkit.v1.Launch.secrets:type_name -> agentkit.v1.Launch.SecretsEntry
-	6,  // 5: agentkit.v1.Control.closed:type_name -> agentkit.v1.ClosedInput
-	0,  // 6: agentkit.v1.Report.phase:type_name -> agentkit.v1.Phase
-	11, // 7: agentkit.v1.Report.beacon:type_name -> agentkit.v1.Beacon
-	1,  // 8: agentkit.v1.Report.version:type_name -> agentkit.v1.Version
-	12, // 9: agentkit.v1.Report.description:type_name -> agentkit.v1.Description
-	8,  // 10: agentkit.v1.Report.inputs:type_name -> agentkit.v1.InputReport
-	13, // 11: agentkit.v1.Report.busy:type_name -> google.protobuf.Duration
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 4: agentkit.v1.Launch.secrets:type_name -> agentkit.v1.Launch.SecretsEntry
+	4,  // 5: agentkit.v1.Rewiring.receivers:type_name -> agentkit.v1.Receiver
+	7,  // 6: agentkit.v1.Control.closed:type_name -> agentkit.v1.ClosedInput
+	5,  // 7: agentkit.v1.Control.rewiring:type_name -> agentkit.v1.Rewiring
+	0,  // 8: agentkit.v1.Report.phase:type_name -> agentkit.v1.Phase
+	12, // 9: agentkit.v1.Report.beacon:type_name -> agentkit.v1.Beacon
+	1,  // 10: agentkit.v1.Report.version:type_name -> agentkit.v1.Version
+	13, // 11: agentkit.v1.Report.description:type_name -> agentkit.v1.Description
+	9,  // 12: agentkit.v1.Report.inputs:type_name -> agentkit.v1.InputReport
+	14, // 13: agentkit.v1.Report.busy:type_name -> google.protobuf.Duration
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_supervision_proto_init() }
@@ -903,7 +995,7 @@ func file_agentkit_v1_supervision_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_supervision_proto_rawDesc), len(file_agentkit_v1_supervision_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

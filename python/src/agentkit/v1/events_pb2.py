@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61gentkit/v1/events.proto\x12\x0b\x61gentkit.v1\"\x82\x01\n\x05\x45vent\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\r\n\x05input\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\t\x12\r\n\x05skill\x18\x06 \x01(\t\x12\x0f\n\x07verdict\x18\x07 \x01(\t\x12\x10\n\x08\x61pproval\x18\x08 \x01(\t\"7\n\x07LogLine\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tB\'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61gentkit/v1/events.proto\x12\x0b\x61gentkit.v1\"\x93\x01\n\x05\x45vent\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\r\n\x05input\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\t\x12\r\n\x05skill\x18\x06 \x01(\t\x12\x0f\n\x07verdict\x18\x07 \x01(\t\x12\x10\n\x08\x61pproval\x18\x08 \x01(\t\x12\x0f\n\x07machine\x18\t \x01(\t\"7\n\x07LogLine\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\tB\'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'agentkit.v1.events_pb2', globals())
@@ -22,7 +22,7 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'Z%agentkit/proto/agentkit/v1;agentkitv1'
   _EVENT._serialized_start=42
-  _EVENT._serialized_end=172
-  _LOGLINE._serialized_start=174
-  _LOGLINE._serialized_end=229
+  _EVENT._serialized_end=189
+  _LOGLINE._serialized_start=191
+  _LOGLINE._serialized_end=246
 # @@protoc_insertion_point(module_scope)

@@ -5,9 +5,10 @@ from typing import ClassVar as _ClassVar, Optional as _Optional
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Event(_message.Message):
-    __slots__ = ["approval", "input", "message", "node", "run", "skill", "type", "verdict"]
+    __slots__ = ["approval", "input", "machine", "message", "node", "run", "skill", "type", "verdict"]
     APPROVAL_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
+    MACHINE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
@@ -16,13 +17,14 @@ class Event(_message.Message):
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     approval: str
     input: str
+    machine: str
     message: str
     node: str
     run: str
     skill: str
     type: str
     verdict: str
-    def __init__(self, type: _Optional[str] = ..., node: _Optional[str] = ..., input: _Optional[str] = ..., message: _Optional[str] = ..., run: _Optional[str] = ..., skill: _Optional[str] = ..., verdict: _Optional[str] = ..., approval: _Optional[str] = ...) -> None: ...
+    def __init__(self, type: _Optional[str] = ..., node: _Optional[str] = ..., input: _Optional[str] = ..., message: _Optional[str] = ..., run: _Optional[str] = ..., skill: _Optional[str] = ..., verdict: _Optional[str] = ..., approval: _Optional[str] = ..., machine: _Optional[str] = ...) -> None: ...
 
 class LogLine(_message.Message):
     __slots__ = ["level", "message", "node"]

@@ -34,24 +34,28 @@ class ClosedInput(_message.Message):
     def __init__(self, input: _Optional[str] = ..., failed: bool = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ["boot", "closed", "epoch", "gone", "halted", "refusal", "started", "stopping"]
+    __slots__ = ["boot", "closed", "cut_off", "epoch", "gone", "halted", "refusal", "rewiring", "started", "stopping"]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     CLOSED_FIELD_NUMBER: _ClassVar[int]
+    CUT_OFF_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     GONE_FIELD_NUMBER: _ClassVar[int]
     HALTED_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    REWIRING_FIELD_NUMBER: _ClassVar[int]
     STARTED_FIELD_NUMBER: _ClassVar[int]
     STOPPING_FIELD_NUMBER: _ClassVar[int]
     boot: int
     closed: _containers.RepeatedCompositeFieldContainer[ClosedInput]
+    cut_off: bool
     epoch: int
     gone: _containers.RepeatedScalarFieldContainer[str]
     halted: bool
     refusal: str
+    rewiring: Rewiring
     started: bool
     stopping: bool
-    def __init__(self, boot: _Optional[int] = ..., refusal: _Optional[str] = ..., started: bool = ..., halted: bool = ..., epoch: _Optional[int] = ..., stopping: bool = ..., closed: _Optional[_Iterable[_Union[ClosedInput, _Mapping]]] = ..., gone: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, boot: _Optional[int] = ..., refusal: _Optional[str] = ..., started: bool = ..., halted: bool = ..., epoch: _Optional[int] = ..., stopping: bool = ..., closed: _Optional[_Iterable[_Union[ClosedInput, _Mapping]]] = ..., gone: _Optional[_Iterable[str]] = ..., cut_off: bool = ..., rewiring: _Optional[_Union[Rewiring, _Mapping]] = ...) -> None: ...
 
 class InputReport(_message.Message):
     __slots__ = ["dropped", "input", "received", "timed_out", "timeouts"]
@@ -101,16 +105,18 @@ class Launch(_message.Message):
     def __init__(self, version: _Optional[_Union[Version, _Mapping]] = ..., setup: _Optional[_Union[_description_pb2.Setup, _Mapping]] = ..., bus: _Optional[_Union[BusAccess, _Mapping]] = ..., receivers: _Optional[_Iterable[_Union[Receiver, _Mapping]]] = ..., sim_dir: _Optional[str] = ..., safe_only: bool = ..., finish_despite_timers: bool = ..., captured_outputs: _Optional[_Iterable[str]] = ..., state_dir: _Optional[str] = ..., protected_paths: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Receiver(_message.Message):
-    __slots__ = ["backpressure", "input", "node", "output"]
+    __slots__ = ["backpressure", "input", "node", "output", "remote"]
     BACKPRESSURE_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    REMOTE_FIELD_NUMBER: _ClassVar[int]
     backpressure: bool
     input: str
     node: str
     output: str
-    def __init__(self, output: _Optional[str] = ..., node: _Optional[str] = ..., input: _Optional[str] = ..., backpressure: bool = ...) -> None: ...
+    remote: bool
+    def __init__(self, output: _Optional[str] = ..., node: _Optional[str] = ..., input: _Optional[str] = ..., backpressure: bool = ..., remote: bool = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ["beacon", "busy", "description", "error", "inputs", "needs_fix", "phase", "pid", "unconfirmed", "version"]
@@ -136,13 +142,21 @@ class Report(_message.Message):
     version: Version
     def __init__(self, phase: _Optional[_Union[Phase, str]] = ..., beacon: _Optional[_Union[_envelope_pb2.Beacon, _Mapping]] = ..., version: _Optional[_Union[Version, _Mapping]] = ..., description: _Optional[_Union[_description_pb2.Description, _Mapping]] = ..., pid: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[InputReport, _Mapping]]] = ..., busy: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., error: _Optional[str] = ..., needs_fix: bool = ..., unconfirmed: _Optional[str] = ...) -> None: ...
 
+class Rewiring(_message.Message):
+    __slots__ = ["receivers"]
+    RECEIVERS_FIELD_NUMBER: _ClassVar[int]
+    receivers: _containers.RepeatedCompositeFieldContainer[Receiver]
+    def __init__(self, receivers: _Optional[_Iterable[_Union[Receiver, _Mapping]]] = ...) -> None: ...
+
 class Version(_message.Message):
-    __slots__ = ["protocol", "release"]
+    __slots__ = ["protocol", "release", "revision"]
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     RELEASE_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
     protocol: int
     release: str
-    def __init__(self, protocol: _Optional[int] = ..., release: _Optional[str] = ...) -> None: ...
+    revision: int
+    def __init__(self, protocol: _Optional[int] = ..., release: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
