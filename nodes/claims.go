@@ -11,13 +11,18 @@ import (
 const lineClaim = "GPIO line "
 
 // Overlap returns a function that says why two claims with different texts take the
-// same GPIO line, chip or phone, and whether that is certain. With sim it asks nothing of this machine.
-func Overlap(sim bool) func(claim, other string) (reason string, certain bool) {
-	var wiring gpio.Wiring
+// same GPIO line, chip or phone, and whether that is certain. It asks nothing of this
+// machine with sim, or about claims that are not made here.
+func Overlap(sim bool) func(claim, other string, here bool) (reason string, certain bool) {
+	var local gpio.Wiring
 	if !sim {
-		wiring = gpio.LocalWiring()
+		local = gpio.LocalWiring()
 	}
-	return func(claim, other string) (string, bool) {
+	return func(claim, other string, here bool) (string, bool) {
+		var wiring gpio.Wiring
+		if here {
+			wiring = local
+		}
 		if isChannelOf(claim, other) || isChannelOf(other, claim) {
 			return "only nodes that each take a channel can share a chip", true
 		}

@@ -23,7 +23,7 @@ func TestOverlap(t *testing.T) {
 		{"I2C address 0x44 on bus 1", "I2C address 0x76 on bus 1", "", false},
 	} {
 		for _, pair := range [][2]string{{c.a, c.b}, {c.b, c.a}} {
-			reason, certain := overlap(pair[0], pair[1])
+			reason, certain := overlap(pair[0], pair[1], true)
 			if certain != c.certain || (reason == "") != (c.reason == "") || !strings.Contains(reason, c.reason) {
 				t.Errorf("%q: got %q, %v; want %q, %v", pair, reason, certain, c.reason, c.certain)
 			}

@@ -41,6 +41,11 @@ func standardTypes() []string {
 func (l *loader) readAnnotations(d *draft) {
 	d.inputTypes = l.annotations(d.at("input_types"), d.spec.InputTypes)
 	d.outputTypes = l.annotations(d.at("output_types"), d.spec.OutputTypes)
+	for output, text := range d.placed.Sends {
+		if parsed, err := l.types.parse(text); err == nil {
+			d.outputTypes[output] = portType{text: text, schema: parsed}
+		}
+	}
 }
 
 func (l *loader) annotations(at place, urns map[string]string) map[string]portType {

@@ -5,9 +5,10 @@ import "fmt"
 // Overlap says whether two claims that differ in their text take the same resource, as
 // two names of one thing do. If they may, it returns the reason, such as "they are one
 // line on this board", and otherwise "". What is not certain is only a warning.
-type Overlap func(claim, other string) (reason string, certain bool)
+// Unless the claims are made here, this machine's hardware says nothing about them.
+type Overlap func(claim, other string, here bool) (reason string, certain bool)
 
-// holdings are the claims seen so far, each with the first node that made it.
+// holdings are the claims seen so far on one machine, each with the first node that made it.
 type holdings struct {
 	claims []string
 	holder map[string]*Node
@@ -25,11 +26,12 @@ func (h *holdings) add(n *Node, claims []string) {
 }
 
 func (l *loader) checkAllClaims() {
-	var held holdings
+	machines := map[string]holdings{}
 	for _, d := range l.drafts {
-		if !d.configUnsure {
+		if held := machines[d.Machine]; !d.configUnsure && !d.machineUnsure {
 			l.checkClaims(d.Node, d.Declared.GetClaims(), &held)
 			held.add(d.Node, d.Declared.GetClaims())
+			machines[d.Machine] = held
 		}
 	}
 }
@@ -38,10 +40,10 @@ func (l *loader) checkAllClaims() {
 func (r *report) checkClaims(n *Node, claims []string, held *holdings) {
 	for _, claim := range claims {
 		if holder := held.holder[claim]; holder != nil {
-			r.add(n.at(), 0, false, fmt.Sprintf("%s is already used by %.80q on line %d", claim, holder.ID, holder.Line))
+			r.add(n.at(), 0, false, fmt.Sprintf("%s is already used by %s", claim, holder.mention()))
 			continue
 		}
-		other, reason, certain := held.overlapping(claim, r.flow.overlap)
+		other, reason, certain := held.overlapping(claim, !n.Remote, r.flow.overlap)
 		if reason == "" {
 			continue
 		}
@@ -49,17 +51,25 @@ func (r *report) checkClaims(n *Node, claims []string, held *holdings) {
 		if certain {
 			verb = "is already"
 		}
-		r.add(n.at(), 0, !certain, fmt.Sprintf("%s %s used by %.80q on line %d, as %s: %s", claim, verb, holder.ID, holder.Line, other, reason))
+		r.add(n.at(), 0, !certain, fmt.Sprintf("%s %s used by %s, as %s: %s", claim, verb, holder.mention(), other, reason))
 	}
 }
 
+// mention names a node in a problem of another. One from a [Part] has no line.
+func (n *Node) mention() string {
+	if n.Line == 0 {
+		return fmt.Sprintf("%.80q", n.ID)
+	}
+	return fmt.Sprintf("%.80q on line %d", n.ID, n.Line)
+}
+
 // overlapping returns the first claim that certainly overlaps, or else the first that may.
-func (h *holdings) overlapping(claim string, overlap Overlap) (other, reason string, certain bool) {
+func (h *holdings) overlapping(claim string, here bool, overlap Overlap) (other, reason string, certain bool) {
 	if overlap == nil {
 		return "", "", false
 	}
 	for _, candidate := range h.claims {
-		switch why, sure := overlap(claim, candidate); {
+		switch why, sure := overlap(claim, candidate, here); {
 		case why != "" && sure:
 			return candidate, why, true
 		case reason == "":

@@ -142,6 +142,9 @@ func (l *loader) checkKind(d *draft) {
 		return
 	}
 	l.checkPorts(d.Node, declared, d.Kind)
+	if !d.configUnsure && len(declared.Problems) == 0 {
+		l.checkOnHubLoss(d.Node, declared, "this "+d.Kind+" node")
+	}
 	for _, captured := range d.captured() {
 		if !declared.AnyOutputs && findPort(declared.Outputs, captured.name) != nil {
 			l.errorf(d.at(captured.key), "%s already has an output %q: choose another name", d.Kind, captured.name)

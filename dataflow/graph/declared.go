@@ -5,7 +5,7 @@ import pb "agentkit/proto/agentkit/v1"
 // CheckDeclared holds the file against what an outside program says of itself
 // when it connects. It reports the description's own problems, the ports that
 // the file uses and the program lacks, edges whose types disagree, and resources
-// that another node claims. A problem with an edge names the edge's receiver.
+// that another node of its machine claims. A problem with an edge names the edge's receiver.
 //
 // others returns what another node has declared so far, or nil.
 func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string) *pb.Description) Problems {
@@ -35,6 +35,7 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 	// has made sure that every wired output is listed, so the list stands for both.
 	if len(d.GetProblems()) == 0 || len(d.GetInputs())+len(d.GetOutputs()) > 0 {
 		r.checkPorts(n, d, "the program")
+		r.checkOnHubLoss(n, d, "the program")
 	}
 	for _, to := range f.Nodes {
 		theirs := described(to)
@@ -48,7 +49,7 @@ func (f *Flow) CheckDeclared(id string, d *pb.Description, others func(id string
 			}
 			r.checkTypes(to, wire, sent, types.input(to, theirs, wire.Input))
 		}
-		if to != n {
+		if to != n && to.Machine == n.Machine {
 			var held holdings
 			held.add(to, theirs.GetClaims())
 			r.checkClaims(n, d.GetClaims(), &held)

@@ -3,10 +3,16 @@
 // [Load] reports every mistake at once, each with its line. It opens no hardware
 // and runs nothing: it learns what a built-in node offers from a pure function in
 // [Kinds], and leaves an outside program unchecked until [Flow.CheckDeclared].
+//
+// Each machine but the hub's gets a [Part] of the flow, and checks it again in [FromPart].
 package graph
 
 import (
+	"reflect"
+	"slices"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"agentkit/internal/yamlfile"
 	pb "agentkit/proto/agentkit/v1"
@@ -33,8 +39,10 @@ type Kinds map[string]func(*pb.Setup) *pb.Description
 // Flow is a dataflow file with no errors in it.
 type Flow struct {
 	Name string
-	// File and its folder Dir are absolute.
+	// File and its folder Dir are absolute. A flow from a [Part] has no File, and the Dir of its [Site].
 	File, Dir string
+	// Here is the machine that this process is on: [Local], unless the flow is from a [Part].
+	Here string
 	// HealthCheckInterval is 0 if the file does not set it.
 	HealthCheckInterval time.Duration
 	// ExitWhenNodesFinish keeps a timer from holding a node open once its other
@@ -42,7 +50,8 @@ type Flow struct {
 	ExitWhenNodesFinish bool
 	Policy              Policy
 	Journal             Retention
-	// Nodes are in the order of the file.
+	// Nodes are in the order of the file. Of the remote ones, a flow from a [Part] has only
+	// the neighbours, each with no more than its machine and its wires to and from Here.
 	Nodes []*Node
 
 	// given is the path of the file as the user wrote it.
@@ -55,6 +64,14 @@ type Flow struct {
 // Node is one entry of a flow.
 type Node struct {
 	ID, Name, Description string
+	// Machine is where the file places the node. It is never empty.
+	Machine string
+	// Remote marks a node that another machine runs.
+	Remote bool
+	// OnHubLoss is [Safe] or [Keep] for an actuator, and for a program, which may be one.
+	OnHubLoss string
+	// CutOffBy holds, sorted, the machines whose loss makes the node go safe, if it is an actuator.
+	CutOffBy []string
 	// Kind is "" for a node that has a path.
 	Kind string
 	// Path is absolute, or a bare name that was not in the file's folder and is
@@ -91,9 +108,13 @@ type Node struct {
 
 	// entry is the path of the node's entry in the file.
 	entry []string
+	// checked is the entry with its defaults and the file's env, but not its config.
+	checked map[string]any
+	// choseOnHubLoss records that OnHubLoss is the file's word, and not a default.
+	choseOnHubLoss bool
 	// listed is the outputs list as written, wrong names included.
 	listed []string
-	// folder holds the file.
+	// folder is where a relative path to a program starts.
 	folder                  string
 	inputTypes, outputTypes map[string]portType
 }
@@ -128,12 +149,26 @@ func (f *Flow) Receivers(id string) []*pb.Receiver {
 		for _, wire := range n.Setup.GetInputs() {
 			if wire.Timer == nil && wire.Node == id {
 				receivers = append(receivers, &pb.Receiver{
-					Output: wire.Output, Node: n.ID, Input: wire.Input, Backpressure: wire.Backpressure,
+					Output: wire.Output, Node: n.ID, Input: wire.Input, Backpressure: wire.Backpressure, Remote: wire.Remote,
 				})
 			}
 		}
 	}
 	return receivers
+}
+
+// Same reports whether a process that was started for one node can go on as the
+// other. They may differ in where they are written, in their texts for people, and
+// in what the loss of a machine does to them.
+func (n *Node) Same(other *Node) bool {
+	rest := func(n Node) Node {
+		n.Name, n.Description, n.OnHubLoss, n.CutOffBy, n.choseOnHubLoss = "", "", "", nil, false
+		n.Line, n.entry, n.checked, n.listed, n.inputTypes, n.outputTypes = 0, nil, nil, nil, nil, nil
+		n.Setup, n.Declared, n.Path, n.python, n.Args, n.CPUAffinity = nil, nil, "", "", nil, nil
+		return n
+	}
+	return proto.Equal(n.Setup, other.Setup) && slices.Equal(n.Command(), other.Command()) &&
+		slices.Equal(n.CPUAffinity, other.CPUAffinity) && reflect.DeepEqual(rest(*n), rest(*other))
 }
 
 // captures reports whether the supervisor, and not the node, sends an output.

@@ -46,7 +46,7 @@ func LoadWith(overlap Overlap, path string, kinds Kinds, needed ...string) (*Flo
 
 // Salvage is [Load] for making hardware safe, which a mistake elsewhere in the file
 // must not prevent. Its flow holds the nodes that can still be opened as their author
-// meant. They may be wired to nodes that it lacks, so it cannot be run.
+// meant, remote ones too. They may be wired to nodes that it lacks, so it cannot be run.
 func Salvage(path string, kinds Kinds) (*Flow, Problems) {
 	l := load(nil, path, kinds)
 	problems := l.sorted()
@@ -56,7 +56,7 @@ func Salvage(path string, kinds Kinds) (*Flow, Problems) {
 		if d.Path != "" {
 			sound = !slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning && (p.Node == d.ID || p.Node == "") })
 		}
-		if sound && !d.configUnsure {
+		if sound && !d.configUnsure && !d.machineUnsure {
 			l.flow.Nodes = append(l.flow.Nodes, d.Node)
 		}
 	}
@@ -78,8 +78,8 @@ func addNeeded(tree any, needed []string) {
 }
 
 func load(overlap Overlap, path string, kinds Kinds, needed ...string) *loader {
-	f := &Flow{given: path, overlap: overlap}
-	l := &loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
+	f := &Flow{Here: Local, given: path, overlap: overlap}
+	l := newLoader(f, kinds)
 	var err error
 	if f.File, err = filepath.Abs(path); err != nil {
 		l.errorf(root(), "cannot find the current folder: %v", err)
@@ -95,16 +95,23 @@ func load(overlap Overlap, path string, kinds Kinds, needed ...string) *loader {
 		return l
 	}
 	if addNeeded(doc.Value, needed); l.readFile(reading) {
-		l.connect()
-		l.declare()
-		l.checkEdges()
-		l.checkAllClaims()
+		l.checkGraph()
+		l.chooseOnHubLoss()
 		l.checkBackpressure()
 		l.checkPolicy()
 		l.checkPrograms(true)
 	}
 	l.addWarnings(reading)
 	return l
+}
+
+// checkGraph makes all the checks that a machine repeats on its part.
+func (l *loader) checkGraph() {
+	l.connect()
+	l.declare()
+	l.checkEdges()
+	l.checkAllClaims()
+	l.checkMachines()
 }
 
 // A loader holds what is known while a file is being checked.
@@ -116,6 +123,13 @@ type loader struct {
 	byID   map[string]*draft
 	// anonymous records that a node has no usable id, so a source may mean it.
 	anonymous bool
+	// part and site are nil for a file.
+	part *Part
+	site *Site
+}
+
+func newLoader(f *Flow, kinds Kinds) *loader {
+	return &loader{report: newReport(f), kinds: kinds, byID: map[string]*draft{}, types: newTypeCache()}
 }
 
 // A draft is a node that may have mistakes. It records what they leave unknown,
@@ -123,6 +137,8 @@ type loader struct {
 type draft struct {
 	*Node
 	spec nodeSpec
+	// placed is what a [Part] adds to the entry.
+	placed partNode
 	// misspelt holds the absent keys that the entry's unknown keys seem to mean.
 	misspelt map[string]bool
 	// config is as written, since only the node's kind can say what its types are.
@@ -132,7 +148,7 @@ type draft struct {
 	// shared records that another node has the same id.
 	shared bool
 	// These record that a part of the entry could not be read whole.
-	configUnsure, inputsUnsure, outputsUnsure bool
+	configUnsure, inputsUnsure, outputsUnsure, machineUnsure bool
 	// portsUnsure records that the node's kind could not say what its ports are.
 	portsUnsure bool
 }
@@ -176,8 +192,11 @@ func (l *loader) readFile(reading []yamlfile.Problem) bool {
 		return false
 	}
 	l.readRoot(spec)
+	keys, _ := checked.(map[string]any)
+	entries, _ = keys["nodes"].([]any)
 	for i, d := range l.drafts {
 		d.spec = spec.Nodes[i]
+		d.checked, _ = entries[i].(map[string]any)
 		l.readNode(d, spec.Env)
 		l.flow.Nodes = append(l.flow.Nodes, d.Node)
 	}
@@ -200,6 +219,9 @@ func (l *loader) newDraft(index int, value any, known []string) *draft {
 		Node:     &Node{entry: []string{"nodes", strconv.Itoa(index)}, folder: l.flow.Dir},
 		misspelt: map[string]bool{},
 		config:   entry["config"],
+	}
+	if l.part != nil {
+		d.placed, d.folder = l.part.Nodes[index], l.site.Programs
 	}
 	d.Line = l.flow.doc.Line(d.entry...)
 	switch id := entry["id"].(type) {
@@ -265,7 +287,7 @@ func (l *loader) readRoot(spec fileSpec) {
 	} else if err := checkFlowName(f.Name); err != nil {
 		l.errorf(root("name"), "%v", err)
 	}
-	if spec.Nodes != nil && len(spec.Nodes) == 0 {
+	if spec.Nodes != nil && len(spec.Nodes) == 0 && l.part == nil {
 		l.errorf(root("nodes"), "the list is empty: a flow needs at least one node")
 	}
 	if interval := spec.HealthCheckInterval; interval != nil {

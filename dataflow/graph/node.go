@@ -29,6 +29,7 @@ func (l *loader) readNode(d *draft, rootEnv map[string]string) {
 	maps.Copy(d.Env, rootEnv)
 	maps.Copy(d.Env, spec.Env)
 
+	l.readMachine(d)
 	l.readProgram(d)
 	l.readPython(d)
 	l.readArgs(d)
@@ -57,6 +58,7 @@ func (l *loader) checkEnv(at place, env map[string]string) {
 // readProgram sets Kind, Path or Dynamic, unless the entry gets that wrong.
 func (l *loader) readProgram(d *draft) {
 	switch kind, path := d.spec.Kind, d.spec.Path; {
+	case l.part != nil && d.Remote: // a neighbour is only a name and its wires
 	case kind != "" && path != "":
 		l.errorf(d.at("path"), "a node has a kind or a path, not both")
 	case l.kinds[kind] != nil:
@@ -70,7 +72,7 @@ func (l *loader) readProgram(d *draft) {
 	case strings.Contains(path, "://"):
 		l.errorf(d.at("path"), "a URL is not supported: download the program with build, and name the file here")
 	case path != "":
-		d.Path = locate(l.flow.Dir, path)
+		d.Path = locate(d.folder, path)
 	case !l.explained(d):
 		l.errorf(d.at(), "needs a kind (a built-in node) or a path (a program)")
 	}

@@ -81,7 +81,7 @@ func TestMistakesInOneNode(t *testing.T) {
 		{"id: a, kind: map, send_stdout_as: out, config: {expr: '${GRAPH_TEST_UNSET}'}", `config.expr: the environment variable`},
 		{"id: a, kind: map, send_stdout_as: out, config: {expr: x}, inputs: {x: b}", `input "x": the source "b" is not written as node/output`},
 		{program + "git: x, branch: y", `git: this key of dora's is not supported: clone`},
-		{program + "deploy: {machine: pi}", `deploy.machine: this key of dora's is not supported: a flow runs on one machine`},
+		{program + "deploy: {labels: {gpu: yes}}", `deploy.labels: this key of dora's is not supported: name the node's machine with deploy.machine`},
 		{program + "send_stdout_as: x, send_logs_as: x", `send_logs_as: send_stdout_as already uses the output "x"`},
 		{program + `args: 'a "b'`, `args: cannot be split into words`},
 		{program + "args: a > b", `args: no shell reads this`},

@@ -44,7 +44,7 @@ func locate(folder, path string) string {
 }
 
 // MissingPrograms returns an error for each program or working folder that is
-// not there. [Load] gives the same as warnings, since a build may yet make them.
+// not on this machine and should be. [Load] gives the same as warnings, since a build may yet make them.
 func (f *Flow) MissingPrograms() Problems {
 	r := newReport(f)
 	r.checkPrograms(false)
@@ -53,6 +53,9 @@ func (f *Flow) MissingPrograms() Problems {
 
 func (r *report) checkPrograms(beforeBuild bool) {
 	for _, n := range r.flow.Nodes {
+		if n.Remote {
+			continue
+		}
 		if info, err := os.Stat(n.Dir); n.Dir != r.flow.Dir && (err != nil || !info.IsDir()) {
 			r.add(n.at("deploy", "working_dir"), 0, beforeBuild, fmt.Sprintf("there is no folder %q", n.Dir))
 		}

@@ -5,8 +5,6 @@ import (
 	"slices"
 )
 
-const oneMachine = "a flow runs on one machine"
-
 // rootRefusal returns what to do about a root key of dora's that is not
 // supported, or "" for any other key.
 func rootRefusal(key string) string {
@@ -14,7 +12,7 @@ func rootRefusal(key string) string {
 	case "type_rules":
 		return "convert between types with a node of kind map, or leave the ports out of input_types and output_types"
 	case "deploy", "_unstable_deploy":
-		return oneMachine + "; set deploy.working_dir on each node that needs it"
+		return "set deploy on each node that needs it; a YAML anchor can share it"
 	case "communication":
 		return "remove it, since nodes always talk through the flow's own bus"
 	case "_unstable_debug":
@@ -71,8 +69,8 @@ func nodeRefusal(key string) string {
 
 func deployRefusal(key string) string {
 	switch key {
-	case "machine", "labels", "distribute":
-		return oneMachine + ", so remove it"
+	case "labels", "distribute":
+		return "name the node's machine with deploy.machine"
 	}
 	return ""
 }

@@ -57,6 +57,7 @@ func (l *loader) connect() {
 			l.errorf(d.at("inputs"), "the node has %d inputs, and the limit is %d", len(names), maxPorts)
 			names = nil
 		}
+		slices.SortStableFunc(names, func(a, b string) int { return slices.Index(d.placed.Inputs, a) - slices.Index(d.placed.Inputs, b) })
 		d.inputsUnsure = l.unusable(d, "inputs")
 		for _, name := range names {
 			d.Setup.Inputs = append(d.Setup.Inputs, l.wire(d, name))
@@ -81,6 +82,11 @@ func (l *loader) wire(d *draft, name string) *pb.Wire {
 	if err := l.readSource(wire, spec.Source); err != nil {
 		l.sourceError(d.Node, wire, false, err.Error())
 		return wire
+	}
+	if from := l.byID[wire.Node]; from != nil {
+		wire.Remote = from.Machine != d.Machine
+	} else {
+		wire.Remote = wire.Node == Core && d.Machine != Local
 	}
 	wire.Backpressure = spec.QueuePolicy == "backpressure"
 	if wire.Backpressure && (wire.Timer != nil || wire.Node == Core) {

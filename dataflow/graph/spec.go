@@ -59,6 +59,8 @@ type nodeSpec struct {
 }
 
 type deploySpec struct {
+	Machine    string `json:"machine" doc:"The machine that runs the node. Defaults to local, the one where the flow is run."`
+	OnHubLoss  string `json:"on_hub_loss" enum:"safe,keep" doc:"What an actuator does when the hub, or a machine that drives it, is lost. Defaults to keep if a path within its own machine drives it."`
 	WorkingDir string `json:"working_dir" doc:"The node's working folder. Defaults to the file's folder."`
 }
 

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -69,6 +70,26 @@ func Read(path string) (*Document, []Problem) {
 
 // Parse is like [Read], for a file's content.
 func Parse(data []byte) (*Document, []Problem) { return parse(data, os.LookupEnv) }
+
+// FromTree returns the document of a tree that no file holds. It has no lines, its
+// keys are in sorted order, and nothing in it is expanded.
+func FromTree(tree any) *Document { return &Document{Value: tree, root: nodeOf(tree)} }
+
+func nodeOf(tree any) *node {
+	n := &node{}
+	switch tree := tree.(type) {
+	case map[string]any:
+		n.fields, n.keys = map[string]entry{}, slices.Sorted(maps.Keys(tree))
+		for key, value := range tree {
+			n.fields[key] = entry{node: nodeOf(value)}
+		}
+	case []any:
+		for _, item := range tree {
+			n.items = append(n.items, entry{node: nodeOf(item)})
+		}
+	}
+	return n
+}
 
 func readFile(path string) ([]byte, *Problem) {
 	file, err := os.Open(path)
