@@ -22,8 +22,10 @@ func picksFlow(verb *cobra.Command) *cobra.Command {
 	// This fails only for a flag that does not exist.
 	_ = verb.RegisterFlagCompletionFunc("flow", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		var running []home.Flow
-		if state, err := home.Find(); err == nil {
-			running, _ = state.Running()
+		homes, _ := home.All()
+		for _, state := range homes {
+			flows, _ := state.Running()
+			running = append(running, flows...)
 		}
 		return home.Names(running), cobra.ShellCompDirectiveNoFileComp
 	})
@@ -36,7 +38,7 @@ func picksFlow(verb *cobra.Command) *cobra.Command {
 func flowName(cmd *cobra.Command) string { return cmd.Flag("flow").Value.String() }
 
 func pickFlow(cmd *cobra.Command) (home.Flow, error) {
-	state, err := home.Find()
+	state, err := home.Target(flowName(cmd))
 	if err != nil {
 		return home.Flow{}, err
 	}

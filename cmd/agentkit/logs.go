@@ -59,7 +59,7 @@ func loggedFlow(cmd *cobra.Command) (home.Flow, error) {
 	if !errors.Is(err, home.ErrNotRunning) {
 		return flow, err
 	}
-	state, _ := home.Find() // pickFlow has got past these two
+	state, _ := home.Target(flowName(cmd)) // pickFlow has got past these two
 	flows, _ := state.Flows()
 	var newest time.Time
 	for _, candidate := range flows {

@@ -37,8 +37,9 @@ func runsVerb() *cobra.Command {
 }
 
 // withJournal lends the journal of the state folder, whether or not a flow runs.
-func withJournal(use func(*journal.Journal, journal.View) error) error {
-	state, err := home.Find()
+func withJournal(cmd *cobra.Command, use func(*journal.Journal, journal.View) error) error {
+	name, _ := cmd.Flags().GetString("flow") // `runs show` has no such flag
+	state, err := home.Target(name)
 	if err != nil {
 		return err
 	}
@@ -74,8 +75,8 @@ func filtersRuns(verb *cobra.Command, filter *journal.Filter) {
 }
 
 func completeFromJournal(list func(view journal.View, args []string, typed string) []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
-		_ = withJournal(func(_ *journal.Journal, view journal.View) error {
+	return func(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
+		_ = withJournal(cmd, func(_ *journal.Journal, view journal.View) error {
 			words = list(view, args, typed)
 			return nil
 		})
@@ -99,7 +100,7 @@ func listsRuns(verb *cobra.Command) *cobra.Command {
 			return badInput(fmt.Errorf("there is no verdict %q; choose from %s", filter.Verdict, strings.Join(runVerdicts, ", ")))
 		}
 		filter.Limit = int(limit)
-		return withJournal(func(_ *journal.Journal, view journal.View) error {
+		return withJournal(cmd, func(_ *journal.Journal, view journal.View) error {
 			runs, err := view.List(filter)
 			if err != nil {
 				return err
@@ -163,7 +164,7 @@ func runsShowVerb() *cobra.Command {
 			return ids
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withJournal(func(j *journal.Journal, view journal.View) error {
+			return withJournal(cmd, func(j *journal.Journal, view journal.View) error {
 				story, err := view.Get(args[0])
 				switch {
 				case errors.Is(err, journal.ErrNoRun):
@@ -191,7 +192,7 @@ func runsStatsVerb() *cobra.Command {
 			if last > 0 {
 				since = time.Now().AddDate(0, 0, 1-int(last))
 			}
-			return withJournal(func(_ *journal.Journal, view journal.View) error {
+			return withJournal(cmd, func(_ *journal.Journal, view journal.View) error {
 				days, err := view.Stats(filter.Flow, filter.Skill, since)
 				if err != nil {
 					return err

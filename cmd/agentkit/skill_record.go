@@ -87,7 +87,7 @@ func ownBrowser(cmd *cobra.Command, own *ownFlow) error {
 		return nil
 	}
 	if len(own.kinds) == 0 {
-		state, err := home.Find()
+		state, err := home.Target("")
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"agentkit/internal/home"
 )
 
 // busyTimeout is how long to wait for another process, in milliseconds.
@@ -56,10 +58,7 @@ func openDatabase(path string, create bool) (*database, error) {
 // createPrivate makes the file, whose mode SQLite copies to its other files. It never opens
 // one that exists, since closing that would drop every lock that this process has on it.
 func createPrivate(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	file, err := home.OpenFile(path, os.O_EXCL|os.O_WRONLY)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"agentkit/internal/home"
 )
@@ -40,9 +39,6 @@ func readMarks(path string) (map[string]mark, error) {
 func writeMarks(path string, marks map[string]mark) error {
 	text, err := json.Marshal(marksFile{Version: marksVersion, Skills: marks})
 	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return home.WriteFile(path, append(text, '\n'))

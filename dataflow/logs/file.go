@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+
+	"agentkit/internal/home"
 )
 
 const extension = ".jsonl"
@@ -55,10 +57,7 @@ func (f *File) open() error {
 	if f.file != nil {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(f.path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
+	file, err := home.OpenFile(f.path, os.O_RDWR|os.O_APPEND)
 	if err != nil {
 		return err
 	}

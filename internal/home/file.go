@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 )
 
-// WriteFile replaces a file that only its owner can read. A reader, or the next
-// boot after a power cut, finds the old content or the new and never a part.
+// WriteFile replaces a file that only its owner can read, or in the service's folder its group too.
+// A reader, or the next boot after a power cut, finds the old content or the new and never a part.
 func WriteFile(path string, content []byte) error {
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := MkdirAll(dir); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp(dir, ".new-*")
@@ -18,7 +18,7 @@ func WriteFile(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	if err = errors.Join(err, settle(file, 0o660), file.Sync(), file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -23,6 +23,9 @@ type Flow struct {
 	dir  string
 }
 
+// Home returns the state folder that holds the flow.
+func (f Flow) Home() Home { return Home(filepath.Dir(filepath.Dir(f.dir))) }
+
 // Bus is the file that holds the owner's credentials while the flow runs.
 func (f Flow) Bus() string { return filepath.Join(f.dir, "bus.json") }
 
@@ -55,9 +58,11 @@ func (f Flow) lock() *flock.Flock {
 
 // Claim marks the flow as running until release is called or the process dies.
 func (f Flow) Claim(ctx context.Context) (release func(), err error) {
-	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+	file, err := OpenFile(f.lock().Path(), os.O_RDONLY)
+	if err != nil {
 		return nil, fmt.Errorf("make the state folder: %w; set AGENTKIT_HOME to a folder that you can write", err)
 	}
+	_ = file.Close()
 	lock := flock.New(f.lock().Path())
 	ctx, cancel := context.WithTimeout(ctx, claimWait)
 	defer cancel()
@@ -86,6 +91,8 @@ func (f Flow) Running() bool {
 	_ = lock.Unlock()
 	return err == nil && !free
 }
+
+func (f Flow) known() bool { return !f.LastUsed().IsZero() }
 
 // LastUsed returns when the flow last started, ended, halted or resumed.
 func (f Flow) LastUsed() time.Time {

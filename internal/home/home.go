@@ -81,7 +81,7 @@ func (h Home) Flow(name string) Flow {
 func (h Home) Flows() ([]Flow, error) {
 	entries, err := os.ReadDir(filepath.Join(string(h), "flows"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; run as the user who owns that folder, or set AGENTKIT_HOME", err)
+		return nil, h.explain(err)
 	}
 	var flows []Flow
 	for _, entry := range entries {
@@ -117,7 +117,7 @@ func (h Home) Pick(name string) (Flow, error) {
 	}
 	switch {
 	case len(running) == 0:
-		return Flow{}, fmt.Errorf("no flow is running in %s; %w", h, ErrNotRunning)
+		return Flow{}, h.notRunning()
 	case name == "":
 		return Flow{}, fmt.Errorf("several flows are running (%s); %w", strings.Join(Names(running), ", "), ErrSeveral)
 	}
