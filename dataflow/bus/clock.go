@@ -45,6 +45,9 @@ func (c *Clock) Epoch() uint64 { return c.epoch.Load() }
 
 // CheckMessage is Check for a command on a wire, whose cause may be older than itself.
 func (c *Clock) CheckMessage(e *pb.Envelope) error {
+	if e.GetLate() > 0 && e.GetEpoch() < c.Epoch() {
+		return errors.New("it came late from another machine, or stems from a message that did")
+	}
 	if err := c.Check(e.GetBeacons()...); err != nil {
 		return err
 	}
@@ -54,6 +57,18 @@ func (c *Clock) CheckMessage(e *pb.Envelope) error {
 	return nil
 }
 
+// adopt gives a message from another machine, where epochs are counted apart, an
+// epoch of this one: the current one if it is fresh, and otherwise none.
+func (c *Clock) adopt(e *pb.Envelope) {
+	e.Epoch = 0
+	switch beacon := c.own(e.GetBeacons()); {
+	case beacon == nil || c.expired(beacon) || beacon.GetUptimeNanos() < 0: // dated back to before the start
+		e.Late = 1
+	case beacon.GetEpoch() == c.Epoch():
+		e.Epoch = beacon.GetEpoch()
+	}
+}
+
 // Beacon reads the clock.
 func (c *Clock) Beacon() *pb.Beacon {
 	return &pb.Beacon{Boot: c.boot, Epoch: c.epoch.Load(), UptimeNanos: int64(time.Since(c.start))}
@@ -61,17 +76,27 @@ func (c *Clock) Beacon() *pb.Beacon {
 
 // Check says why a command that echoes these beacons must not be carried out.
 func (c *Clock) Check(beacons ...*pb.Beacon) error {
-	for _, beacon := range beacons {
-		if beacon.GetBoot() != c.boot {
-			continue
-		}
-		if beacon.GetEpoch() != c.epoch.Load() {
-			return errors.New("it was sent before a halt or resume")
-		}
-		if age := time.Since(c.start) - time.Duration(beacon.GetUptimeNanos()); age < 0 || age > commandLifetime {
-			return ErrTooOld
-		}
-		return nil
+	switch beacon := c.own(beacons); {
+	case beacon == nil:
+		return errors.New("it was sent before this node started")
+	case beacon.GetEpoch() != c.Epoch():
+		return errors.New("it was sent before a halt or resume")
+	case c.expired(beacon):
+		return ErrTooOld
 	}
-	return errors.New("it was sent before this node started")
+	return nil
+}
+
+func (c *Clock) own(beacons []*pb.Beacon) *pb.Beacon {
+	for _, beacon := range beacons {
+		if beacon.GetBoot() == c.boot {
+			return beacon
+		}
+	}
+	return nil
+}
+
+func (c *Clock) expired(beacon *pb.Beacon) bool {
+	age := time.Since(c.start) - time.Duration(beacon.GetUptimeNanos())
+	return age < 0 || age > commandLifetime
 }

@@ -46,6 +46,9 @@ type Event struct {
 // Inbox holds the queues of a node's inputs, for one consumer. Arrivals never
 // wait for that consumer, so the queues are the only place where messages pile up.
 type Inbox struct {
+	// OnBoard, if set before the first Add, says that the core is on another machine.
+	OnBoard bool
+
 	node  string
 	clock *Clock
 	conn  *Conn
@@ -98,8 +101,10 @@ func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
 		in.conn = b.lossy
 	}
 	in.feedbackSubject = b.conn.Feedback(wire.GetNode(), wire.GetOutput(), b.node)
-	if err := in.conn.subscribe(b.conn.Output(wire.GetNode(), wire.GetOutput()), in.hear); err != nil {
-		return err
+	for _, subject := range b.conn.heardOn(b.node, wire) {
+		if err := in.conn.subscribe(subject, (&ear{input: in}).hear); err != nil {
+			return err
+		}
 	}
 	in.sendFeedback()
 	return nil
@@ -306,13 +311,20 @@ func (b *Inbox) CountDrop(index int) {
 	b.inputs[index].dropAtFront()
 }
 
-// Beacon gives the senders of command inputs a fresh reading of the clock.
+// Beacon gives a fresh reading of the clock to the senders of commands, and to those on
+// other machines. The latter also rely on it to make up for feedback that was lost.
 func (b *Inbox) Beacon() {
 	for _, in := range b.inputs {
-		if in.hooks.Command != nil && !in.isTimer() {
+		if in.beacons() {
 			in.sendFeedback()
 		}
 	}
+}
+
+// NeedsBeacons reports whether an input judges messages by the clock, which must
+// then be shown every [BeaconInterval].
+func (b *Inbox) NeedsBeacons() bool {
+	return slices.ContainsFunc(b.inputs, func(in *input) bool { return in.beacons() || b.OnBoard && !in.isTimer() })
 }
 
 // Reports returns each input's counts.

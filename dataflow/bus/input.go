@@ -29,9 +29,6 @@ type input struct {
 	size            int
 	conn            *Conn
 	feedbackSubject string
-	// reader, stream and injected belong to the subscription's goroutine.
-	reader           frameReader
-	stream, injected assembler
 	// feedbackOrder keeps a newer feedback from being overtaken by an older one.
 	feedbackOrder sync.Mutex
 
@@ -64,14 +61,28 @@ func (in *input) isTimer() bool { return in.wire.GetTimer() != nil }
 // lossless is never true of a timer, which has no sender to slow.
 func (in *input) lossless() bool { return in.wire.GetBackpressure() && !in.isTimer() }
 
+func (in *input) beacons() bool {
+	return in.wire.GetRemote() || in.hooks.Command != nil && !in.isTimer()
+}
+
+// ear is one subscription of an input, and belongs to its goroutine.
+type ear struct {
+	input            *input
+	reader           frameReader
+	stream, injected assembler
+}
+
 // hear takes one frame off the bus.
-func (in *input) hear(m *nats.Msg) {
-	frame := in.reader.read(m.Data)
+func (e *ear) hear(m *nats.Msg) {
+	in, frame := e.input, e.reader.read(m.Data)
 	if frame == nil {
 		return
 	}
 	if frame.GetSequence() == 0 && !frame.GetProbe() {
-		if whole := in.injected.add(frame, MaxPost); whole != nil {
+		if whole := e.injected.add(frame, MaxPost); whole != nil {
+			if in.wire.GetRemote() || in.inbox.OnBoard {
+				in.inbox.clock.adopt(whole)
+			}
 			in.accept(whole)
 		}
 		return
@@ -79,7 +90,14 @@ func (in *input) hear(m *nats.Msg) {
 	position := frame.GetPosition()
 	var whole *pb.Envelope
 	if !frame.GetProbe() {
-		whole = in.stream.add(frame, MaxPayload)
+		whole = e.stream.add(frame, MaxPayload)
+	}
+	confirmEvery := uint64(chunkSize)
+	if in.wire.GetRemote() {
+		confirmEvery = leastChunk
+		if whole != nil {
+			in.inbox.clock.adopt(whole)
+		}
 	}
 	vetted := whole != nil && in.vet(whole)
 
@@ -87,7 +105,7 @@ func (in *input) hear(m *nats.Msg) {
 	if vetted {
 		in.awaitQuickConsumer()
 	}
-	answer := in.follow(frame) || position-in.positionSent >= chunkSize
+	answer := in.follow(frame) || position-in.positionSent >= confirmEvery
 	in.position = position
 	recovered := false
 	if whole != nil && whole.GetSequence() > in.sequence {
@@ -226,7 +244,7 @@ func (in *input) sendFeedback() {
 		Credit: in.creditSent, Position: in.position, Dropped: in.dropped,
 	}
 	in.inbox.mu.Unlock()
-	if in.hooks.Command != nil {
+	if in.beacons() {
 		feedback.Beacon = in.inbox.clock.Beacon()
 	}
 	// A sender that waits for lost feedback probes for it.

@@ -25,9 +25,14 @@ func (c *Conn) Post(subject string, message any) error {
 
 // Inject sends v on a node's output in that node's stead, outside its sequence.
 func (c *Conn) Inject(node, output string, v value.Value, epoch uint64, beacons []*pb.Beacon) error {
-	return c.post(c.Output(node, output), &pb.Envelope{
-		Source: node + "/" + output, TimeUnixNano: time.Now().UnixNano(), Epoch: epoch, Beacons: beacons,
-	}, v)
+	now := time.Now().UnixNano()
+	for _, subject := range []string{c.Output(node, output), c.Injected(node, output)} {
+		e := &pb.Envelope{Source: node + "/" + output, TimeUnixNano: now, Epoch: epoch, Beacons: beacons}
+		if err := c.post(subject, e, v); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Conn) post(subject string, e *pb.Envelope, v value.Value) error {

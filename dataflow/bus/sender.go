@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/proto"
 
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
@@ -26,21 +25,32 @@ const (
 	joinPatience = time.Second
 )
 
+// Cause is what a message inherits from those that its sender made it of.
+type Cause struct {
+	Epoch uint64
+	// Late is the envelope's field of that name.
+	Late uint32
+}
+
 // Sender sends the messages of one output. It is safe for concurrent use.
 type Sender struct {
-	// Epoch, if set before the first Send, gives the halt epoch of each message.
+	// Epoch, if set before the first Send, gives this machine's halt epoch.
 	Epoch func() uint64
+	// Cause, if set with it, says what each message stems from.
+	Cause func() Cause
 
 	conn            *Conn
+	node, output    string
 	subject, source string
 	presence        string
 	boot            uint64
-	created         time.Time
 	resync          func()
 	// turn is held for a whole Send, so that the chunks of two messages never mix.
 	turn chan struct{}
 	// changed wakes the holder of turn.
 	changed chan struct{}
+	// confirmed wakes Drain.
+	confirmed chan struct{}
 	// outgoing belongs to the holder of turn, and spares an allocation per message.
 	outgoing pb.Envelope
 
@@ -48,47 +58,32 @@ type Sender struct {
 	sequence uint64 // of the last message sent
 	position uint64
 	peers    []*peer
-	beacons  []*pb.Beacon
-	buffer   []byte
+	gone     []string
+	// listening is set once there has been a receiver whose feedback to hear.
+	listening bool
+	beacons   *beacons
+	buffer    []byte
 	// tappedUntil is when the latest word from a tap runs out.
 	tappedUntil time.Time
 	countsTaps  bool
-}
-
-// peer is what a sender knows of one receiving input.
-type peer struct {
-	*pb.Receiver
-	// latest is nil until the receiver has answered this sender.
-	latest *pb.Feedback
-	// gone receivers are never waited for, and lagging ones not until they catch up.
-	gone, lagging bool
 }
 
 // NewSender opens an output. Of receivers, it serves those wired to this output.
 // It calls resync, if not nil, when one of them joins or misses a message; resync must not block.
 func (c *Conn) NewSender(node, output string, receivers []*pb.Receiver, resync func()) (*Sender, error) {
 	s := &Sender{
-		conn: c, subject: c.Output(node, output), source: node + "/" + output, presence: c.Presence(node, output),
-		boot: newBoot(), created: time.Now(), resync: resync,
-		turn: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		conn: c, node: node, output: output, subject: c.Output(node, output), source: node + "/" + output, presence: c.Presence(node, output),
+		boot: newBoot(), resync: resync, beacons: new(beacons),
+		turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), confirmed: make(chan struct{}, 1),
 	}
-	for _, receiver := range receivers {
-		if receiver.GetOutput() == output {
-			s.peers = append(s.peers, &peer{Receiver: receiver})
-		}
-	}
-	if len(s.peers) == 0 {
-		return s, nil
-	}
-	if err := c.subscribe(c.Feedback(node, output, Any), s.hear); err != nil {
+	if err := s.SetReceivers(receivers); err != nil {
 		return nil, err
 	}
-	s.Probe()
 	return s, nil
 }
 
 // Send returns once the whole message is on its way. It waits while a
-// backpressure receiver has no room.
+// backpressure receiver has no room. It never waits for a link to a drop_oldest receiver.
 func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]string) error {
 	extra := 0
 	for key, text := range metadata {
@@ -101,10 +96,14 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	if s.Epoch != nil {
 		epoch = s.Epoch()
 	}
+	cause := Cause{Epoch: epoch}
+	if s.Cause != nil {
+		cause = s.Cause()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A command is as old as its Send, however long it then waits for its turn or for room.
-	known := s.beacons
+	known, began := s.beacons, time.Now()
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}
@@ -114,15 +113,22 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 		<-s.turn
 	}()
 
-	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, time.Now().UnixNano(), s.boot
-	e.Type, e.Encoding, e.Payload, e.Metadata, e.Epoch = v.Type, v.Encoding, v.Data, metadata, epoch
+	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, began.UnixNano(), s.boot
+	e.Type, e.Encoding, e.Payload, e.Metadata = v.Type, v.Encoding, v.Data, metadata
+	e.Epoch, e.Late = min(cause.Epoch, epoch), cause.Late
+	overhead := extra + frameCost
 	for frame := range frames(e) {
-		if err := s.sendFrame(ctx, frame, known, uint64(len(frame.GetPayload())+extra+frameCost)); err != nil {
+		if err := s.sendFrame(ctx, frame, known, uint64(len(frame.GetPayload())+overhead)); err != nil {
 			return err
 		}
-		extra = 0
+		overhead = frameCost
 	}
 	s.sequence++
+	if slices.ContainsFunc(s.peers, (*peer).reachedByLane) {
+		s.dispatch(&parcel{
+			value: v, metadata: metadata, extra: extra, sequence: s.sequence, began: began, late: cause.Late, void: cause.Epoch < epoch,
+		})
+	}
 	return nil
 }
 
@@ -146,7 +152,7 @@ func (s *Sender) takeTurn(ctx context.Context) error {
 	}
 }
 
-func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known []*pb.Beacon, cost uint64) error {
+func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known *beacons, cost uint64) error {
 	// One ticker spans the waits, or feedback from one receiver could for ever
 	// put off giving up on another.
 	var impatience *time.Ticker
@@ -157,8 +163,8 @@ func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known []*pb.
 	}()
 	for {
 		if !slices.ContainsFunc(s.peers, s.holdsUp) {
-			frame.Position, frame.Beacons = s.position+cost, withNewcomers(known, s.beacons)
-			err := s.publish(frame)
+			frame.Position, frame.Beacons = s.position+cost, known.withNewcomers(s.beacons)
+			err := s.publish(s.subject, frame)
 			if err == nil {
 				s.position += cost
 			}
@@ -175,25 +181,6 @@ func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known []*pb.
 	}
 }
 
-// withNewcomers adds to known the beacons of receivers that it lacks altogether.
-// A receiver keeps its place in the list, and a newcomer goes at the end.
-func withNewcomers(known, current []*pb.Beacon) []*pb.Beacon {
-	if len(known) == len(current) {
-		return known
-	}
-	return append(slices.Clip(known), current[len(known):]...)
-}
-
-func (s *Sender) holdsUp(p *peer) bool {
-	switch {
-	case p.gone || p.lagging:
-		return false
-	case p.latest == nil:
-		return true
-	}
-	return s.position-p.latest.GetPosition() >= window || p.GetBackpressure() && s.sequence >= p.latest.GetCredit()
-}
-
 // wait releases the lock until feedback comes or patience runs out.
 func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	s.mu.Unlock()
@@ -208,7 +195,7 @@ func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	}
 	s.mu.Lock()
 	for _, p := range s.peers {
-		if !p.GetBackpressure() && s.holdsUp(p) && (p.latest != nil || time.Since(s.created) >= joinPatience) {
+		if !p.GetBackpressure() && s.holdsUp(p) && (p.latest != nil || time.Since(p.added) >= joinPatience) {
 			p.lagging = true
 		}
 	}
@@ -216,11 +203,11 @@ func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	return nil
 }
 
-func (s *Sender) publish(frame *pb.Envelope) (err error) {
+func (s *Sender) publish(subject string, frame *pb.Envelope) (err error) {
 	if s.buffer, err = appendFrame(s.buffer[:0], frame); err != nil {
 		return err
 	}
-	return s.conn.nats.Publish(s.subject, s.buffer)
+	return s.conn.nats.Publish(subject, s.buffer)
 }
 
 // Probe tells the receivers how far the output has come, so that they can count
@@ -229,69 +216,16 @@ func (s *Sender) Probe() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.probe()
-}
-
-func (s *Sender) probe() {
-	// A probe that is lost is sent again by whoever waits for its answer.
-	_ = s.publish(&pb.Envelope{Source: s.source, Probe: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
-}
-
-// SetGone names the receiving nodes that must not be waited for.
-func (s *Sender) SetGone(nodes []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, p := range s.peers {
-		if gone := slices.Contains(nodes, p.GetNode()); gone != p.gone {
-			p.gone = gone
-			if s.countsTaps && !gone && p.latest != nil {
-				s.resync() // it may have joined while Heard was still false
-			}
-			wake(s.changed)
+		if p.lane != nil {
+			p.lane.probe()
 		}
 	}
 }
 
-func (s *Sender) hear(m *nats.Msg) {
-	feedback := new(pb.Feedback)
-	if proto.Unmarshal(m.Data, feedback) != nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	node := Party(m.Subject)
-	i := slices.IndexFunc(s.peers, func(p *peer) bool { return p.GetNode() == node && p.GetInput() == feedback.GetInput() })
-	if i < 0 {
-		return
-	}
-	if feedback.GetSenderBoot() != s.boot {
-		s.probe()
-		return
-	}
-	p := s.peers[i]
-	joined := feedback.GetReceiverBoot() != p.latest.GetReceiverBoot()
-	if s.resync != nil && (joined || feedback.GetDropped() > p.latest.GetDropped()) {
-		s.resync()
-	}
-	s.noteBeacon(p.latest.GetBeacon(), feedback.GetBeacon())
-	p.latest = feedback
-	if s.position-feedback.GetPosition() < window {
-		p.lagging = false
-	}
-	wake(s.changed)
-}
-
-// noteBeacon puts a peer's new beacon in the place of its old one. It copies the
-// list, since a waiting Send holds the one that it began with.
-func (s *Sender) noteBeacon(old, current *pb.Beacon) {
-	if current == nil {
-		return
-	}
-	s.beacons = slices.Clone(s.beacons)
-	if i := slices.Index(s.beacons, old); i >= 0 {
-		s.beacons[i] = current
-	} else {
-		s.beacons = append(s.beacons, current)
-	}
+func (s *Sender) probe() {
+	// A probe that is lost is sent again by whoever waits for its answer.
+	_ = s.publish(s.subject, &pb.Envelope{Source: s.source, Probe: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
 }
 
 // wake signals a channel of capacity 1 without ever blocking.

@@ -19,6 +19,23 @@ func (s Subjects) of(tokens ...string) string {
 // Output carries the envelopes of one output.
 func (s Subjects) Output(node, output string) string { return s.of("out", node, output) }
 
+// Wire carries those envelopes to one input on another machine, at the pace of its link.
+func (s Subjects) Wire(sender, output, receiver, input string) string {
+	return s.of("wire", sender, output, receiver, input)
+}
+
+// Injected carries what the owner sends in an output's stead to the inputs that hear a Wire.
+func (s Subjects) Injected(node, output string) string { return s.of("wire", node, output) }
+
+// heardOn returns the subjects that a node's input listens to.
+func (s Subjects) heardOn(node string, wire *pb.Wire) []string {
+	sender, output := wire.GetNode(), wire.GetOutput()
+	if wire.GetRemote() {
+		return []string{s.Wire(sender, output, node, wire.GetInput()), s.Injected(sender, output)}
+	}
+	return []string{s.Output(sender, output)}
+}
+
 // Feedback carries credits and beacons from a receiving node back to an output.
 func (s Subjects) Feedback(sender, output, receiver string) string {
 	return s.of("feedback", sender, output, receiver)
@@ -65,13 +82,13 @@ type Rights struct {
 func (s Subjects) NodeRights(setup *pb.Setup) Rights {
 	id := setup.GetId()
 	rights := Rights{
-		Publish:   []string{s.Output(id, Any), s.Report(id), s.Result(id), s.Errand(id)},
+		Publish:   []string{s.Output(id, Any), s.Wire(id, Any, Any, Any), s.Report(id), s.Result(id), s.Errand(id)},
 		Subscribe: []string{s.Feedback(id, Any, Any), s.Presence(id, Any), s.Control(id), s.Request(id), s.ErrandResult(id)},
 	}
 	for _, wire := range setup.GetInputs() {
 		if wire.GetTimer() == nil {
 			rights.Publish = append(rights.Publish, s.Feedback(wire.GetNode(), wire.GetOutput(), id))
-			rights.Subscribe = append(rights.Subscribe, s.Output(wire.GetNode(), wire.GetOutput()))
+			rights.Subscribe = append(rights.Subscribe, s.heardOn(id, wire)...)
 		}
 	}
 	return rights

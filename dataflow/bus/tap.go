@@ -140,5 +140,5 @@ func (s *Sender) hearTap(m *nats.Msg) {
 
 // callRoll starts the renewals of taps that are new to this sender.
 func (s *Sender) callRoll() {
-	_ = s.publish(&pb.Envelope{Source: s.source, Probe: true, RollCall: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
+	_ = s.publish(s.subject, &pb.Envelope{Source: s.source, Probe: true, RollCall: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
 }

@@ -73,7 +73,7 @@ type setParams[T any] struct {
 
 type actuatorStatus[T any] struct {
 	State   T      `json:"state" doc:"The value being driven"`
-	Cause   string `json:"cause" doc:"Why: start, idle, wire, action, hold, fault, max_on, min_off, halt or stop"`
+	Cause   string `json:"cause" doc:"Why: start, idle, wire, action, hold, fault, max_on, min_off, hub_lost, halt or stop"`
 	Warning string `json:"warning,omitempty" doc:"What will change the value again"`
 }
 

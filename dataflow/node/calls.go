@@ -96,6 +96,8 @@ func (r *runtime) admit(request *pb.ActionRequest) error {
 		return errStopping
 	case a.changes() && r.control.GetHalted():
 		return errHalted
+	case a.changes() && r.control.GetCutOff():
+		return errCutOff
 	case a.changes():
 		if err := r.clock.Check(request.GetBeacon()); err != nil {
 			return Errorf(Transient, "not carried out: %w", err)

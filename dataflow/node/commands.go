@@ -9,7 +9,7 @@ import (
 
 // Commands declares an input whose messages change the world, such as lines for a
 // motor controller. Its handler gets no message that is stale by the rules of
-// docs/safety.md, and none while the flow is halted or stopping.
+// docs/safety.md, and none while the flow is halted or stopping, or the node is cut off.
 func Commands[T any](d *Decl, name, summary string) *In[T] {
 	in := Input[T](d, name, summary)
 	wire := commandWire{decl: d, in: &in.inlet}
@@ -76,6 +76,8 @@ func (in *inlet) mayCommand() error {
 		return errHalted
 	case r.stopping.Err() != nil:
 		return errStopping
+	case r.control.GetCutOff():
+		return errCutOff
 	}
 	return in.stillFresh()
 }

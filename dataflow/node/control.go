@@ -64,12 +64,15 @@ func (r *runtime) onControl(_ string, control *pb.Control) {
 		r.calls.cancel(errHalted, func(c *call) bool { return c.action.changes() })
 		guards.each(func(g guarded) { g.setHalted(control.GetHalted()) })
 	}
+	if cutOff := control.GetCutOff(); cutOff != previous.GetCutOff() {
+		if cutOff {
+			r.calls.cancel(errCutOff, func(c *call) bool { return c.action.changes() })
+		}
+		guards.each(func(g guarded) { g.setCutOff(cutOff) })
+	}
 	if control.GetStopping() {
 		r.stop()
 		r.calls.cancel(errStopping, func(*call) bool { return true })
-	}
-	if control.GetStarted() {
-		r.start()
 	}
 	if len(guards) > 0 {
 		guards.setOrphaned(false)
@@ -106,6 +109,10 @@ func (r *runtime) keepInTouch() {
 		r.mu.Lock()
 		control, beacon := r.control, r.clock.Beacon()
 		r.mu.Unlock()
+		if err := r.followReceivers(control); err != nil {
+			r.end(err)
+			return
+		}
 		// A driver that hangs holds this up, and the supervisor sees the silence.
 		unconfirmed := r.decl.guards.firstUnconfirmed()
 		if len(control.GetClosed()) > closed && r.inbox.Sync(r.ctx) == nil {
@@ -113,9 +120,6 @@ func (r *runtime) keepInTouch() {
 			for _, input := range control.GetClosed() {
 				r.inbox.CloseInput(input.GetInput(), input.GetFailed())
 			}
-		}
-		for _, out := range r.decl.outputs {
-			out.sender.SetGone(control.GetGone())
 		}
 		r.inbox.Beacon()
 		if r.decl.guards.anyFailed() {
@@ -127,7 +131,7 @@ func (r *runtime) keepInTouch() {
 			Busy: durationpb.New(busy.read(r.handled.Load(), r.sending.Load() > 0)),
 		})
 		// Counted from the last report, so that the answer to a heartbeat saves one.
-		if beat.Stop(); r.takesCommands() {
+		if beat.Stop(); r.takesCommands() || r.inbox.NeedsBeacons() {
 			beat.Reset(bus.BeaconInterval)
 		}
 		select {
@@ -137,6 +141,22 @@ func (r *runtime) keepInTouch() {
 			return
 		}
 	}
+}
+
+// followReceivers lets the node send only once its senders know who listens.
+func (r *runtime) followReceivers(control *pb.Control) error {
+	for _, out := range r.decl.outputs {
+		out.sender.SetGone(control.GetGone())
+		if rewiring := control.GetRewiring(); rewiring != nil {
+			if err := out.sender.SetReceivers(rewiring.GetReceivers()); err != nil {
+				return err
+			}
+		}
+	}
+	if control.GetStarted() {
+		r.start()
+	}
+	return nil
 }
 
 func (r *runtime) takesCommands() bool {

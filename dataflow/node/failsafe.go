@@ -19,9 +19,10 @@ func Failsafe(d *Decl) *SafeCall {
 // Do sets the function that makes the device safe. Call it from the [Opener].
 //
 // It runs at the start and after a crash. If a command has come since it last ran, it
-// also runs at the stop, on a halt, after a failed run, when the supervisor falls silent,
-// and when a [Commands] input times out, closes or gets a message too late. It may overlap
-// a handler, and then runs again after it. Its errors count as those of [Driver.Drive] do.
+// also runs at the stop, on a halt, after a failed run, when the supervisor falls silent
+// or a machine that the node depends on is lost, and when a [Commands] input times out,
+// closes or gets a message too late. It may overlap a handler, and then runs again
+// after it. Its errors count as those of [Driver.Drive] do.
 func (f *SafeCall) Do(makeSafe func() error) {
 	f.state.mu.Lock()
 	defer f.state.mu.Unlock()

@@ -15,6 +15,7 @@ type guarded interface {
 	begin() error
 	setHalted(bool)
 	setOrphaned(bool)
+	setCutOff(bool)
 	release()
 	holdsFault() bool
 	unconfirmed() error

@@ -37,6 +37,8 @@ type inlet struct {
 	runtime *runtime
 	index   int
 	event   bus.Event
+	// late is that field of the last message that was handled.
+	late uint32
 }
 
 // Input declares an input. T is a protobuf message pointer, []byte, [Value],

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"agentkit/dataflow/bus"
@@ -89,13 +90,15 @@ func (out *Out[T]) encode(v T) (value.Value, error) {
 	return out.codec.Encode(v)
 }
 
-// sendEpoch passes the age of a message on to what the node makes of it, so that a
-// backlog anywhere upstream of an actuator cannot outlive a halt.
-func (r *runtime) sendEpoch() uint64 {
-	if cause := r.cause.Load(); cause != nil {
-		return min(cause.GetEpoch(), r.clock.Epoch())
+// drain waits for the last messages to reach other machines, for as long as they make headway.
+func (r *runtime) drain(ctx context.Context) {
+	r.sending.Add(1)
+	defer r.sending.Add(-1)
+	var draining sync.WaitGroup
+	for _, out := range r.decl.outputs {
+		draining.Go(func() { out.sender.Drain(ctx) })
 	}
-	return r.clock.Epoch()
+	draining.Wait()
 }
 
 func (out *outlet) send(ctx context.Context, payload value.Value, metadata map[string]string) error {

@@ -22,6 +22,7 @@ import (
 var (
 	errHalted   = Errorf(Denied, "the flow is halted; run `agentkit resume`")
 	errStopping = Errorf(Transient, "the flow is stopping")
+	errCutOff   = Errorf(Transient, "the node has lost the hub or a machine that drives it; see `agentkit status`")
 )
 
 // runtime is one run of one node.
@@ -55,6 +56,8 @@ type runtime struct {
 	sending atomic.Int32
 	// cause is the message that a handler is working on.
 	cause atomic.Pointer[pb.Envelope]
+	// late is the lowest of the inputs' that is not zero.
+	late atomic.Uint32
 
 	// changed asks for a report.
 	changed  chan struct{}
@@ -97,6 +100,7 @@ func (k *Kind) run(ctx context.Context, launch *pb.Launch, format func(io.Writer
 	}
 	defer r.conn.Close()
 	r.inbox = bus.NewInbox(r.conn, r.id, r.clock, launch.GetFinishDespiteTimers())
+	r.inbox.OnBoard = launch.GetOnBoard()
 	defer r.inbox.Close()
 	r.decl.guards.attach(r)
 	defer r.stopWatchdog()
@@ -168,7 +172,7 @@ func (r *runtime) serve() error {
 	if err == nil && r.finish != nil {
 		err = r.finish(r.ctx)
 	}
-	r.end(cmp.Or(err, ErrDone))
+	r.endAfterDrain(cmp.Or(err, ErrDone))
 	r.decl.guards.each(guarded.finish)
 	r.goroutines.Wait()
 	r.mu.Lock()
@@ -178,14 +182,24 @@ func (r *runtime) serve() error {
 	}
 	r.calls.concurrent.Wait()
 	for _, out := range r.decl.outputs {
-		if out.sender != nil {
-			out.sender.Probe()
-		}
+		out.sender.Probe()
 	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), lastStateWait)
+	defer cancel()
+	r.drain(last)
 	if cause := context.Cause(r.ctx); !errors.Is(cause, ErrDone) {
 		return cause
 	}
 	return r.decl.guards.gather(guarded.failure)
+}
+
+// endAfterDrain lets a node that has done its work deliver it, while it still reports to its supervisor.
+func (r *runtime) endAfterDrain(cause error) {
+	if errors.Is(cause, ErrDone) {
+		r.decl.guards.each(guarded.stop)
+		r.drain(r.ctx)
+	}
+	r.end(cause)
 }
 
 // connect opens the node's outputs, inputs and actions on the bus.
@@ -207,7 +221,7 @@ func (r *runtime) connect() (err error) {
 				return err
 			}
 		}
-		out.sender.Epoch = r.sendEpoch
+		out.sender.Epoch, out.sender.Cause = r.clock.Epoch, r.sendCause
 		out.running.Store(r)
 	}
 	for i, wire := range r.launch.GetSetup().GetInputs() {
@@ -270,13 +284,13 @@ func (r *runtime) runWork() {
 	for _, work := range r.work {
 		running.Go(func() {
 			if err := work(r.ctx); err != nil {
-				r.end(err)
+				r.endAfterDrain(err)
 			}
 		})
 	}
 	running.Wait()
 	if len(r.wired) == 0 && len(r.decl.actions) == 0 {
-		r.end(ErrDone)
+		r.endAfterDrain(ErrDone)
 	}
 }
 
@@ -318,6 +332,9 @@ func (r *runtime) handle(event bus.Event) error {
 	in := r.wired[event.Input]
 	in.event = event
 	r.cause.Store(event.Envelope)
+	if event.Kind == bus.Received {
+		r.noteLate(in, event.Envelope.GetLate())
+	}
 	defer func() {
 		in.event = bus.Event{}
 		r.cause.Store(nil)

@@ -33,6 +33,8 @@ type safeState[T comparable] struct {
 
 	halted, stopped, orphaned bool
 	closed, upstreamFailed    bool
+	// cutOff means that a machine that it depends on is lost.
+	cutOff bool
 	// faulted lasts until the next command, so that the value does not pass
 	// through safe on its way back from on_fault.
 	faulted bool
@@ -72,6 +74,8 @@ func (s *safeState[T]) wanted() (T, string) {
 		return *s.hold, "hold"
 	case s.faulted:
 		return s.onFault, "fault"
+	case s.cutOff:
+		return s.safe, "hub_lost"
 	case s.command != nil:
 		return *s.command, s.commandFrom
 	}
@@ -111,7 +115,10 @@ func (s *safeState[T]) follow(v T, fresh func() error) error {
 		return err
 	}
 	if !s.halted && !s.orphaned && !s.timedOut() {
-		s.command, s.commandFrom, s.faulted, s.interrupted = &v, "wire", false, false
+		s.faulted, s.interrupted = false, false
+		if !s.cutOff {
+			s.command, s.commandFrom = &v, "wire"
+		}
 	}
 	if s.settle(true); s.lost != nil {
 		s.lose(s.lost) // or a command that was not tried would be carried out by the next retry
@@ -138,6 +145,8 @@ func (s *safeState[T]) refusal() error {
 		return errStopping
 	case s.orphaned:
 		return Errorf(Transient, "the node has lost its supervisor's heartbeat")
+	case s.cutOff:
+		return errCutOff
 	}
 	return nil
 }
@@ -225,6 +234,17 @@ func (s *safeState[T]) setOrphaned(orphaned bool) {
 			s.faulted = false
 		}
 		s.orphaned = orphaned
+	})
+}
+
+// setCutOff leaves on_fault to an input that is silent, or a supervisor that is.
+func (s *safeState[T]) setCutOff(cutOff bool) {
+	s.change(func() {
+		if cutOff {
+			s.forget()
+			s.faulted = s.orphaned || s.wireDown()
+		}
+		s.cutOff = cutOff
 	})
 }
 

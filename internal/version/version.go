@@ -14,6 +14,10 @@ const Release = "0.1.0"
 // protocol changes only when older nodes can no longer be served.
 const protocol = 1
 
+// Revision counts the additions to that protocol. From 1, a node can have wires to
+// other machines, be rewired while it runs, and use a NATS server of the owner's.
+const Revision = 1
+
 // Build names the release and, where the binary knows it, the commit.
 func Build() string {
 	build := Release
@@ -31,7 +35,7 @@ func Build() string {
 
 // Current is this build's half of the handshake.
 func Current() *pb.Version {
-	return &pb.Version{Protocol: protocol, Release: Release}
+	return &pb.Version{Protocol: protocol, Release: Release, Revision: Revision}
 }
 
 // Check reports whether a node and a supervisor can work together.

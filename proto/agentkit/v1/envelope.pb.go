@@ -111,7 +111,10 @@ type Envelope struct {
 	// which the sender was handling. An actuator refuses a command of an earlier epoch.
 	Epoch uint64 `protobuf:"varint,13,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// Set on a probe that also asks every tap for Presence, now and once a second.
-	RollCall      bool `protobuf:"varint,14,opt,name=roll_call,json=rollCall,proto3" json:"roll_call,omitempty"`
+	RollCall bool `protobuf:"varint,14,opt,name=roll_call,json=rollCall,proto3" json:"roll_call,omitempty"`
+	// Above zero, this stems from a message that came late from another machine. It
+	// counts the wires since then, that one included.
+	Late          uint32 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,6 +245,13 @@ func (x *Envelope) GetRollCall() bool {
 		return x.RollCall
 	}
 	return false
+}
+
+func (x *Envelope) GetLate() uint32 {
+	if x != nil {
+		return x.Late
+	}
+	return 0
 }
 
 // Chunk places a frame within its payload.
@@ -511,7 +521,7 @@ var File_agentkit_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\n" +
-	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\x95\x04\n" +
+	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xa9\x04\n" +
 	"\bEnvelope\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12$\n" +
@@ -527,7 +537,8 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\abeacons\x18\v \x03(\v2\x13.agentkit.v1.BeaconR\abeacons\x12\x14\n" +
 	"\x05probe\x18\f \x01(\bR\x05probe\x12\x14\n" +
 	"\x05epoch\x18\r \x01(\x04R\x05epoch\x12\x1b\n" +
-	"\troll_call\x18\x0e \x01(\bR\brollCall\x1a;\n" +
+	"\troll_call\x18\x0e \x01(\bR\brollCall\x12\x12\n" +
+	"\x04late\x18\x0f \x01(\rR\x04late\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +

@@ -86,7 +86,7 @@ type Version struct {
 	// The release, for error messages.
 	Release string `protobuf:"bytes,2,opt,name=release,proto3" json:"release,omitempty"`
 	// What the side understands beyond its protocol's first form. From 1, a node
-	// obeys Wire.remote, Receiver.remote, Control.cut_off and Control.rewiring.
+	// obeys Wire.remote, Receiver.remote, Launch.on_board, Control.cut_off and Control.rewiring.
 	Revision      uint32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -165,7 +165,9 @@ type Launch struct {
 	// Files and folders that no action may write.
 	ProtectedPaths []string `protobuf:"bytes,10,rep,name=protected_paths,json=protectedPaths,proto3" json:"protected_paths,omitempty"`
 	// The secrets that the node's config names.
-	Secrets       map[string]string `protobuf:"bytes,11,rep,name=secrets,proto3" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Secrets map[string]string `protobuf:"bytes,11,rep,name=secrets,proto3" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The core is on another machine, so what the owner injects has crossed a link.
+	OnBoard       bool `protobuf:"varint,12,opt,name=on_board,json=onBoard,proto3" json:"on_board,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,14 +279,30 @@ func (x *Launch) GetSecrets() map[string]string {
 	return nil
 }
 
+func (x *Launch) GetOnBoard() bool {
+	if x != nil {
+		return x.OnBoard
+	}
+	return false
+}
+
 // BusAccess is one client's way onto the bus.
 type BusAccess struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// The first tokens of every subject of the flow.
-	Prefix        string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
-	User          string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
-	Password      string `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
+	Prefix   string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	User     string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
+	Password string `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
+	// The rest is for a server that agentkit does not run, and needs revision 1.
+	// The other servers of its cluster.
+	MoreUrls []string `protobuf:"bytes,5,rep,name=more_urls,json=moreUrls,proto3" json:"more_urls,omitempty"`
+	// Absolute paths: a NATS credentials file, the authorities that the server's
+	// certificate is checked against, and the client's own certificate and key.
+	CredsFile     string `protobuf:"bytes,6,opt,name=creds_file,json=credsFile,proto3" json:"creds_file,omitempty"`
+	CaFile        string `protobuf:"bytes,7,opt,name=ca_file,json=caFile,proto3" json:"ca_file,omitempty"`
+	CertFile      string `protobuf:"bytes,8,opt,name=cert_file,json=certFile,proto3" json:"cert_file,omitempty"`
+	KeyFile       string `protobuf:"bytes,9,opt,name=key_file,json=keyFile,proto3" json:"key_file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +361,41 @@ func (x *BusAccess) GetUser() string {
 func (x *BusAccess) GetPassword() string {
 	if x != nil {
 		return x.Password
+	}
+	return ""
+}
+
+func (x *BusAccess) GetMoreUrls() []string {
+	if x != nil {
+		return x.MoreUrls
+	}
+	return nil
+}
+
+func (x *BusAccess) GetCredsFile() string {
+	if x != nil {
+		return x.CredsFile
+	}
+	return ""
+}
+
+func (x *BusAccess) GetCaFile() string {
+	if x != nil {
+		return x.CaFile
+	}
+	return ""
+}
+
+func (x *BusAccess) GetCertFile() string {
+	if x != nil {
+		return x.CertFile
+	}
+	return ""
+}
+
+func (x *BusAccess) GetKeyFile() string {
+	if x != nil {
+		return x.KeyFile
 	}
 	return ""
 }
@@ -860,7 +913,7 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\aVersion\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x18\n" +
 	"\arelease\x18\x02 \x01(\tR\arelease\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\rR\brevision\"\x94\x04\n" +
+	"\brevision\x18\x03 \x01(\rR\brevision\"\xaf\x04\n" +
 	"\x06Launch\x12.\n" +
 	"\aversion\x18\x01 \x01(\v2\x14.agentkit.v1.VersionR\aversion\x12(\n" +
 	"\x05setup\x18\x02 \x01(\v2\x12.agentkit.v1.SetupR\x05setup\x12(\n" +
@@ -873,15 +926,22 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\tstate_dir\x18\t \x01(\tR\bstateDir\x12'\n" +
 	"\x0fprotected_paths\x18\n" +
 	" \x03(\tR\x0eprotectedPaths\x12:\n" +
-	"\asecrets\x18\v \x03(\v2 .agentkit.v1.Launch.SecretsEntryR\asecrets\x1a:\n" +
+	"\asecrets\x18\v \x03(\v2 .agentkit.v1.Launch.SecretsEntryR\asecrets\x12\x19\n" +
+	"\bon_board\x18\f \x01(\bR\aonBoard\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"e\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf2\x01\n" +
 	"\tBusAccess\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12\x12\n" +
 	"\x04user\x18\x03 \x01(\tR\x04user\x12\x1a\n" +
-	"\bpassword\x18\x04 \x01(\tR\bpassword\"\x88\x01\n" +
+	"\bpassword\x18\x04 \x01(\tR\bpassword\x12\x1b\n" +
+	"\tmore_urls\x18\x05 \x03(\tR\bmoreUrls\x12\x1d\n" +
+	"\n" +
+	"creds_file\x18\x06 \x01(\tR\tcredsFile\x12\x17\n" +
+	"\aca_file\x18\a \x01(\tR\x06caFile\x12\x1b\n" +
+	"\tcert_file\x18\b \x01(\tR\bcertFile\x12\x19\n" +
+	"\bkey_file\x18\t \x01(\tR\akeyFile\"\x88\x01\n" +
 	"\bReceiver\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\tR\x06output\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +

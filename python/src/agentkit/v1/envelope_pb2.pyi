@@ -30,7 +30,7 @@ class Chunk(_message.Message):
     def __init__(self, offset: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Envelope(_message.Message):
-    __slots__ = ["beacons", "boot", "chunk", "encoding", "epoch", "metadata", "payload", "position", "probe", "roll_call", "sequence", "source", "time_unix_nano", "type"]
+    __slots__ = ["beacons", "boot", "chunk", "encoding", "epoch", "late", "metadata", "payload", "position", "probe", "roll_call", "sequence", "source", "time_unix_nano", "type"]
     class MetadataEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,7 @@ class Envelope(_message.Message):
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
+    LATE_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +58,7 @@ class Envelope(_message.Message):
     chunk: Chunk
     encoding: Encoding
     epoch: int
+    late: int
     metadata: _containers.ScalarMap[str, str]
     payload: bytes
     position: int
@@ -66,7 +68,7 @@ class Envelope(_message.Message):
     source: str
     time_unix_nano: int
     type: str
-    def __init__(self, source: _Optional[str] = ..., sequence: _Optional[int] = ..., time_unix_nano: _Optional[int] = ..., type: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., payload: _Optional[bytes] = ..., boot: _Optional[int] = ..., position: _Optional[int] = ..., chunk: _Optional[_Union[Chunk, _Mapping]] = ..., beacons: _Optional[_Iterable[_Union[Beacon, _Mapping]]] = ..., probe: bool = ..., epoch: _Optional[int] = ..., roll_call: bool = ...) -> None: ...
+    def __init__(self, source: _Optional[str] = ..., sequence: _Optional[int] = ..., time_unix_nano: _Optional[int] = ..., type: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., payload: _Optional[bytes] = ..., boot: _Optional[int] = ..., position: _Optional[int] = ..., chunk: _Optional[_Union[Chunk, _Mapping]] = ..., beacons: _Optional[_Iterable[_Union[Beacon, _Mapping]]] = ..., probe: bool = ..., epoch: _Optional[int] = ..., roll_call: bool = ..., late: _Optional[int] = ...) -> None: ...
 
 class Feedback(_message.Message):
     __slots__ = ["beacon", "credit", "dropped", "input", "position", "receiver_boot", "sender_boot"]

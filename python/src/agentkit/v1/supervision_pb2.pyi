@@ -14,16 +14,26 @@ PHASE_READY: Phase
 PHASE_UNSPECIFIED: Phase
 
 class BusAccess(_message.Message):
-    __slots__ = ["password", "prefix", "url", "user"]
+    __slots__ = ["ca_file", "cert_file", "creds_file", "key_file", "more_urls", "password", "prefix", "url", "user"]
+    CA_FILE_FIELD_NUMBER: _ClassVar[int]
+    CERT_FILE_FIELD_NUMBER: _ClassVar[int]
+    CREDS_FILE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FILE_FIELD_NUMBER: _ClassVar[int]
+    MORE_URLS_FIELD_NUMBER: _ClassVar[int]
     PASSWORD_FIELD_NUMBER: _ClassVar[int]
     PREFIX_FIELD_NUMBER: _ClassVar[int]
     URL_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
+    ca_file: str
+    cert_file: str
+    creds_file: str
+    key_file: str
+    more_urls: _containers.RepeatedScalarFieldContainer[str]
     password: str
     prefix: str
     url: str
     user: str
-    def __init__(self, url: _Optional[str] = ..., prefix: _Optional[str] = ..., user: _Optional[str] = ..., password: _Optional[str] = ...) -> None: ...
+    def __init__(self, url: _Optional[str] = ..., prefix: _Optional[str] = ..., user: _Optional[str] = ..., password: _Optional[str] = ..., more_urls: _Optional[_Iterable[str]] = ..., creds_file: _Optional[str] = ..., ca_file: _Optional[str] = ..., cert_file: _Optional[str] = ..., key_file: _Optional[str] = ...) -> None: ...
 
 class ClosedInput(_message.Message):
     __slots__ = ["failed", "input"]
@@ -72,7 +82,7 @@ class InputReport(_message.Message):
     def __init__(self, input: _Optional[str] = ..., received: _Optional[int] = ..., dropped: _Optional[int] = ..., timeouts: _Optional[int] = ..., timed_out: bool = ...) -> None: ...
 
 class Launch(_message.Message):
-    __slots__ = ["bus", "captured_outputs", "finish_despite_timers", "protected_paths", "receivers", "safe_only", "secrets", "setup", "sim_dir", "state_dir", "version"]
+    __slots__ = ["bus", "captured_outputs", "finish_despite_timers", "on_board", "protected_paths", "receivers", "safe_only", "secrets", "setup", "sim_dir", "state_dir", "version"]
     class SecretsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +93,7 @@ class Launch(_message.Message):
     BUS_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     FINISH_DESPITE_TIMERS_FIELD_NUMBER: _ClassVar[int]
+    ON_BOARD_FIELD_NUMBER: _ClassVar[int]
     PROTECTED_PATHS_FIELD_NUMBER: _ClassVar[int]
     RECEIVERS_FIELD_NUMBER: _ClassVar[int]
     SAFE_ONLY_FIELD_NUMBER: _ClassVar[int]
@@ -94,6 +105,7 @@ class Launch(_message.Message):
     bus: BusAccess
     captured_outputs: _containers.RepeatedScalarFieldContainer[str]
     finish_despite_timers: bool
+    on_board: bool
     protected_paths: _containers.RepeatedScalarFieldContainer[str]
     receivers: _containers.RepeatedCompositeFieldContainer[Receiver]
     safe_only: bool
@@ -102,7 +114,7 @@ class Launch(_message.Message):
     sim_dir: str
     state_dir: str
     version: Version
-    def __init__(self, version: _Optional[_Union[Version, _Mapping]] = ..., setup: _Optional[_Union[_description_pb2.Setup, _Mapping]] = ..., bus: _Optional[_Union[BusAccess, _Mapping]] = ..., receivers: _Optional[_Iterable[_Union[Receiver, _Mapping]]] = ..., sim_dir: _Optional[str] = ..., safe_only: bool = ..., finish_despite_timers: bool = ..., captured_outputs: _Optional[_Iterable[str]] = ..., state_dir: _Optional[str] = ..., protected_paths: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    def __init__(self, version: _Optional[_Union[Version, _Mapping]] = ..., setup: _Optional[_Union[_description_pb2.Setup, _Mapping]] = ..., bus: _Optional[_Union[BusAccess, _Mapping]] = ..., receivers: _Optional[_Iterable[_Union[Receiver, _Mapping]]] = ..., sim_dir: _Optional[str] = ..., safe_only: bool = ..., finish_despite_timers: bool = ..., captured_outputs: _Optional[_Iterable[str]] = ..., state_dir: _Optional[str] = ..., protected_paths: _Optional[_Iterable[str]] = ..., secrets: _Optional[_Mapping[str, str]] = ..., on_board: bool = ...) -> None: ...
 
 class Receiver(_message.Message):
     __slots__ = ["backpressure", "input", "node", "output", "remote"]
