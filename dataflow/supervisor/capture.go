@@ -49,7 +49,7 @@ func (s *Supervisor) capture(m *member, l *life, line logs.Line) {
 	}
 	if sender != nil {
 		select {
-		case <-m.started:
+		case <-l.started:
 			send(l.ctx, sender, payload)
 		case <-l.ctx.Done():
 		}
@@ -65,6 +65,21 @@ func send(ctx context.Context, sender *bus.Sender, payload any) {
 	if v, err := value.Of(payload); err == nil {
 		_ = sender.Send(ctx, v, nil)
 	}
+}
+
+// Record stores, shows and feeds a line from another machine, as if it had been printed
+// here, and may block as [Config.Show] does. It refuses, with false, a line that is
+// neither of one of that machine's nodes nor of its core.
+func (s *Supervisor) Record(machine string, line logs.Line) bool {
+	m := s.member(line.Node)
+	switch {
+	case line.Node == graph.Core:
+		line.Message = machine + ": " + line.Message
+	case m == nil || m.remote == nil || m.node.Machine != machine:
+		return false
+	}
+	s.record(m, line)
+	return true
 }
 
 // record stores and shows a line. The member is nil for the flow's own log.
@@ -123,8 +138,13 @@ func (n *notes) add(m *member, level, message string) {
 			return
 		}
 	}
+	n.later(func() { n.record(m, line) })
+}
+
+// later runs work after the lines so far, unless there are too many of those.
+func (n *notes) later(work func()) {
 	select {
-	case n.queue <- func() { n.record(m, line) }:
+	case n.queue <- work:
 	default:
 	}
 }

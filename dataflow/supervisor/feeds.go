@@ -1,6 +1,10 @@
 package supervisor
 
 import (
+	"maps"
+	"slices"
+	"sync/atomic"
+
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
@@ -11,21 +15,29 @@ import (
 const feedBacklog = 1024
 
 // feeds sends the outputs of the reserved node core: its events, and one output for
-// each log filter that the file uses. Nothing that adds to them ever waits.
+// each log filter that the file uses. Nothing that adds to them ever waits. Only the
+// hub's run: a board's have no receivers, and only follow whether the hub's have closed.
 type feeds struct {
-	s         *Supervisor
-	receivers []*pb.Receiver
-	senders   map[string]*bus.Sender
-	filters   []logFilter
-	// readers are the nodes that logs reach, directly or not. Their own lines are
-	// not fed, or a node that prints what it gets would feed itself for ever.
-	readers map[string]bool
+	s      *Supervisor
+	routes atomic.Pointer[routes]
 	// Events have a queue of their own, so that a flood of lines cannot push one out.
 	events           chan *pb.Event
 	lines            chan logs.Line
 	started, closing chan struct{}
-	// closed is set, under the supervisor's lock, once all that was queued is sent.
+
+	// The supervisor's lock guards the rest.
+	receivers []*pb.Receiver
+	// closed is set once all that was queued is sent.
 	closed bool
+}
+
+// routes is where the feeds go. It is replaced as a whole by a reload.
+type routes struct {
+	senders map[string]*bus.Sender
+	filters []logFilter
+	// readers are the nodes that logs reach, directly or not. Their own lines are
+	// not fed, or a node that prints what it gets would feed itself for ever.
+	readers map[string]bool
 }
 
 type logFilter struct {
@@ -33,42 +45,51 @@ type logFilter struct {
 	sender      *bus.Sender
 }
 
-func newFeeds(s *Supervisor) (*feeds, error) {
-	f := &feeds{
-		s: s, receivers: s.config.Flow.Receivers(graph.Core), senders: map[string]*bus.Sender{}, readers: map[string]bool{},
-		events: make(chan *pb.Event, feedBacklog), started: make(chan struct{}), closing: make(chan struct{}),
+func newFeeds(s *Supervisor) *feeds {
+	f := &feeds{s: s, started: make(chan struct{}), closing: make(chan struct{})}
+	if !s.onBoard() {
+		f.events, f.lines = make(chan *pb.Event, feedBacklog), make(chan logs.Line, feedBacklog)
 	}
+	f.routes.Store(&routes{})
+	return f
+}
+
+// route connects the feeds to their receivers, given those of every node. The lock is held.
+func (f *feeds) route(receivers map[string][]*pb.Receiver) error {
+	if f.s.onBoard() {
+		return nil
+	}
+	f.receivers = receivers[graph.Core]
+	r := &routes{senders: map[string]*bus.Sender{}, readers: map[string]bool{}}
 	outputs := []string{graph.Events}
 	for _, receiver := range f.receivers {
 		if receiver.GetOutput() != graph.Events {
 			outputs = append(outputs, receiver.GetOutput())
-			f.addReader(receiver.GetNode())
+			r.addReader(receiver.GetNode(), receivers)
 		}
 	}
 	for _, output := range outputs {
-		if f.senders[output] != nil {
+		if r.senders[output] != nil {
 			continue
 		}
-		sender, err := s.newSender(graph.Core, output, f.receivers)
+		sender, err := f.s.sender(graph.Core, output, f.receivers)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		f.senders[output] = sender
+		r.senders[output] = sender
 		if level, node, ok := graph.ParseLogOutput(output); ok {
-			f.filters = append(f.filters, logFilter{level: level, node: node, sender: sender})
+			r.filters = append(r.filters, logFilter{level: level, node: node, sender: sender})
 		}
 	}
-	if len(f.filters) > 0 {
-		f.lines = make(chan logs.Line, feedBacklog)
-	}
-	return f, nil
+	f.routes.Store(r)
+	return nil
 }
 
-func (f *feeds) addReader(id string) {
-	if !f.readers[id] {
-		f.readers[id] = true
-		for _, receiver := range f.s.config.Flow.Receivers(id) {
-			f.addReader(receiver.GetNode())
+func (r *routes) addReader(id string, receivers map[string][]*pb.Receiver) {
+	if !r.readers[id] {
+		r.readers[id] = true
+		for _, receiver := range receivers[id] {
+			r.addReader(receiver.GetNode(), receivers)
 		}
 	}
 }
@@ -81,7 +102,7 @@ func (f *feeds) event(event *pb.Event) {
 }
 
 func (f *feeds) log(line logs.Line) {
-	if f.readers[line.Node] {
+	if r := f.routes.Load(); len(r.filters) == 0 || r.readers[line.Node] {
 		return
 	}
 	select {
@@ -90,8 +111,12 @@ func (f *feeds) log(line logs.Line) {
 	}
 }
 
+func (f *feeds) uses(sender *bus.Sender) bool {
+	return slices.Contains(slices.Collect(maps.Values(f.routes.Load().senders)), sender)
+}
+
 func (f *feeds) setGone(nodes []string) {
-	for _, sender := range f.senders {
+	for _, sender := range f.routes.Load().senders {
 		sender.SetGone(nodes)
 	}
 }
@@ -109,9 +134,9 @@ func (f *feeds) run() {
 	for closing := f.closing; ctx.Err() == nil; {
 		select {
 		case event := <-f.events:
-			send(ctx, f.senders[graph.Events], event)
+			send(ctx, f.routes.Load().senders[graph.Events], event)
 		case line := <-f.lines:
-			for _, filter := range f.filters {
+			for _, filter := range f.routes.Load().filters {
 				if line.AtLeast(filter.level) && (filter.node == "" || filter.node == line.Node) {
 					send(ctx, filter.sender, logMessage(line))
 				}

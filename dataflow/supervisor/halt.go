@@ -38,15 +38,19 @@ func (s *Supervisor) Halted() (bool, uint64) {
 	return s.halted, s.epoch
 }
 
-// Epoch counts the halts and resumes so far.
+// Epoch starts at 1, and grows at each halt, resume and [Supervisor.Void] on this machine.
 func (s *Supervisor) Epoch() uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.epoch
 }
 
-// ConfirmHalt returns once every actuator is safe, having killed any that does not
-// answer. Its error names those that cannot be confirmed.
+// Void has this machine's actuators drop every command and hold, as a halt and its resume
+// would. It returns at once, and [Supervisor.ConfirmResume] waits for the outcome.
+func (s *Supervisor) Void() { s.update(func() { s.epoch++ }) }
+
+// ConfirmHalt returns once every actuator of this machine is safe, having killed any
+// that does not answer. Its error names those that cannot be confirmed.
 func (s *Supervisor) ConfirmHalt(ctx context.Context) error {
 	if !s.awaitEpoch(ctx, haltWait) {
 		s.update(func() {
@@ -62,7 +66,7 @@ func (s *Supervisor) ConfirmHalt(ctx context.Context) error {
 	defer s.mu.Unlock()
 	var ids []string
 	for _, m := range s.members {
-		if s.behind(m) || m.unconfirmed() != "" {
+		if m.remote == nil && (s.behind(m) || m.unconfirmed() != "") {
 			ids = append(ids, m.node.ID)
 		}
 	}
@@ -84,17 +88,21 @@ func (s *Supervisor) Resume() {
 }
 
 // ConfirmResume waits a little for the nodes to take commands again. One that is
-// slower refuses them until it has caught up.
+// slower refuses them until it has caught up. Another machine's nodes are held to the
+// epoch of its latest [Facts].
 func (s *Supervisor) ConfirmResume(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, haltWait)
 	defer cancel()
 	s.await(ctx, func() bool {
-		for _, m := range s.members {
-			if m.state == Running && m.life.report.GetBeacon().GetEpoch() != s.epoch {
+		return !slices.ContainsFunc(s.members, func(m *member) bool {
+			switch {
+			case m.state != Running:
 				return false
+			case m.remote != nil:
+				return !s.onBoard() && !s.away(m) && m.remote.beacon.GetEpoch() < s.peers[m.node.Machine].epoch
 			}
-		}
-		return true
+			return m.life.report.GetBeacon().GetEpoch() != s.epoch
+		})
 	})
 }
 

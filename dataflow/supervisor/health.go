@@ -26,20 +26,17 @@ const (
 
 // watch sends the heartbeat and applies the time limits, until the flow is over.
 func (s *Supervisor) watch() {
-	interval := cmp.Or(s.config.Flow.HealthCheckInterval, heartbeat)
-	period := min(heartbeat, interval)
-	for _, m := range s.members {
-		if limit := m.node.HealthCheckTimeout; limit > 0 {
-			period = min(period, limit/3)
-		}
-	}
-	period = max(period, shortestBeat)
+	interval, period := s.pace()
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	lastBeat, lastCheck := time.Now(), time.Now()
 	for {
 		select {
 		case <-ticker.C:
+		case <-s.retime:
+			// What is late by the new period is excused below.
+			interval, period = s.pace()
+			ticker.Reset(period)
 		case <-s.over.Done():
 			return
 		}
@@ -66,6 +63,19 @@ func (s *Supervisor) watch() {
 			}
 		})
 	}
+}
+
+// pace returns the time between two checks of health, and between two heartbeats.
+func (s *Supervisor) pace() (interval, period time.Duration) {
+	flow := s.Flow()
+	interval = cmp.Or(flow.HealthCheckInterval, heartbeat)
+	period = min(heartbeat, interval)
+	for _, node := range flow.Nodes {
+		if limit := node.HealthCheckTimeout; limit > 0 && !node.Remote {
+			period = min(period, limit/3)
+		}
+	}
+	return interval, max(period, shortestBeat)
 }
 
 func earlier(a, b time.Time) time.Time {
@@ -110,7 +120,7 @@ func (s *Supervisor) evict(m *member, problem string) {
 // hurry ends a process that has outstayed its finish_grace_secs: first politely, then not.
 func (s *Supervisor) hurry(m *member, now time.Time) {
 	l, grace := m.life, m.node.FinishGrace
-	stopping := s.stopping.Err() != nil
+	stopping := s.stopping.Err() != nil || m.recalled
 	switch {
 	case s.hurried:
 		grace = 0

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/graph"
 	"agentkit/internal/home"
@@ -21,6 +22,13 @@ const (
 
 func newLaunch(node *graph.Node, simDir string) *pb.Launch {
 	return &pb.Launch{Version: version.Current(), Setup: node.Setup, SimDir: simDir}
+}
+
+// launchLine is for the node's next process. The lock is held.
+func (m *member) launchLine() []byte {
+	launch := proto.CloneOf(m.launch)
+	launch.Receivers = m.receivers
+	return launchLine(launch)
 }
 
 // launchLine is a launch as a node reads it. It goes by standard input, where,

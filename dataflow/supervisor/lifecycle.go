@@ -13,8 +13,24 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
-// supervise runs one node's processes, one after another, until it ends for good.
-func (s *Supervisor) supervise(m *member) {
+// attend gives a node of this machine the goroutine that it lacks. The lock is held.
+func (s *Supervisor) attend(m *member) {
+	if m.dismiss != nil || m.node.Dynamic || m.recalled || !m.live() || s.stopping.Err() != nil {
+		return
+	}
+	var ctx context.Context
+	ctx, m.dismiss = context.WithCancel(s.stopping)
+	s.goroutines.Go(func() {
+		s.supervise(ctx, m)
+		s.update(func() {
+			m.dismiss()
+			m.dismiss = nil
+		})
+	})
+}
+
+// supervise runs one node's processes, one after another, until it ends for good or ctx does.
+func (s *Supervisor) supervise(ctx context.Context, m *member) {
 	for {
 		exit := s.runOnce(m)
 		var delay time.Duration
@@ -25,9 +41,8 @@ func (s *Supervisor) supervise(m *member) {
 		}
 		select {
 		case <-time.After(delay):
-		case <-s.stopping.Done():
+		case <-ctx.Done():
 			s.makeSafe(m)
-			s.update(func() { m.state = Finished })
 			return
 		}
 		s.update(func() {
@@ -40,13 +55,20 @@ func (s *Supervisor) supervise(m *member) {
 // runOnce returns when the process and all that it started are gone, its hardware
 // has been made safe if it can be, and its last lines are delivered.
 func (s *Supervisor) runOnce(m *member) (exit error) {
-	id, l := m.node.ID, s.newLife(0)
-	var known *pb.Description
-	s.update(func() { m.life, m.state, known = l, Starting, m.description })
+	id := m.node.ID
+	var (
+		l      *life
+		known  *pb.Description
+		launch []byte
+	)
+	s.update(func() {
+		l, known, launch = s.newLife(m, 0), m.description, m.launchLine()
+		m.life, m.state = l, Starting
+	})
 	s.guardian.watch(ward{Name: id, Safe: s.safeStep(m, known)})
 	defer s.guardian.forget(id)
 
-	c, err := startChild(s.family, id, nodeSpec(m.node), launchLine(m.launch), func(stream string, text []byte) {
+	c, err := startChild(s.family, id, nodeSpec(m.node), launch, func(stream string, text []byte) {
 		s.capture(m, l, s.parseLine(id, stream, text))
 	})
 	if err != nil {
@@ -78,23 +100,25 @@ func (s *Supervisor) runOnce(m *member) (exit error) {
 func (s *Supervisor) judge(m *member, exit error) (delay time.Duration, again bool) {
 	l, stopping := m.life, s.stopping.Err() != nil
 	m.retire()
+	m.starved = m.outOfWork()
 	problem := cmp.Or(l.verdict, l.report.GetError())
 	if problem == "" && exit != nil {
 		problem = cmp.Or(l.lastWords, exit.Error())
 	}
 	cannotOpen := !m.wasReady && (l.needsFix || l.report.GetNeedsFix())
-	if stopping && !cannotOpen {
+	if m.recalled || stopping && !cannotOpen {
 		if problem != "" && l.ready {
 			s.notes.add(m, logs.Warn, "did not stop cleanly: "+problem)
 		}
 		problem = ""
 	}
 	m.problem = problem
+	if m.recalled {
+		m.state = Restarting
+		return 0, false
+	}
 
-	// A flow that cannot start ends at once, unless it has a fault value to hold.
-	carryOn := m.wasReady || slices.ContainsFunc(s.members, func(other *member) bool {
-		return other != m && other.live() && other.description.GetActsOnFault()
-	})
+	carryOn := m.wasReady || s.outlasts(m)
 	restart := m.node.Restart
 	wanted := restart.Policy == graph.Always || restart.Policy == graph.OnFailure && problem != ""
 	if wanted && !stopping && !m.outOfWork() && (carryOn || !cannotOpen) {
@@ -121,8 +145,16 @@ func (s *Supervisor) judge(m *member, exit error) (delay time.Duration, again bo
 	return delay, again
 }
 
+// outlasts reports whether the flow goes on though a node cannot open. It ends at once,
+// unless it has a fault value to hold, or would take down what was running already.
+func (s *Supervisor) outlasts(m *member) bool {
+	return s.reloaded || m.renewals > 0 || len(s.peers) > 0 || slices.ContainsFunc(s.members, func(other *member) bool {
+		return other != m && other.live() && other.description.GetActsOnFault()
+	})
+}
+
 func (s *Supervisor) finish(m *member) {
-	m.state = Finished
+	m.state, m.starved = Finished, m.outOfWork()
 	if s.stopping.Err() == nil {
 		s.announce(m, logs.Info, &pb.Event{Type: "node_finished", Message: "finished"})
 	}
@@ -137,30 +169,31 @@ func (l *life) condemn(reason string) {
 }
 
 // build runs each node's build commands in turn, in the node's folder.
-func (s *Supervisor) build(ctx context.Context) error {
-	for _, m := range s.members {
-		if m.node.Build == "" {
+func (s *Supervisor) build(ctx context.Context, flow *graph.Flow, members []*member) error {
+	for _, m := range members {
+		if m.node.Build == "" || m.remote != nil {
 			continue
 		}
 		s.record(m, logs.Line{Time: time.Now(), Node: m.node.ID, Level: logs.Info, Message: "build: " + m.node.Build})
 		if err := s.buildOne(ctx, m); err != nil {
-			return fmt.Errorf("%s:%d: node %q: build failed: %w", s.config.Flow.File, m.node.Line, m.node.ID, err)
+			return fmt.Errorf("%s:%d: node %q: build failed: %w", flow.File, m.node.Line, m.node.ID, err)
 		}
 	}
 	return nil
 }
 
 func (s *Supervisor) buildOne(ctx context.Context, m *member) error {
-	id := m.node.ID
-	s.guardian.watch(ward{Name: id})
-	defer s.guardian.forget(id)
+	// The tree has a name of its own, since during a reload the node's last process still runs.
+	id, tree := m.node.ID, m.node.ID+".build"
+	s.guardian.watch(ward{Name: tree})
+	defer s.guardian.forget(tree)
 	spec := process.Spec{Args: process.Shell(m.node.Build), Env: environment(m.node), Dir: m.node.Dir}
-	c, err := startChild(s.family, id, spec, nil, func(_ string, text []byte) {
+	c, err := startChild(s.family, tree, spec, nil, func(_ string, text []byte) {
 		s.record(m, s.parseLine(id, logs.Stderr, text))
 	})
 	if err != nil {
 		return err
 	}
-	s.guardian.watch(ward{Name: id, PID: c.pid()})
+	s.guardian.watch(ward{Name: tree, PID: c.pid()})
 	return c.finish(ctx)
 }

@@ -3,13 +3,13 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
-	"agentkit/internal/home"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -24,22 +24,44 @@ const (
 	Exiting    State = "exiting"
 	Restarting State = "restarting"
 	// Waiting is a dynamic node that is not connected.
-	Waiting  State = "waiting"
-	Finished State = "finished"
-	Failed   State = "failed"
+	Waiting State = "waiting"
+	// Unreachable is a node whose machine is out of reach, where it may well be running.
+	Unreachable State = "unreachable"
+	Finished    State = "finished"
+	Failed      State = "failed"
 )
 
 // member is one node of the flow, over all of its processes.
 type member struct {
-	node   *graph.Node
+	node *graph.Node
+	// launch lacks the receivers, which may change.
 	launch *pb.Launch
 	log    *logs.File
 	// stdoutAs and logsAs send the node's captured outputs.
 	stdoutAs, logsAs *bus.Sender
-	// started is closed once the node's receivers listen.
-	started chan struct{}
+	// remote is nil for a node of this machine.
+	remote *remote
 
 	// The supervisor's lock guards the rest.
+	receivers []*pb.Receiver
+	// rewired is set once the receivers have changed.
+	rewired  bool
+	cutOffBy []string
+	// started is closed once the node's receivers listen.
+	started chan struct{}
+	// dismiss is set while a goroutine supervises the node, and ends its wait for a restart.
+	dismiss context.CancelFunc
+	// recalled asks the process to stop though the node goes on, so that its outputs
+	// stay open. It is then started afresh, unless it is retiring.
+	recalled, retiring bool
+	// renewals counts those fresh starts.
+	renewals int
+	// starved records that the node ended after its inputs had closed.
+	starved bool
+	// described identifies the description of a program, and told is the gist last announced.
+	described string
+	told      gist
+
 	state       State
 	description *pb.Description
 	problem     string
@@ -48,18 +70,25 @@ type member struct {
 	wasReady, hasExited bool
 	// mayDrive is set while an actuator may be at anything but its safe value.
 	mayDrive bool
-	// closed only grows.
+	// closed only grows while a process may hear of it.
 	closed  []*pb.ClosedInput
 	backoff backoff
 	// earlier holds the input counts of the processes that have ended.
-	earlier map[string]InputStatus
+	earlier map[string]InputCounts
 }
 
 // life is one process of a node.
 type life struct {
 	pid int
 	// boot is zero until the process has said hello and been let in.
-	boot         uint64
+	boot uint64
+	// revision is that of its SDK, once it is let in.
+	revision uint32
+	// outdated is set if its receivers have changed since it was launched.
+	outdated bool
+	// started is its member's.
+	started chan struct{}
+
 	began, heard time.Time
 	ready        bool
 	report       *pb.Report
@@ -79,55 +108,53 @@ type life struct {
 	end context.CancelFunc
 }
 
-func (s *Supervisor) newLife(pid int) *life {
-	l := &life{pid: pid, began: time.Now(), heard: time.Now()}
+func (s *Supervisor) newLife(m *member, pid int) *life {
+	l := &life{pid: pid, started: m.started, began: time.Now(), heard: time.Now()}
 	l.ctx, l.end = context.WithCancel(s.over)
 	return l
 }
 
-func (s *Supervisor) newMember(node *graph.Node) (_ *member, err error) {
-	flow, conn := s.config.Flow, s.config.Conn
+// newMember has no effect beyond its result, which is of no use before [Supervisor.adopt].
+func (s *Supervisor) newMember(flow *graph.Flow, node *graph.Node) (_ *member, err error) {
 	m := &member{
-		node: node, launch: newLaunch(node, s.config.SimDir), state: Starting, description: node.Declared,
+		node: node, launch: newLaunch(node, flow.SimDir(node, s.config.SimDir)), state: Starting, description: node.Declared,
 		log:     logs.NewFile(s.config.State.Logs(), node.ID, node.MaxLogSize, node.MaxRotatedFiles),
-		started: make(chan struct{}), earlier: map[string]InputStatus{},
+		started: make(chan struct{}), earlier: map[string]InputCounts{},
+	}
+	m.launch.FinishDespiteTimers = flow.ExitWhenNodesFinish
+	if node.Remote {
+		m.remote = &remote{}
+		return m, nil
 	}
 	if m.launch.Secrets, err = s.config.Secrets.Named(node.Setup.GetConfig()); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("node %q: %w", node.ID, err)
 	}
 	m.launch.StateDir, m.launch.ProtectedPaths = s.config.State.NodeState(node.ID), s.config.Protected
-	m.launch.Bus = s.config.Issue("node:"+node.ID, conn.NodeRights(node.Setup))
-	m.launch.Receivers, m.launch.FinishDespiteTimers = flow.Receivers(node.ID), flow.ExitWhenNodesFinish
-	if m.stdoutAs, err = s.capturedOutput(m, node.SendStdoutAs); err != nil {
-		return nil, err
-	}
-	if m.logsAs, err = s.capturedOutput(m, node.SendLogsAs); err != nil {
-		return nil, err
+	for _, output := range []string{node.SendStdoutAs, node.SendLogsAs} {
+		if output != "" {
+			m.launch.CapturedOutputs = append(m.launch.CapturedOutputs, output)
+		}
 	}
 	if node.Dynamic {
 		m.state = Waiting
-		return m, home.WriteFile(s.config.State.DynamicLaunch(node.ID), launchLine(m.launch))
 	}
 	return m, nil
 }
 
-func (s *Supervisor) capturedOutput(m *member, output string) (*bus.Sender, error) {
-	if output == "" {
-		return nil, nil
-	}
-	m.launch.CapturedOutputs = append(m.launch.CapturedOutputs, output)
-	return s.newSender(m.node.ID, output, m.launch.GetReceivers())
+func (s State) final() bool { return s == Finished || s == Failed }
+
+// live reports whether the node may still send and take messages.
+func (m *member) live() bool {
+	return !m.state.final() && (m.remote == nil || !m.remote.writtenOff)
 }
 
-func (s *Supervisor) newSender(node, output string, receivers []*pb.Receiver) (*bus.Sender, error) {
-	sender, err := s.config.Conn.NewSender(node, output, receivers, nil)
-	if err == nil {
-		sender.Epoch = s.Epoch
+// title names the node in a message.
+func (m *member) title() string {
+	if m.remote != nil {
+		return fmt.Sprintf("node %q on %s", m.node.ID, m.node.Machine)
 	}
-	return sender, err
+	return fmt.Sprintf("node %q", m.node.ID)
 }
-
-func (m *member) live() bool { return m.state != Finished && m.state != Failed }
 
 func (m *member) isClosed(wire *pb.Wire) bool {
 	return slices.ContainsFunc(m.closed, func(c *pb.ClosedInput) bool { return c.GetInput() == wire.GetInput() })
@@ -153,6 +180,9 @@ func (m *member) keptByTimer() bool { return m.hasTimer() && !m.launch.GetFinish
 
 // tainted reports whether the node failed, or one that feeds it did.
 func (m *member) tainted() bool {
+	if m.remote != nil {
+		return m.remote.facts.Tainted
+	}
 	return m.state == Failed || slices.ContainsFunc(m.closed, (*pb.ClosedInput).GetFailed)
 }
 

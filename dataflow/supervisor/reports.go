@@ -1,7 +1,9 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"agentkit/dataflow/logs"
@@ -12,8 +14,12 @@ import (
 
 // onReport takes a node's word on its own state. The subject proves whose word it is.
 func (s *Supervisor) onReport(id string, report *pb.Report) {
-	m := s.byID[id]
+	m := s.member(id)
 	if m == nil || report.GetBeacon().GetBoot() == 0 {
+		return
+	}
+	if m.remote != nil {
+		s.hearBeacon(m, report)
 		return
 	}
 	report.Error = s.config.Secrets.Mask(report.GetError())
@@ -25,6 +31,7 @@ func (s *Supervisor) onReport(id string, report *pb.Report) {
 	defer s.mu.Unlock()
 	l := m.life
 	switch {
+	case s.byID[id] != m: // a reload has replaced it meanwhile
 	case l != nil && l.boot == report.GetBeacon().GetBoot():
 		if s.follow(m, report) {
 			s.reconcile()
@@ -51,12 +58,17 @@ func (s *Supervisor) admit(m *member, hello *pb.Report) error {
 	switch {
 	case !m.live():
 		return fmt.Errorf("this node has %s, and its outputs are closed", m.state)
+	case l == nil && m.recalled:
+		return errors.New("a reload is changing this node; start it again")
 	case l == nil && !m.node.Dynamic, l != nil && l.boot != 0:
 		return fmt.Errorf("another process is node %q already", m.node.ID)
 	}
 	err := version.Check(hello.GetVersion(), version.Current())
+	if err == nil && hello.GetVersion().GetRevision() == 0 {
+		err = m.needsRevision(hello.GetDescription(), m.receivers, m.cutOffBy)
+	}
 	if err == nil && m.node.Declared == nil {
-		problems := s.config.Flow.CheckDeclared(m.node.ID, hello.GetDescription(), s.descriptionOf)
+		problems := s.flow.CheckDeclared(m.node.ID, hello.GetDescription(), s.descriptionOf)
 		if problems.Failed() {
 			err = problems
 		}
@@ -68,11 +80,33 @@ func (s *Supervisor) admit(m *member, hello *pb.Report) error {
 		return err
 	}
 	if l == nil {
-		l = s.newLife(int(hello.GetPid()))
+		l = s.newLife(m, int(hello.GetPid()))
 		m.life, m.state = l, Starting
 	}
 	l.boot, l.heard, m.description = hello.GetBeacon().GetBoot(), time.Now(), hello.GetDescription()
+	l.revision = hello.GetVersion().GetRevision()
+	if m.node.Declared == nil {
+		m.described = digest(marshal(m.description))
+	}
 	return nil
+}
+
+// needsRevision says why a program whose SDK knows nothing of other machines cannot be
+// this node. It would take old commands for new ones, or keep driving when it is cut off.
+func (m *member) needsRevision(description *pb.Description, receivers []*pb.Receiver, cutOffBy []string) error {
+	var why string
+	switch {
+	case slices.ContainsFunc(m.node.Setup.GetInputs(), (*pb.Wire).GetRemote):
+		why = "it has an input from another machine"
+	case slices.ContainsFunc(m.ownReceivers(receivers), (*pb.Receiver).GetRemote):
+		why = "it feeds a node on another machine"
+	case description.GetActuator() && len(cutOffBy) > 0:
+		why = "it must go safe when another machine is lost"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s, and the program's SDK is too old for that: build it again with the SDK of this release (%s), or upgrade its Python package",
+		why, version.Release)
 }
 
 func (s *Supervisor) descriptionOf(id string) *pb.Description {
@@ -121,7 +155,7 @@ func (s *Supervisor) noteReach(m *member, before, now string) {
 
 func (s *Supervisor) noteTimeouts(m *member, before, now []*pb.InputReport) {
 	for i, wire := range m.node.Setup.GetInputs() {
-		if i >= len(now) || s.stopping.Err() != nil {
+		if i >= len(now) || s.stopping.Err() != nil || m.recalled {
 			return
 		}
 		var was *pb.InputReport
@@ -151,7 +185,7 @@ func (s *Supervisor) detach(m *member, problem string) {
 	m.retire()
 	m.state, m.problem = Waiting, problem
 	switch {
-	case s.stopping.Err() != nil:
+	case s.stopping.Err() != nil || m.recalled:
 	case problem != "":
 		s.announce(m, logs.Error, &pb.Event{Type: "node_failed", Message: m.trouble()})
 	default:

@@ -30,6 +30,7 @@ type safeStep struct {
 	Launch []byte       `json:"launch"`
 }
 
+// newSafeStep takes the node's own simulated board.
 func newSafeStep(node *graph.Node, simDir string, secrets map[string]string) *safeStep {
 	launch := newLaunch(node, simDir)
 	launch.SafeOnly, launch.Secrets = true, secrets
@@ -41,7 +42,7 @@ func (s *Supervisor) safeStep(m *member, description *pb.Description) *safeStep 
 	if !description.GetActuator() {
 		return nil
 	}
-	return newSafeStep(m.node, s.config.SimDir, m.launch.GetSecrets())
+	return newSafeStep(m.node, m.launch.GetSimDir(), m.launch.GetSecrets())
 }
 
 // makeSafe runs the safe step of a member that has no process, if it may be driving.
@@ -61,13 +62,15 @@ func (s *Supervisor) makeSafe(m *member) {
 	s.update(func() { m.mayDrive = err != nil })
 }
 
-// Unsafe names the actuators that have no process, and are not known to be safe.
+// Unsafe names the actuators that have no process, and are not known to be safe. Of
+// another machine's it knows only what that machine last said.
 func (s *Supervisor) Unsafe() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	err = s.stranded
 	for _, m := range s.members {
 		if m.abandoned() {
-			err = errors.Join(err, fmt.Errorf("node %q %s", m.node.ID, m.abandonedWarning()))
+			err = errors.Join(err, fmt.Errorf("%s %s", m.title(), m.abandonedWarning()))
 		}
 	}
 	return err
@@ -75,13 +78,21 @@ func (s *Supervisor) Unsafe() (err error) {
 
 // unconfirmed says why a running actuator cannot reach its device.
 func (m *member) unconfirmed() string {
-	if m.life == nil {
+	switch {
+	case m.remote != nil:
+		return m.remote.facts.Unconfirmed
+	case m.life == nil:
 		return ""
 	}
 	return m.life.report.GetUnconfirmed()
 }
 
-func (m *member) abandoned() bool { return m.mayDrive && m.life == nil }
+func (m *member) abandoned() bool {
+	if m.remote != nil {
+		return m.remote.facts.Abandoned
+	}
+	return m.mayDrive && m.life == nil
+}
 
 func (m *member) abandonedWarning() string {
 	if m.node.Dynamic {
@@ -129,14 +140,14 @@ type SafeResult struct {
 	Error string `json:"error,omitempty"`
 }
 
-// MakeSafe drives the actuators of a flow that is not running to their safe values.
-// Only a program can say whether it is an actuator, so each is asked.
+// MakeSafe drives this machine's actuators, of a flow that is not running, to their safe
+// values. Only a program can say whether it is an actuator, so each is asked.
 func MakeSafe(ctx context.Context, flow *graph.Flow, simDir string, secrets *secret.Store) []SafeResult {
 	var steps []*safeStep
 	for _, node := range flow.Nodes {
-		if node.Declared.GetActuator() || node.Kind == "" && !node.Dynamic {
+		if !node.Remote && (node.Declared.GetActuator() || node.Kind == "" && !node.Dynamic) {
 			named, _ := secrets.Named(node.Setup.GetConfig()) // a node that needs one that is missing says so
-			steps = append(steps, newSafeStep(node, simDir, named))
+			steps = append(steps, newSafeStep(node, flow.SimDir(node, simDir), named))
 		}
 	}
 	family, results := process.NewFamily(), make([]SafeResult, len(steps))

@@ -8,15 +8,35 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
-// localMachine is the machine of every node that this process supervises.
-const localMachine = "local"
-
 // Status is a flow's state, as `agentkit status --json` prints it.
 type Status struct {
 	Name      string       `json:"name"`
 	Halted    bool         `json:"halted"`
 	Simulated bool         `json:"simulated"`
 	Nodes     []NodeStatus `json:"nodes"`
+	// Machines is filled in by whoever holds the links. It includes the hub's own.
+	Machines []MachineStatus `json:"machines,omitempty"`
+}
+
+// MachineState is where the link to a machine stands.
+type MachineState string
+
+// The states of a machine.
+const (
+	MachineConnected   MachineState = "connected"
+	MachineUnreachable MachineState = "unreachable"
+	MachineNotJoined   MachineState = "not_joined"
+	// MachineRefused is one that does not run its part, or is not let in. Its Error says why.
+	MachineRefused MachineState = "refused"
+)
+
+// MachineStatus is one machine's part of a [Status].
+type MachineStatus struct {
+	Name      string       `json:"name"`
+	State     MachineState `json:"state"`
+	Halted    bool         `json:"halted"`
+	Simulated bool         `json:"simulated"`
+	Error     string       `json:"error,omitempty"`
 }
 
 // NodeStatus is one node's part of a [Status]. Its counts are at most a second old.
@@ -41,33 +61,49 @@ type InputStatus struct {
 	TimedOut bool   `json:"timed_out"`
 }
 
-func (i InputStatus) plus(report *pb.InputReport) InputStatus {
-	i.Received += report.GetReceived()
-	i.Dropped += report.GetDropped()
-	return i
-}
-
-// Status returns the flow's state.
+// Status returns the flow's state. On a board, that is of its own nodes.
 func (s *Supervisor) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := Status{Name: s.config.Flow.Name, Halted: s.halted, Simulated: s.config.SimDir != ""}
+	status := Status{Name: s.flow.Name, Halted: s.halted, Simulated: s.config.SimDir != "", Nodes: []NodeStatus{}}
 	for _, m := range s.members {
-		status.Nodes = append(status.Nodes, m.status())
+		if m.remote == nil || !s.onBoard() {
+			status.Nodes = append(status.Nodes, s.statusOf(m))
+		}
 	}
 	return status
 }
 
-func (m *member) status() NodeStatus {
+func (s *Supervisor) statusOf(m *member) NodeStatus {
+	counts := m.counts()
 	status := NodeStatus{
-		ID: m.node.ID, Kind: m.kind(), Machine: localMachine, State: m.visibleState(),
-		Restarts: m.backoff.total, Error: m.trouble(), Inputs: []InputStatus{},
+		ID: m.node.ID, Kind: m.kind(), Machine: m.node.Machine, State: s.visibleState(m),
+		Restarts: counts.Restarts, Error: m.trouble(), Inputs: []InputStatus{},
 	}
+	if status.State != Unreachable {
+		status.PID = counts.PID
+	}
+	for i, wire := range m.node.Setup.GetInputs() {
+		input := InputStatus{Name: wire.GetInput(), Source: sourceName(wire)}
+		if i < len(counts.Inputs) {
+			input.Received, input.Dropped, input.TimedOut = counts.Inputs[i].Received, counts.Inputs[i].Dropped, counts.Inputs[i].TimedOut
+		}
+		status.Inputs = append(status.Inputs, input)
+		status.Dropped += input.Dropped
+	}
+	return status
+}
+
+func (m *member) counts() Counts {
+	if m.remote != nil {
+		return m.remote.facts.Counts
+	}
+	counts := Counts{Restarts: m.backoff.total}
 	var reports []*pb.InputReport
 	if m.life != nil {
 		reports = m.life.report.GetInputs()
 		if !m.life.exited {
-			status.PID = m.life.pid
+			counts.PID = m.life.pid
 		}
 	}
 	for i, wire := range m.node.Setup.GetInputs() {
@@ -76,11 +112,9 @@ func (m *member) status() NodeStatus {
 			input = input.plus(reports[i])
 			input.TimedOut = reports[i].GetTimedOut()
 		}
-		input.Name, input.Source = wire.GetInput(), sourceName(wire)
-		status.Inputs = append(status.Inputs, input)
-		status.Dropped += input.Dropped
+		counts.Inputs = append(counts.Inputs, input)
 	}
-	return status
+	return counts
 }
 
 // trouble says why the node last failed, and whether that may have left something on.
@@ -94,9 +128,15 @@ func (m *member) trouble() string {
 	return m.problem
 }
 
-func (m *member) visibleState() State {
-	if m.life != nil && m.life.exited {
+func (s *Supervisor) visibleState(m *member) State {
+	switch {
+	case m.life != nil && m.life.exited:
 		return Exiting
+	case m.remote == nil || m.state.final():
+	case s.away(m):
+		return Unreachable
+	case m.state == Running && !s.onBoard() && !m.callable():
+		return Starting
 	}
 	return m.state
 }
@@ -105,16 +145,17 @@ func (m *member) kind() string { return cmp.Or(m.node.Kind, m.description.GetKin
 
 // Contact is what is needed to send a node a command.
 type Contact struct {
-	State  State
-	Halted bool
-	// Epoch counts the flow's halts and resumes.
+	State   State
+	Machine string
+	Halted  bool
+	// Epoch grows at each of this machine's halts and resumes.
 	Epoch uint64
 	// Problem is why the node last failed, if it is not running.
 	Problem string
 	// Description is nil for a program that has never joined.
 	Description *pb.Description
 	// Beacon and Gone are set while the node runs. Gone is closed once this
-	// process of it has ended and all that it sent has been heard.
+	// process of it has ended and all that it sent has been heard, or its machine is lost.
 	Beacon *pb.Beacon
 	Gone   <-chan struct{}
 }
@@ -127,16 +168,25 @@ func (s *Supervisor) Contact(id string) (Contact, bool) {
 	if m == nil {
 		return Contact{}, false
 	}
-	contact := Contact{State: m.visibleState(), Halted: s.halted, Epoch: s.epoch, Problem: m.problem, Description: m.description}
-	if contact.State == Running {
+	contact := Contact{
+		State: s.visibleState(m), Machine: m.node.Machine, Halted: s.halted, Epoch: s.epoch,
+		Problem: m.problem, Description: m.description,
+	}
+	switch {
+	case contact.State != Running:
+	case m.remote != nil:
+		contact.Beacon, contact.Gone = m.remote.beacon, m.remote.departure()
+	default:
 		contact.Beacon, contact.Gone = m.life.report.GetBeacon(), m.life.ctx.Done()
 	}
 	return contact, true
 }
 
-// AwaitFirstStart waits while a node is starting for the first time, or until ctx ends.
+// AwaitFirstStart waits while a node is starting for the first time, or runs on another
+// machine and has yet to be heard from, or until ctx ends.
 func (s *Supervisor) AwaitFirstStart(ctx context.Context, id string) {
-	if m := s.byID[id]; m != nil {
-		s.await(ctx, func() bool { return m.state != Starting || m.hasExited })
-	}
+	s.await(ctx, func() bool {
+		m := s.byID[id]
+		return m == nil || s.visibleState(m) != Starting || m.state == Starting && m.hasExited
+	})
 }

@@ -2,6 +2,9 @@
 //
 // It keeps the facts about each node under one lock. After every change, reconcile
 // works out from those facts what each node should be told, and tells it.
+//
+// A node on another machine is a member with no process. What is known of it comes
+// as [Facts] from that machine's supervisor, and goes through the same reconcile.
 package supervisor
 
 import (
@@ -10,6 +13,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
@@ -22,6 +26,7 @@ import (
 
 // Config is what a Supervisor works with.
 type Config struct {
+	// Flow is the one to begin with. Its Here is the machine that is supervised.
 	Flow  *graph.Flow
 	State home.Flow
 	// SimDir is the simulated board, or "" for real hardware.
@@ -30,11 +35,15 @@ type Config struct {
 	Conn *bus.Conn
 	// Issue makes a node's credentials.
 	Issue func(user string, rights bus.Rights) *pb.BusAccess
+	// Withdraw, if not nil, ends the credentials of a node that a reload has removed or changed.
+	Withdraw func(user string)
 	// Halted says whether a halt is saved. It is asked after the build, which may be
 	// long, and after this process has been frozen.
 	Halted func() bool
 	// OnHalt is called when the flow becomes halted. It must not call the supervisor.
 	OnHalt func()
+	// OnEvent, if not nil, is given every event. It must not block, or call the supervisor.
+	OnEvent func(*pb.Event)
 	// Secrets fills in what nodes' configs name, and masks it in all that they say.
 	Secrets *secret.Store
 	// Protected is passed on to every node.
@@ -51,19 +60,37 @@ type Supervisor struct {
 	guardian *guardian
 	notes    *notes
 	feeds    *feeds
-	members  []*member
-	byID     map[string]*member
+	// retime tells watch that the flow's time limits may have changed.
+	retime chan struct{}
 
 	// stopping ends when the flow begins to stop, and over when no node is left.
 	stopping, over context.Context
 	stop, end      context.CancelFunc
 	goroutines     sync.WaitGroup
 
+	// reloads lets one reload run at a time.
+	reloads sync.Mutex
+
 	mu      sync.Mutex
-	halted  bool
-	epoch   uint64
-	hurried bool
-	held    bool
+	flow    *graph.Flow
+	members []*member
+	byID    map[string]*member
+	// peers are the other machines, by name.
+	peers map[string]*peer
+	// senders are those of the captured outputs and the core's, by "node/output".
+	senders map[string]*bus.Sender
+	// stranded names the actuators that a reload has removed, and could not make safe.
+	stranded error
+	halted   bool
+	epoch    uint64
+	// stopBegan is when reconcile first saw the stop.
+	stopBegan time.Time
+
+	launched, hurried, held bool
+	// leaving is a stop of this machine alone.
+	leaving bool
+	// reloading holds the flow, and reloaded records that it has once been changed.
+	reloading, reloaded bool
 	// changed is closed, and replaced, when there is news for await.
 	changed chan struct{}
 }
@@ -72,35 +99,34 @@ type Supervisor struct {
 // If that is not called, [Supervisor.Discard] must be.
 func Prepare(ctx context.Context, config Config) (_ *Supervisor, err error) {
 	s := &Supervisor{
-		config: config, family: process.NewFamily(), byID: map[string]*member{},
-		changed: make(chan struct{}),
+		config: config, family: process.NewFamily(), senders: map[string]*bus.Sender{}, epoch: 1,
+		changed: make(chan struct{}), retime: make(chan struct{}, 1),
 	}
 	s.over, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopping, s.stop = context.WithCancel(s.over)
-	s.notes = newNotes(s)
+	s.notes, s.feeds = newNotes(s), newFeeds(s)
 	defer func() {
 		if err != nil {
 			s.release()
 		}
 	}()
-	if s.feeds, err = newFeeds(s); err != nil {
-		return nil, err
-	}
-	for _, node := range config.Flow.Nodes {
-		m, err := s.newMember(node)
-		if err != nil {
-			return nil, fmt.Errorf("node %q: %w", node.ID, err)
+	members := make([]*member, len(config.Flow.Nodes))
+	for i, node := range config.Flow.Nodes {
+		if members[i], err = s.newMember(config.Flow, node); err != nil {
+			return nil, err
 		}
-		s.members, s.byID[node.ID] = append(s.members, m), m
+	}
+	if err := s.adopt(config.Flow, members); err != nil {
+		return nil, err
 	}
 	if s.guardian, err = startGuardian(ctx, s.family, config.State.GuardLock(), s.notes); err != nil {
 		return nil, err
 	}
-	if err := s.build(ctx); err != nil {
+	if err := s.build(ctx, config.Flow, members); err != nil {
 		return nil, err
 	}
-	if problems := config.Flow.MissingPrograms(); problems.Failed() {
-		return nil, problems
+	if err := missingPrograms(config.Flow); err != nil {
+		return nil, err
 	}
 	if err := bus.Listen(config.Conn, config.Conn.Report(bus.Any), s.onReport); err != nil {
 		return nil, err
@@ -117,33 +143,68 @@ func (s *Supervisor) Launch() {
 	if s.config.Halted() {
 		s.Halt()
 	}
-	for _, m := range s.members {
-		if !m.node.Dynamic {
-			s.goroutines.Go(func() { s.supervise(m) })
-		} else {
-			s.notes.add(m, logs.Info, "waits to be started by hand, with AGENTKIT_NODE="+m.node.ID)
-		}
-	}
 	s.goroutines.Go(s.watch)
-	s.goroutines.Go(s.feeds.run)
-	s.update(func() {})
+	if !s.onBoard() {
+		s.goroutines.Go(s.feeds.run)
+	}
+	s.update(func() { s.launched = true })
+}
+
+// onBoard reports whether this is not the hub's machine.
+func (s *Supervisor) onBoard() bool { return s.config.Flow.Here != graph.Local }
+
+// Flow returns the flow as it is now.
+func (s *Supervisor) Flow() *graph.Flow {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.flow
+}
+
+// member returns nil if the flow has no such node.
+func (s *Supervisor) member(id string) *member {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byID[id]
 }
 
 // Discard undoes Prepare.
 func (s *Supervisor) Discard() { s.release() }
 
 // Hold keeps the flow running with no node left, until it is stopped or the hold is lifted.
+// A board's part is always held.
 func (s *Supervisor) Hold(held bool) { s.update(func() { s.held = held }) }
 
 // Note adds a line to the flow's own log. It never blocks.
 func (s *Supervisor) Note(level, message string) { s.notes.add(nil, level, message) }
 
-// Emit sends an event on core/events. It never blocks.
-func (s *Supervisor) Emit(event *pb.Event) { s.feeds.event(event) }
+// Emit sends an event on core/events, or from a board to [Config.OnEvent] alone. It never blocks.
+func (s *Supervisor) Emit(event *pb.Event) {
+	if s.onBoard() {
+		event.Machine = s.config.Flow.Here
+	} else {
+		s.feeds.event(event)
+	}
+	if s.config.OnEvent != nil {
+		s.config.OnEvent(event)
+	}
+}
 
 // Stop ends the flow in order: actuators go safe at once, sources stop, and the
-// other nodes follow as their inputs close. It does not wait.
+// other nodes follow as their inputs close. It does not wait. The nodes of other
+// machines are waited for while those are in reach, and for a bounded time.
 func (s *Supervisor) Stop() { s.update(s.stop) }
+
+// Leave is Stop for this machine alone: it waits for no other, and its [Facts] do not
+// say that its nodes have ended, so that the inputs which they feed elsewhere stay open.
+func (s *Supervisor) Leave() {
+	s.update(func() {
+		s.leaving = s.leaving || s.stopping.Err() == nil
+		s.stop()
+	})
+}
+
+// Stopping returns a channel that is closed when the flow begins to stop, or has ended by itself.
+func (s *Supervisor) Stopping() <-chan struct{} { return s.stopping.Done() }
 
 // Kill is Stop with no time for nodes to finish. Actuators are still made safe.
 func (s *Supervisor) Kill() {
@@ -166,7 +227,7 @@ func (s *Supervisor) Wait() error {
 	defer s.mu.Unlock()
 	for _, m := range s.members {
 		if m.state == Failed {
-			failures = append(failures, fmt.Errorf("node %q failed: %s", m.node.ID, m.problem))
+			failures = append(failures, fmt.Errorf("%s failed: %s", m.title(), m.problem))
 		}
 	}
 	return errors.Join(failures...)
@@ -179,6 +240,8 @@ func (s *Supervisor) release() {
 		s.guardian.dismiss()
 	}
 	s.notes.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, m := range s.members {
 		m.log.Close()
 	}
@@ -218,5 +281,5 @@ func (s *Supervisor) announce(m *member, level string, event *pb.Event) {
 		event.Message = fmt.Sprintf("node %q: %s", m.node.ID, event.GetMessage())
 	}
 	event.Message = strings.ToValidUTF8(event.GetMessage(), "\uFFFD")
-	s.feeds.event(event)
+	s.Emit(event)
 }
