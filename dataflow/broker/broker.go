@@ -4,10 +4,8 @@ package broker
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -29,12 +27,18 @@ const (
 type Broker struct {
 	server *server.Server
 	users  *users
+	// leafPort is where a hub's server takes leaves, on loopback.
+	leafPort int
+	// uplink is the way from a leaf's server to its hub.
+	uplink *uplink
 }
 
 // Start returns once the server accepts connections.
-func Start() (*Broker, error) {
-	known := &users{byName: map[string]*server.User{}}
-	s, err := server.NewServer(&server.Options{
+func Start() (*Broker, error) { return start(server.LeafNodeOpts{}) }
+
+func start(leaves server.LeafNodeOpts) (*Broker, error) {
+	known := &users{byName: map[string]*server.User{}, byAddress: map[string]*server.User{}}
+	options := &server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT,
 		NoLog: true, NoSigs: true, NoSystemAccount: true,
 		CustomClientAuthentication: known,
@@ -42,7 +46,11 @@ func Start() (*Broker, error) {
 		MaxPending:                 maxPending,
 		// A frozen client loses messages, and never slows their sender.
 		NoFastProducerStall: true,
-	})
+		// The bus uses no headers, and some would make the server publish for their sender.
+		NoHeaderSupport: true,
+		LeafNode:        leaves,
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("start the bus: %w", err)
 	}
@@ -54,19 +62,34 @@ func Start() (*Broker, error) {
 			return nil, errors.New("the bus cannot listen on 127.0.0.1; check that the loopback interface is up (ip link set lo up)")
 		}
 	}
-	return &Broker{server: s, users: known}, nil
+	return &Broker{server: s, users: known, leafPort: options.LeafNode.Port}, nil
 }
 
 // Issue makes a user with a fresh password and exactly these rights.
 func (b *Broker) Issue(name string, rights bus.Rights) *pb.BusAccess {
-	user := &server.User{
-		Username: name, Password: rand.Text(),
-		Permissions: &server.Permissions{Publish: only(rights.Publish), Subscribe: only(rights.Subscribe)},
-	}
+	user := &server.User{Username: name, Password: rand.Text(), Permissions: permissions(rights)}
 	b.users.mu.Lock()
 	defer b.users.mu.Unlock()
 	b.users.byName[name] = user
 	return &pb.BusAccess{Url: b.server.ClientURL(), Prefix: string(Subjects), User: name, Password: user.Password}
+}
+
+// Withdraw ends a user's connections, and admits it no more.
+func (b *Broker) Withdraw(name string) {
+	b.users.mu.Lock()
+	delete(b.users.byName, name)
+	b.users.mu.Unlock()
+	connected, err := b.server.Connz(&server.ConnzOptions{User: name})
+	if err != nil || name == "" {
+		return // Connz fails only for bad options, and takes "" for everyone
+	}
+	for _, client := range connected.Conns {
+		_ = b.server.DisconnectClientByID(client.Cid) // fails for one that has left
+	}
+}
+
+func permissions(rights bus.Rights) *server.Permissions {
+	return &server.Permissions{Publish: only(rights.Publish), Subscribe: only(rights.Subscribe)}
 }
 
 // only exists because the server takes an empty allow list to allow everything.
@@ -82,24 +105,9 @@ func (b *Broker) InProcess() nats.Option { return nats.InProcessServer(b.server)
 
 // Close stops the server.
 func (b *Broker) Close() {
+	if b.uplink != nil {
+		b.uplink.close()
+	}
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
-}
-
-type users struct {
-	mu     sync.Mutex
-	byName map[string]*server.User
-}
-
-// Check admits a client that gives an issued name and its password.
-func (u *users) Check(client server.ClientAuthentication) bool {
-	given := client.GetOpts()
-	u.mu.Lock()
-	user := u.byName[given.Username]
-	u.mu.Unlock()
-	if user == nil || client.Kind() != server.CLIENT || subtle.ConstantTimeCompare([]byte(given.Password), []byte(user.Password)) != 1 {
-		return false
-	}
-	client.RegisterUser(user)
-	return true
 }

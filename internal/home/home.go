@@ -4,6 +4,9 @@
 //	journal.db            what every flow has done, with artifacts/
 //	secrets               NAME=value lines
 //	halt.json             a halt given while no flow ran
+//	link/hub.json         a hub's key, and the machines that it has invited
+//	link/machine.json     a daemon's key, and the hub that it has joined
+//	deployed/             the binaries that a hub has sent to this daemon
 //	flows/NAME/lock       held while the flow runs
 //	flows/NAME/guard      held until its guardian has cleared up
 //	flows/NAME/bus.json   how the owner's commands reach the running flow
@@ -71,6 +74,12 @@ func (h Home) Latch() string { return filepath.Join(string(h), "halt.json") }
 
 // Secrets is the file that holds the secrets that are not in the environment.
 func (h Home) Secrets() string { return filepath.Join(string(h), "secrets") }
+
+// Link is the folder of the keys that a hub and its machines know each other by.
+func (h Home) Link() string { return filepath.Join(string(h), "link") }
+
+// Deployed is the folder of the binaries that a hub has sent to this machine.
+func (h Home) Deployed() string { return filepath.Join(string(h), "deployed") }
 
 // Flow returns the folder of the flow with this name.
 func (h Home) Flow(name string) Flow {
