@@ -135,8 +135,8 @@ func TestAChangeOfRightsAppliesAtOnceAndIsNoLoss(t *testing.T) {
 	t.Parallel()
 	h := startHub(t)
 	s, pi := h.board("pi", setup("old"))
-	all := subscribe(t, h.client(), subjects.Output(bus.Any, bus.Any))
-	reach(t, pi, output("old"), all)
+	all := subscribe(t, h.client(), subjects.Report(bus.Any))
+	reach(t, pi, subjects.Report("old"), all)
 	leaf := func() *session {
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -151,7 +151,7 @@ func TestAChangeOfRightsAppliesAtOnceAndIsNoLoss(t *testing.T) {
 	began := time.Now()
 	h.SetRights("pi", broker.MachineRights([]*pb.Setup{setup("new")}))
 	linked := h.State("pi").Linked
-	reach(t, pi, output("new"), all)
+	reach(t, pi, subjects.Report("new"), all)
 	select {
 	case <-changed:
 		linked = false
@@ -160,8 +160,8 @@ func TestAChangeOfRightsAppliesAtOnceAndIsNoLoss(t *testing.T) {
 	if !linked && time.Since(began) < relinkGrace {
 		t.Error("the change counted as a loss")
 	}
-	must(t, pi.Publish(output("old"), nil))
-	if got := reach(t, pi, output("new"), all); len(got) > 0 {
+	must(t, pi.Publish(subjects.Report("old"), nil))
+	if got := reach(t, pi, subjects.Report("new"), all); len(got) > 0 {
 		t.Errorf("these crossed: %v", got)
 	}
 }

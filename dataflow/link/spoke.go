@@ -155,6 +155,8 @@ func (s *Spoke) secure(ctx context.Context, address string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
 	raw := newSocket(tcp)
 	c := &conn{Conn: tls.Client(raw, s.tls), socket: raw}
 	if err := c.HandshakeContext(ctx); err != nil {

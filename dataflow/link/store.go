@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -71,12 +70,14 @@ func save(path string, content stored) error {
 
 // lock keeps other writers from a file, in this process and others, until unlock is called.
 func lock(path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	file, err := home.OpenFile(path+".lock", os.O_RDONLY)
+	if err != nil {
 		return nil, fmt.Errorf("%w; set AGENTKIT_HOME to a folder that you can write", err)
 	}
+	file.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	held := flock.New(path + ".lock")
+	held := flock.New(file.Name(), flock.SetFlag(os.O_RDONLY))
 	if _, err := held.TryLockContext(ctx, lockPoll); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
