@@ -14,6 +14,7 @@ func doctorVerb() *cobra.Command {
 		Short: "List this machine's board, buses, sensors, browser and phones, and how to fix what does not work",
 		Long: `List this machine's board, buses, sensors, browser and phones, and for each
 problem the command that fixes it. It changes nothing and probes no bus.
+It looks at no other machine of a flow: run it on each.
 
 It exits 1 if there is an error: something is there and this user cannot use it, or
 the power supply is too weak. A warning, about what is absent or switched off, exits 0.`,

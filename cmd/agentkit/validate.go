@@ -39,6 +39,9 @@ func validateVerb() *cobra.Command {
 				text += fmt.Sprintf("\nnode %q is unchecked: a program declares its ports when it starts", node.ID)
 			}
 		}
+		for _, machine := range flow.Machines() {
+			text += fmt.Sprintf("\nmachine %q checks its own programs, folders and hardware when it gets its nodes", machine)
+		}
 		if len(problems) > 0 && !wantsJSON(cmd) {
 			fmt.Fprintln(os.Stderr, problems)
 		}

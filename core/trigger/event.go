@@ -19,7 +19,7 @@ const CoreEvents = "core/events"
 // eventTypes are those of the messages of [CoreEvents].
 var eventTypes = []string{
 	"node_failed", "node_restarted", "node_finished", "input_timed_out", "input_recovered", "device_lost", "device_recovered",
-	"halted", "resumed", "approval_waiting", "run_ended",
+	"machine_lost", "machine_connected", "reloaded", "halted", "resumed", "approval_waiting", "run_ended",
 }
 
 // condition compiles When. It returns nil if there is none.

@@ -8,7 +8,7 @@ import (
 )
 
 // likeNames takes claims that differ in case for the same, and suspects a shared start.
-func likeNames(claim, other string) (string, bool) {
+func likeNames(claim, other string, _ bool) (string, bool) {
 	switch {
 	case strings.EqualFold(claim, other):
 		return "only the case differs", true

@@ -61,6 +61,7 @@ func (l *loader) readConfig(d *draft) {
 		l.errorf(at.in(p.Path...), "%s", p.Message)
 		d.configUnsure = true
 	}
+	checked = l.confineConfig(d, at, configSchema, checked)
 	if d.checkedConfig, _ = checked.(map[string]any); len(d.checkedConfig) == 0 {
 		return
 	}

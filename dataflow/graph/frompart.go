@@ -14,7 +14,30 @@ import (
 // checked as a file is, with this machine's kinds, and held to what the site allows.
 // Its error is of type [Problems], without the warnings.
 func FromPart(part *Part, kinds Kinds, site Site) (*Flow, error) {
-	f := &Flow{Here: part.Machine, Dir: site.Dir, given: fmt.Sprintf("machine %.80q", part.Machine), overlap: site.Overlap}
+	l := loadPart(part, kinds, site)
+	if !l.problems.Failed() {
+		l.checkPrograms(false)
+	}
+	if mistakes := l.mistakes(); len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	return l.flow, nil
+}
+
+// SalvagePart is to [FromPart] as [Salvage] is to [Load]: a program that has gone
+// must not keep a pin on. It leaves out the neighbours, and each node that has a problem.
+func SalvagePart(part *Part, kinds Kinds, site Site) (*Flow, Problems) {
+	l := loadPart(part, kinds, site)
+	mistakes := l.mistakes()
+	l.flow.Nodes = slices.DeleteFunc(l.flow.Nodes, func(n *Node) bool {
+		// A report that is full may lack the node's problem.
+		return n.Remote || l.isFull() || slices.ContainsFunc(mistakes, func(p Problem) bool { return p.Node == n.ID || p.Node == "" })
+	})
+	return l.flow, mistakes
+}
+
+func loadPart(part *Part, kinds Kinds, site Site) *loader {
+	f := &Flow{Name: part.Flow, Here: part.Machine, Dir: site.Dir, given: fmt.Sprintf("machine %.80q", part.Machine), overlap: site.Overlap}
 	l := newLoader(f, kinds)
 	l.part, l.site = part, &site
 	if tree, err := part.tree(); err != nil {
@@ -22,14 +45,13 @@ func FromPart(part *Part, kinds Kinds, site Site) (*Flow, error) {
 	} else if f.doc = yamlfile.FromTree(tree); l.readFile(nil) {
 		l.checkGraph()
 		l.adoptOnHubLoss()
-		if !l.problems.Failed() {
-			l.checkPrograms(false)
-		}
 	}
-	if problems := l.sorted(); problems.Failed() {
-		return nil, slices.DeleteFunc(problems, func(p Problem) bool { return p.Warning })
-	}
-	return f, nil
+	return l
+}
+
+// mistakes leaves out the warnings, which the hub has shown with their lines.
+func (r *report) mistakes() Problems {
+	return slices.DeleteFunc(slices.Clone(r.sorted()), func(p Problem) bool { return p.Warning })
 }
 
 // tree returns the part as the content of a file.

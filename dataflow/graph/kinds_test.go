@@ -40,7 +40,15 @@ type (
 		Expr string `json:"expr" required:"true"`
 	}
 	execConfig struct {
-		Program string `json:"program"`
+		Program string `json:"program" format:"program"`
+	}
+	toolsConfig struct {
+		Commands map[string]struct {
+			Run []string `json:"run" format:"program"`
+		} `json:"commands"`
+		Folder  string `json:"folder" format:"folder"`
+		Profile string `json:"profile" format:"profile"`
+		Shell   *bool  `json:"shell" format:"unconfined"`
 	}
 )
 
@@ -51,8 +59,9 @@ func testKinds() Kinds {
 			return &pb.Description{Inputs: port[any]("tick"), Outputs: port[*pb.Temperature]("reading")}
 		}),
 		"led": kind(func(_ *pb.Setup, c ledConfig) *pb.Description {
-			return &pb.Description{Inputs: port[bool]("set"), Outputs: port[bool]("state"), Claims: []string{"GPIO line " + c.Line}}
+			return &pb.Description{Inputs: port[bool]("set"), Outputs: port[bool]("state"), Claims: []string{"GPIO line " + c.Line}, Actuator: true}
 		}),
+		"tools": kind(func(*pb.Setup, toolsConfig) *pb.Description { return &pb.Description{} }),
 		"exec": kind(func(_ *pb.Setup, c execConfig) *pb.Description {
 			return &pb.Description{AnyInputs: true, AnyOutputs: true, Program: c.Program}
 		}),

@@ -109,7 +109,7 @@ nodes:
 	}
 	got := *f.Nodes[0]
 	want := Node{
-		ID: "相机", Name: "Camera", Description: "Takes pictures", Path: filepath.Join(f.Dir, "bin", "camera"),
+		ID: "相机", Name: "Camera", Description: "Takes pictures", Machine: Local, OnHubLoss: Keep, Path: filepath.Join(f.Dir, "bin", "camera"),
 		Args: []string{"--title", "a b", "$HOME"}, Env: map[string]string{"A": "1.10", "B": "true"}, Build: "make",
 		Dir: filepath.Join(f.Dir, "work"), Restart: Restart{Always, 5, time.Minute, time.Minute, 5 * time.Minute},
 		HealthCheckTimeout: 2 * time.Second, StartupTimeout: 3 * time.Second, FinishGrace: 250 * time.Millisecond,

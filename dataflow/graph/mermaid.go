@@ -3,32 +3,41 @@ package graph
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 )
 
-// Mermaid draws the flow as a Mermaid flowchart. Text from the file appears only
-// in escaped labels, so it cannot be read as Mermaid or HTML.
+// Mermaid draws the flow as a Mermaid flowchart, with a subgraph for each machine if it has
+// several. Text from the file appears only in escaped labels, so it cannot be read as Mermaid or HTML.
 func (f *Flow) Mermaid() string {
-	var shapes, edges strings.Builder
-	// The keys are node ids and built-in sources. Only the latter hold a "/".
+	var edges strings.Builder
+	shapes := map[string][]string{}
+	// The keys are node ids, and built-in sources after their machines. Only the latter hold a "/".
 	names := map[string]string{}
-	for i, n := range f.Nodes {
-		names[n.ID] = fmt.Sprintf("n%d", i)
+	draw := func(key, machine, shape string) {
+		names[key] = fmt.Sprintf("n%d", len(names))
+		shapes[machine] = append(shapes[machine], names[key]+shape)
+	}
+	for _, n := range f.Nodes {
 		runs := cmp.Or(n.Kind, "dynamic")
 		if n.Path != "" {
 			runs = filepath.Base(n.Path)
 		}
-		fmt.Fprintf(&shapes, "  %s[\"%s<br/>%s\"]\n", names[n.ID], label(n.ID), label(runs))
+		draw(n.ID, n.Machine, fmt.Sprintf(`["%s<br/>%s"]`, label(n.ID), label(runs)))
 	}
 	for _, n := range f.Nodes {
 		for _, wire := range n.Setup.GetInputs() {
 			from, text, arrow := wire.Node, wire.Input, "-->"
 			if wire.Timer != nil || wire.Node == Core {
-				if from = sourceOf(wire); names[from] == "" {
-					names[from] = fmt.Sprintf("n%d", len(names))
-					fmt.Fprintf(&shapes, "  %s([\"%s\"])\n", names[from], label(from))
+				machine := n.Machine // a timer runs in the node that it feeds
+				if wire.Timer == nil {
+					machine = Local
+				}
+				if from = machine + "/" + sourceOf(wire); names[from] == "" {
+					draw(from, machine, fmt.Sprintf(`(["%s"])`, label(sourceOf(wire))))
 				}
 			} else if wire.Output != wire.Input {
 				text = wire.Output + " as " + wire.Input
@@ -39,7 +48,18 @@ func (f *Flow) Mermaid() string {
 			fmt.Fprintf(&edges, "  %s %s|\"%s\"| %s\n", names[from], arrow, label(text), names[n.ID])
 		}
 	}
-	return "flowchart LR\n" + shapes.String() + edges.String()
+	return "flowchart LR\n" + byMachine(shapes) + edges.String()
+}
+
+func byMachine(shapes map[string][]string) string {
+	if len(shapes) == 1 && shapes[Local] != nil {
+		return "  " + strings.Join(shapes[Local], "\n  ") + "\n"
+	}
+	var text strings.Builder
+	for i, machine := range slices.Sorted(maps.Keys(shapes)) {
+		fmt.Fprintf(&text, "  subgraph m%d[\"%s\"]\n    %s\n  end\n", i, label(machine), strings.Join(shapes[machine], "\n    "))
+	}
+	return text.String()
 }
 
 // label writes as an entity code each character that could be markup.

@@ -36,6 +36,7 @@ func (l *loader) readNode(d *draft, rootEnv map[string]string) {
 	l.readOutputs(d)
 	l.readSupervision(d)
 	l.readLogging(d)
+	l.confineEntry(d)
 }
 
 func resolve(folder, path string) string {
@@ -58,7 +59,8 @@ func (l *loader) checkEnv(at place, env map[string]string) {
 // readProgram sets Kind, Path or Dynamic, unless the entry gets that wrong.
 func (l *loader) readProgram(d *draft) {
 	switch kind, path := d.spec.Kind, d.spec.Path; {
-	case l.part != nil && d.Remote: // a neighbour is only a name and its wires
+	case l.part != nil && d.Remote:
+		d.Build = "" // a neighbour is only a name and its wires
 	case kind != "" && path != "":
 		l.errorf(d.at("path"), "a node has a kind or a path, not both")
 	case l.kinds[kind] != nil:

@@ -26,14 +26,21 @@ func (n *Node) venv() string {
 	return folder
 }
 
+func defaultPython() string {
+	if runtime.GOOS == "windows" {
+		return "python"
+	}
+	return "python3"
+}
+
 // interpreter follows no links, since Python finds its venv by the path that it was started under.
 func (n *Node) interpreter() string {
-	command, inVenv := "python3", "bin/python"
+	inVenv := "bin/python"
 	if runtime.GOOS == "windows" {
-		command, inVenv = "python", `Scripts\python.exe`
+		inVenv = `Scripts\python.exe`
 	}
 	if n.python == "" {
-		return command
+		return defaultPython()
 	}
 	if venv := n.venv(); venv != "" {
 		return filepath.Join(venv, inVenv)

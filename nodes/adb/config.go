@@ -27,10 +27,10 @@ const (
 type config struct {
 	Serial  string    `json:"serial" doc:"The phone's serial as 'agentkit devices' lists it, or HOST:PORT for one on Wi-Fi (default: the only phone)"`
 	Server  string    `json:"server" doc:"HOST:PORT of the adb server (default: this machine's, which is started if need be)"`
-	Local   *bool     `json:"local" doc:"Work the phone that the node runs on, through its own shell (default: on Android, unless serial or server is set)"`
+	Local   *bool     `json:"local" format:"unconfined" doc:"Work the phone that the node runs on, through its own shell (default: on Android, unless serial or server is set)"`
 	Tree    string    `json:"tree" default:"auto" enum:"auto,portal,uiautomator" doc:"What reads the screen; auto is the Droidrun Portal where it is installed"`
 	Apps    allowList `json:"apps" doc:"The only packages that may be seen and worked, such as com.example.* (default: any)"`
-	Folder  string    `json:"folder" doc:"Where APKs and pushed files come from, and pulled files and videos go (default: in the node's state folder)"`
+	Folder  string    `json:"folder" format:"folder" doc:"Where APKs and pushed files come from, and pulled files and videos go (default: in the node's state folder)"`
 	MaxSize string    `json:"max_size" default:"512MiB" doc:"The largest such file"`
 	screen.Config
 }

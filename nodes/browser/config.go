@@ -30,14 +30,14 @@ const (
 type config struct {
 	URL        string   `json:"url" doc:"The start page, which is also opened again after a crash"`
 	Allow      []string `json:"allow" doc:"The only hosts that pages may reach, such as example.com, example.com:8080 or *.example.com (default: any)"`
-	AllowFile  bool     `json:"allow_file" doc:"Allow file: addresses"`
+	AllowFile  bool     `json:"allow_file" format:"unconfined" doc:"Allow file: addresses"`
 	Visible    bool     `json:"visible" doc:"Show the browser's window"`
 	Width      int      `json:"width" min:"0" max:"7680" doc:"The page's width in pixels, or the window's if it is visible (default: 1280)"`
 	Height     int      `json:"height" min:"0" max:"7680" doc:"Its height (default: 720)"`
-	Profile    string   `json:"profile" doc:"A folder that keeps cookies and logins (default: nothing is kept)"`
-	Executable string   `json:"executable" doc:"The browser's program (default: Chromium, Chrome or Edge, wherever it is found)"`
+	Profile    string   `json:"profile" format:"profile" doc:"A folder that keeps cookies and logins (default: nothing is kept)"`
+	Executable string   `json:"executable" format:"program" doc:"The browser's program (default: Chromium, Chrome or Edge, wherever it is found)"`
 	Connect    string   `json:"connect" doc:"The DevTools address, such as 127.0.0.1:9222, of a running browser or WebView to use instead"`
-	Folder     string   `json:"folder" doc:"Where downloads go and uploads come from (default: in the node's state folder)"`
+	Folder     string   `json:"folder" format:"folder" doc:"Where downloads go and uploads come from (default: in the node's state folder)"`
 	MaxSize    string   `json:"max_size" default:"256MiB" doc:"The largest file to download or upload"`
 	screen.Config
 }

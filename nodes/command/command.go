@@ -21,7 +21,7 @@ type config struct {
 }
 
 type command struct {
-	Run []string `json:"run" required:"true" doc:"The program and its arguments, which may hold {{PARAM}}; no shell is involved"`
+	Run []string `json:"run" format:"program" required:"true" doc:"The program and its arguments, which may hold {{PARAM}}; no shell is involved"`
 	offered.Action
 	Timeout time.Duration    `json:"timeout" default:"20s" doc:"When it is killed"`
 	Params  map[string]param `json:"params" doc:"The parameters, by name"`

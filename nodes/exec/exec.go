@@ -19,7 +19,7 @@ import (
 const killDelay = 1500 * time.Millisecond
 
 type config struct {
-	Command []string                `json:"command" required:"true" doc:"The program and its arguments; no shell is involved"`
+	Command []string                `json:"command" format:"program" required:"true" doc:"The program and its arguments; no shell is involved"`
 	Actions map[string]actionConfig `json:"actions" doc:"The actions that the program answers, by name"`
 }
 

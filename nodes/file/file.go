@@ -25,7 +25,7 @@ const (
 )
 
 type config struct {
-	Folder  string `json:"folder" required:"true" doc:"The folder that holds the files; it is made when needed"`
+	Folder  string `json:"folder" format:"folder" required:"true" doc:"The folder that holds the files; it is made when needed"`
 	MaxSize string `json:"max_size" default:"16MiB" doc:"The largest file"`
 }
 

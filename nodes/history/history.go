@@ -22,7 +22,7 @@ type config struct {
 	Keep    time.Duration `json:"keep" default:"30d" doc:"How long to keep a reading"`
 	Flush   time.Duration `json:"flush" default:"5m" doc:"The time between writes, which is the most that a crash or power cut loses"`
 	MaxSize string        `json:"max_size" default:"1GiB" doc:"The most disk space to use; the oldest days give way"`
-	Folder  string        `json:"folder" default:"exports" doc:"The folder into which export writes; it is made when needed"`
+	Folder  string        `json:"folder" format:"folder" default:"exports" doc:"The folder into which export writes; it is made when needed"`
 }
 
 // Kind declares the node.

@@ -14,7 +14,7 @@ import (
 const maxFunctions = 256
 
 type config struct {
-	Library   string              `json:"library" required:"true" doc:"The shared library: a path, or a name for the system's loader to find"`
+	Library   string              `json:"library" format:"program" required:"true" doc:"The shared library: a path, or a name for the system's loader to find"`
 	Functions map[string]function `json:"functions" required:"true" doc:"The functions to offer, by the names of their actions"`
 	Init      *clib.Signature     `json:"init" doc:"Called first; it may give the handle that the others take"`
 	Safe      *clib.Signature     `json:"safe" doc:"Makes the device safe: called at the start, on a halt, at the stop and after a crash"`

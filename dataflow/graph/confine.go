@@ -1,0 +1,152 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentkit/internal/schema"
+)
+
+// A kind marks each key of its config that reaches into its machine with one of these
+// formats. On a board such a key is held to the [Site], before the kind sees it.
+const (
+	// formatProgram is a program or a library, or a list that starts with a program.
+	formatProgram = "program"
+	// formatFolder is a folder that the node writes to.
+	formatFolder = "folder"
+	// formatProfile is a folder that a program takes its settings from.
+	formatProfile = "profile"
+	// formatUnconfined is a switch that opens the whole machine to the node's callers.
+	formatUnconfined = "unconfined"
+)
+
+// loaderVariables returns globs of the variables that choose which code a process runs:
+// those of the dynamic loaders, shells and interpreters, and those that say where settings are.
+func loaderVariables() []string {
+	return strings.Fields(`LD_* DYLD_* *_LIBRARY_PATH *_PLUGIN_PATH* *_MODULE_PATH *_DRIVERS_PATH *_PRELOAD GLIBC_* GCONV_*
+		PATH *[^_]PATH PATHEXT COMSPEC SYSTEMROOT WINDIR PROGRAMFILES* *APPDATA USERPROFILE HOME XDG_* TMPDIR TMP TEMP
+		SHELL SHELLOPTS ENV IFS PS4 BASH* ZDOTDIR EDITOR VISUAL *PAGER BROWSER LESSOPEN *_ASKPASS
+		PYTHON* _PYTHON* __PYVENV* VIRTUAL_ENV CONDA_* PIP_* NODE_OPTIONS NODE_PATH NPM_* PERL* RUBY* GEM_* BUNDLE_* LUA_* PHP* TCL*
+		*JAVA_* DOTNET_* CORECLR_* GIT_* OPENSSL_* GTK_* GIO_* QT_* GST_* VK_* ANDROID_* ADB_* CHROME_* CHROMIUM_* AGENTKIT_*`)
+}
+
+func isLoaderVariable(name string) bool {
+	name = strings.ToUpper(strings.ReplaceAll(name, "/", "_"))
+	return slices.ContainsFunc(loaderVariables(), func(glob string) bool {
+		matches, _ := path.Match(glob, name) // the globs are well formed
+		return matches
+	})
+}
+
+// confined reports whether a node runs on a board, and this loader knows its entry.
+func (l *loader) confined(d *draft) bool {
+	return d.Machine != Local && !d.machineUnsure && (l.part == nil || !d.Remote)
+}
+
+// confineEntry holds the keys of a board's node to what boards allow. The hub
+// can check only what does not depend on the board's folders.
+func (l *loader) confineEntry(d *draft) {
+	if !l.confined(d) {
+		return
+	}
+	if d.Build != "" {
+		l.errorf(d.at("build"), "machine %q builds nothing: put the built program in the folder that its daemon's --programs names", d.Machine)
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
+		if !isLoaderVariable(name) {
+			continue
+		}
+		const why = "it can change which code runs, so no node on machine %q may be given it: "
+		if _, own := d.spec.Env[name]; own {
+			l.errorf(d.at("env", name), why+"set it in that daemon's environment, or in a script among its programs", d.Machine)
+		} else {
+			l.errorf(root("env", name), why+"move it to the env of the local nodes that need it", d.Machine)
+		}
+	}
+	if l.site == nil {
+		return
+	}
+	if d.Dir != l.site.Dir {
+		l.refused(d.at("deploy", "working_dir"), l.site.checkFolder(d.Dir))
+	}
+	if d.Path != "" {
+		d.Path = l.program(d.at("path"), d.spec.Path)
+	}
+	if d.python == defaultPython() {
+		d.python = ""
+	} else if d.python != "" {
+		d.python = l.program(d.at("python"), d.python)
+	}
+}
+
+// confineConfig returns a checked config with its marked values as the board allows them.
+func (l *loader) confineConfig(d *draft, at place, s *schema.Schema, value any) any {
+	if s == nil || !l.confined(d) {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for key, property := range s.Properties {
+			if _, set := value[key]; !set && property.Format == formatUnconfined && l.site != nil {
+				value[key] = false // whatever the kind would choose by itself
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			property, listed := s.Properties[key]
+			if !listed {
+				property = s.AdditionalProperties
+			}
+			value[key] = l.confineConfig(d, at.in(key), property, value[key])
+		}
+	case []any:
+		for i := range value {
+			item := s.Items
+			if i == 0 && s.Format == formatProgram {
+				item = s
+			}
+			value[i] = l.confineConfig(d, at.in(strconv.Itoa(i)), item, value[i])
+		}
+	case bool:
+		if value && s.Format == formatUnconfined {
+			l.errorf(at, "it would open all of machine %q to the hub, so only a local node may set it", d.Machine)
+		}
+	case string:
+		if l.site != nil && value != "" {
+			return l.confinePath(d, at, s.Format, value)
+		}
+	}
+	return value
+}
+
+func (l *loader) confinePath(d *draft, at place, format, name string) string {
+	switch format {
+	case formatProgram:
+		return l.program(at, name)
+	case formatFolder:
+		whole := resolve(d.Dir, name) // as it was checked: the kernel would take .. after a link elsewhere
+		l.refused(at, l.site.checkFolder(whole))
+		return whole
+	case formatProfile:
+		folder, err := l.site.profile(name)
+		l.refused(at, err)
+		return cmp.Or(folder, name)
+	}
+	return name
+}
+
+func (l *loader) program(at place, name string) string {
+	whole, err := l.site.program(name)
+	l.refused(at, err)
+	return cmp.Or(whole, name)
+}
+
+// refused reports the site's refusal, if there is one.
+func (l *loader) refused(at place, refusal error) {
+	if refusal != nil {
+		l.errorf(at, "%v", refusal)
+	}
+}
