@@ -128,7 +128,7 @@ func (s *Supervisor) generalFacts(p *peer) Facts {
 	if s.onBoard() {
 		return Facts{Epoch: s.epoch}
 	}
-	facts := Facts{CoreClosed: s.feeds.closed && !s.leaving}
+	facts := Facts{CoreClosed: s.feeds.closed && (!s.leaving || p.told.CoreClosed)}
 	for _, machine := range p.minds {
 		if !s.lost(machine) {
 			facts.InReach = append(facts.InReach, machine)

@@ -144,6 +144,9 @@ func (f *feeds) run() {
 		case <-closing:
 			if len(f.events) == 0 && len(f.lines) == 0 {
 				closing = nil
+				for _, sender := range f.routes.Load().senders {
+					sender.Drain(ctx)
+				}
 				f.s.update(func() { f.closed = true })
 			}
 		case <-ctx.Done():

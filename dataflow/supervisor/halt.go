@@ -70,6 +70,9 @@ func (s *Supervisor) ConfirmHalt(ctx context.Context) error {
 			ids = append(ids, m.node.ID)
 		}
 	}
+	for _, m := range s.stranded {
+		ids = append(ids, m.node.ID+" (as it was before a reload)")
+	}
 	if len(ids) == 0 {
 		return nil
 	}

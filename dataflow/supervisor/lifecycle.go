@@ -93,6 +93,9 @@ func (s *Supervisor) runOnce(m *member) (exit error) {
 	})
 	s.makeSafe(m)
 	c.awaitLines(l.ctx)
+	for _, sender := range m.captors() {
+		sender.Drain(l.ctx)
+	}
 	return exit
 }
 

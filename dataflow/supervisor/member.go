@@ -129,6 +129,7 @@ func (s *Supervisor) newMember(flow *graph.Flow, node *graph.Node) (_ *member, e
 	if m.launch.Secrets, err = s.config.Secrets.Named(node.Setup.GetConfig()); err != nil {
 		return nil, fmt.Errorf("node %q: %w", node.ID, err)
 	}
+	m.launch.OnBoard = s.onBoard()
 	m.launch.StateDir, m.launch.ProtectedPaths = s.config.State.NodeState(node.ID), s.config.Protected
 	for _, output := range []string{node.SendStdoutAs, node.SendLogsAs} {
 		if output != "" {

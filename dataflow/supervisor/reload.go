@@ -7,12 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/internal/home"
-	pb "agentkit/proto/agentkit/v1"
 )
 
 var errEnding = errors.New("the flow is ending, so it was not reloaded")
@@ -222,19 +219,8 @@ func (s *Supervisor) discharge(m, successor *member) (err error) {
 	if m.node.Dynamic {
 		err = home.Remove(s.config.State.DynamicLaunch(m.node.ID))
 	}
-	switch {
-	case !m.mayDrive:
-	case successor != nil && successor.remote == nil && sameClaims(m.description, successor.description):
-		successor.mayDrive = true
-	default:
-		unsafe := fmt.Errorf("node %q, as it was before a reload, MAY STILL BE ON, as it could not be made safe: cut its power", m.node.ID)
-		s.stranded, err = errors.Join(s.stranded, unsafe), errors.Join(err, unsafe)
+	if m.mayDrive {
+		s.stranded, err = append(s.stranded, m), errors.Join(err, m.strandedError())
 	}
 	return err
-}
-
-// sameClaims reports whether two descriptions are known to be of the same hardware.
-func sameClaims(a, b *pb.Description) bool {
-	return len(a.GetClaims()) > 0 && b.GetActuator() &&
-		proto.Equal(&pb.Description{Claims: a.GetClaims()}, &pb.Description{Claims: b.GetClaims()})
 }

@@ -128,6 +128,9 @@ func (s *Supervisor) follow(m *member, report *pb.Report) (news bool) {
 	s.noteTimeouts(m, before.GetInputs(), report.GetInputs())
 	if report.GetPhase() == pb.Phase_PHASE_READY {
 		s.noteReach(m, before.GetUnconfirmed(), report.GetUnconfirmed())
+		if m.description.GetActuator() && report.GetUnconfirmed() == "" {
+			s.takeOver(m)
+		}
 	}
 	switch {
 	case report.GetPhase() == pb.Phase_PHASE_ENDED && m.node.Dynamic:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -67,7 +68,9 @@ func (s *Supervisor) makeSafe(m *member) {
 func (s *Supervisor) Unsafe() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err = s.stranded
+	for _, m := range s.stranded {
+		err = errors.Join(err, m.strandedError())
+	}
 	for _, m := range s.members {
 		if m.abandoned() {
 			err = errors.Join(err, fmt.Errorf("%s %s", m.title(), m.abandonedWarning()))
@@ -99,6 +102,21 @@ func (m *member) abandonedWarning() string {
 		return "MAY STILL BE ON: only starting it again can make it safe"
 	}
 	return "MAY STILL BE ON: see `agentkit logs`, and try `agentkit safe`"
+}
+
+func (m *member) strandedError() error {
+	return fmt.Errorf("node %q, as it was before a reload, MAY STILL BE ON: it could not be made safe", m.node.ID)
+}
+
+// takeOver notes that an actuator has driven its safe value, which may be on the hardware of one that was stranded.
+func (s *Supervisor) takeOver(m *member) {
+	s.stranded = slices.DeleteFunc(s.stranded, func(old *member) bool {
+		claims := old.description.GetClaims()
+		if len(claims) == 0 {
+			return old.node.ID == m.node.ID && old.node.Setup.GetConfig() == m.node.Setup.GetConfig()
+		}
+		return !slices.ContainsFunc(claims, func(claim string) bool { return !slices.Contains(m.description.GetClaims(), claim) })
+	})
 }
 
 func (step *safeStep) run(ctx context.Context, family *process.Family) error {

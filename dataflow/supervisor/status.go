@@ -133,7 +133,7 @@ func (s *Supervisor) visibleState(m *member) State {
 	case m.life != nil && m.life.exited:
 		return Exiting
 	case m.remote == nil || m.state.final():
-	case s.away(m):
+	case s.away(m) || m.remote.writtenOff:
 		return Unreachable
 	case m.state == Running && !s.onBoard() && !m.callable():
 		return Starting

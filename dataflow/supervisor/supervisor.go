@@ -79,8 +79,8 @@ type Supervisor struct {
 	peers map[string]*peer
 	// senders are those of the captured outputs and the core's, by "node/output".
 	senders map[string]*bus.Sender
-	// stranded names the actuators that a reload has removed, and could not make safe.
-	stranded error
+	// stranded are the actuators that a reload has retired, and could not make safe.
+	stranded []*member
 	halted   bool
 	epoch    uint64
 	// stopBegan is when reconcile first saw the stop.

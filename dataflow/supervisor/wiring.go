@@ -43,7 +43,7 @@ func (s *Supervisor) adopt(flow *graph.Flow, members []*member) (err error) {
 		if s.feeds.uses(sender) || s.byID[id] != nil && slices.Contains(s.byID[id].captors(), sender) {
 			continue
 		}
-		err = errors.Join(err, setReceivers(sender, nil))
+		err = errors.Join(err, sender.SetReceivers(nil))
 	}
 	return err
 }
@@ -90,7 +90,7 @@ func (s *Supervisor) rewire(m *member, receivers []*pb.Receiver) (err error) {
 	}
 	m.receivers, m.rewired = receivers, true
 	for _, sender := range m.captors() {
-		err = errors.Join(err, setReceivers(sender, receivers))
+		err = errors.Join(err, sender.SetReceivers(receivers))
 	}
 	return errors.Join(err, s.offerLaunch(m))
 }
@@ -127,18 +127,11 @@ func (s *Supervisor) sender(node, output string, receivers []*pb.Receiver) (*bus
 	}
 	name := node + "/" + output
 	if sender := s.senders[name]; sender != nil {
-		return sender, setReceivers(sender, receivers)
+		return sender, sender.SetReceivers(receivers)
 	}
 	sender, err := s.config.Conn.NewSender(node, output, receivers, nil)
 	if err == nil {
 		sender.Epoch, s.senders[name] = s.Epoch, sender
 	}
 	return sender, err
-}
-
-func setReceivers(sender any, receivers []*pb.Receiver) error {
-	if s, ok := sender.(interface{ SetReceivers([]*pb.Receiver) error }); ok {
-		return s.SetReceivers(receivers)
-	}
-	return nil
 }
