@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -32,7 +34,8 @@ type Conn struct {
 
 // Dial connects, and from then on reconnects for as long as the Conn is open.
 func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
-	nc, err := nats.Connect(access.GetUrl(), append([]nats.Option{
+	urls := strings.Join(append([]string{access.GetUrl()}, access.GetMoreUrls()...), ",")
+	nc, err := nats.Connect(urls, slices.Concat([]nats.Option{
 		nats.Name(access.GetUser()),
 		nats.UserInfo(access.GetUser(), access.GetPassword()),
 		nats.Timeout(dialTimeout),
@@ -45,9 +48,9 @@ func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
 		nats.IgnoreDiscoveredServers(),
 		// Losses show as sequence gaps; the default handler would print each one.
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	}, options...)...)
+	}, externalOptions(access), options)...)
 	if err != nil {
-		return nil, fmt.Errorf("connect to the bus at %s: %w", access.GetUrl(), err)
+		return nil, fmt.Errorf("connect to the bus at %s: %w", urls, err)
 	}
 	return &Conn{Subjects: Subjects(access.GetPrefix()), nats: nc, access: access, options: options, boot: newBoot()}, nil
 }

@@ -294,7 +294,9 @@ type BusAccess struct {
 	Prefix   string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
 	User     string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
 	Password string `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
-	// The rest is for a server that agentkit does not run, and needs revision 1.
+	// The server is not agentkit's own, so it may fall silent, and is pinged every second.
+	// This and the rest need revision 1.
+	External bool `protobuf:"varint,10,opt,name=external,proto3" json:"external,omitempty"`
 	// The other servers of its cluster.
 	MoreUrls []string `protobuf:"bytes,5,rep,name=more_urls,json=moreUrls,proto3" json:"more_urls,omitempty"`
 	// Absolute paths: a NATS credentials file, the authorities that the server's
@@ -363,6 +365,13 @@ func (x *BusAccess) GetPassword() string {
 		return x.Password
 	}
 	return ""
+}
+
+func (x *BusAccess) GetExternal() bool {
+	if x != nil {
+		return x.External
+	}
+	return false
 }
 
 func (x *BusAccess) GetMoreUrls() []string {
@@ -930,12 +939,14 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\bon_board\x18\f \x01(\bR\aonBoard\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf2\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8e\x02\n" +
 	"\tBusAccess\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12\x12\n" +
 	"\x04user\x18\x03 \x01(\tR\x04user\x12\x1a\n" +
-	"\bpassword\x18\x04 \x01(\tR\bpassword\x12\x1b\n" +
+	"\bpassword\x18\x04 \x01(\tR\bpassword\x12\x1a\n" +
+	"\bexternal\x18\n" +
+	" \x01(\bR\bexternal\x12\x1b\n" +
 	"\tmore_urls\x18\x05 \x03(\tR\bmoreUrls\x12\x1d\n" +
 	"\n" +
 	"creds_file\x18\x06 \x01(\tR\tcredsFile\x12\x17\n" +

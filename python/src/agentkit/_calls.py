@@ -51,6 +51,8 @@ class Calls:
             refusal = _errors.stopping()
         elif action.changes and control.halted:
             refusal = _errors.halted()
+        elif action.changes and control.cut_off:
+            refusal = _errors.cut_off()
         elif action.changes and (reason := self._inbox.clock.stale([request.beacon])):
             refusal = Transient(f"not carried out: {reason}")
         elif len(self._pending) >= _MAX_CALLS:

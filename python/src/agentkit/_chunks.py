@@ -11,6 +11,8 @@ MAX_PAYLOAD = 256 << 20
 #: The largest message sent outside a stream, such as an action's result.
 MAX_POST = 8 << 20
 CHUNK = 64 << 10
+#: The smallest part of a payload on a link, and how often its receiver answers.
+LEAST_CHUNK = 4 << 10
 
 
 def check_size(what: str, size: int, limit: int) -> None:

@@ -114,6 +114,9 @@ class Driver:
     def set_halted(self, halted: bool) -> None:
         self._post(partial(self._state.set_halted, halted))
 
+    def set_cut_off(self, cut_off: bool) -> None:
+        self._post(partial(self._state.set_cut_off, cut_off))
+
     def release(self, then: Callable[[], None]) -> None:
         self._post(self._state.release)
         self._post(then)

@@ -55,6 +55,10 @@ def halted() -> Denied:
     return Denied("the flow is halted; run `agentkit resume`")
 
 
+def cut_off() -> Transient:
+    return Transient("the node has lost the hub or a machine that drives it; see `agentkit status`")
+
+
 def stopping() -> Transient:
     return Transient("the flow is stopping")
 

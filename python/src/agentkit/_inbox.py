@@ -50,8 +50,10 @@ def wait_until(condition: threading.Condition, deadline: float) -> None:
 
 
 class Inbox:
-    def __init__(self, node: str, clock: Clock, *, finish_despite_timers: bool = False) -> None:
+    def __init__(self, node: str, clock: Clock, *, finish_despite_timers: bool = False, on_board: bool = False) -> None:
         self.node, self.clock = node, clock
+        #: The core is on another machine.
+        self.on_board = on_board
         self.lock = threading.RLock()
         self.events, self.commands = Lane(self.lock), Lane(self.lock)
         self.inputs: list[Input] = []
@@ -138,8 +140,13 @@ class Inbox:
 
     def give_beacons(self) -> None:
         with self.lock:
-            for source in self.commands.inputs:
-                source.send_feedback()
+            for source in self.inputs:
+                if source.beacons:
+                    source.send_feedback()
+
+    def needs_beacons(self) -> bool:
+        """Say whether an input judges messages by the clock, which must then be shown twice a second."""
+        return any(source.beacons or (self.on_board and not source.is_timer) for source in self.inputs)
 
     def reports(self) -> list[InputReport]:
         with self.lock:

@@ -45,6 +45,7 @@ class Owner(Protocol):
 
     node: str
     clock: Clock
+    on_board: bool
     lock: threading.RLock
 
     def arrived(self, source: "Input") -> int: ...
@@ -61,6 +62,8 @@ class Input:
         self.commands = vet is not None
         self.is_timer = wire.HasField("timer")
         self.lossless = wire.backpressure and not self.is_timer
+        #: Its feedback shows the clock.
+        self.beacons = wire.remote or (self.commands and not self.is_timer)
         self.size = max(1, wire.queue_size)
         self.queue: deque[Message] = deque()
         self.timed_out = self.close_told = False
@@ -82,7 +85,12 @@ class Input:
 
     def listen(self, bus: Bus) -> None:
         self._bus = bus
-        bus.subscribe(f"out.{self._wire.node}.{self._wire.output}", self._hear)
+        output = f"{self._wire.node}.{self._wire.output}"
+        if self._wire.remote:
+            bus.subscribe(f"wire.{output}.{self._owner.node}.{self.name}", self._hear)
+            bus.subscribe(f"wire.{output}", self._hear)
+        else:
+            bus.subscribe(f"out.{output}", self._hear)
         with self._owner.lock:
             self.send_feedback()
 
@@ -93,13 +101,16 @@ class Input:
         injected = frame.sequence == 0 and not frame.probe
         whole = None if frame.probe else (self._injected if injected else self._stream).add(frame)
         with self._owner.lock:
+            if whole and (self._wire.remote or (injected and self._owner.on_board)):
+                self._owner.clock.adopt(whole[0])
             if injected:
                 if whole:
                     self._enqueue(*whole)
                 return
             if whole and len(self.queue) >= self.size and not self.lossless:
                 self._owner.await_quick_consumer(self)
-            answer = self._follow(frame) or frame.position - self._position_sent >= _chunks.CHUNK
+            confirm_every = _chunks.LEAST_CHUNK if self._wire.remote else _chunks.CHUNK
+            answer = self._follow(frame) or frame.position - self._position_sent >= confirm_every
             self._position = frame.position
             if whole and frame.sequence > self._sequence:
                 self._sequence = frame.sequence
@@ -189,7 +200,7 @@ class Input:
             credit=self._credit_sent,
             position=self._position,
             dropped=self._dropped,
-            beacon=self._owner.clock.beacon() if self.commands else None,
+            beacon=self._owner.clock.beacon() if self.beacons else None,
         )
         subject = f"feedback.{self._wire.node}.{self._wire.output}.{self._owner.node}"
         self._bus.publish(subject, feedback.SerializeToString())

@@ -82,6 +82,7 @@ class Loop:
         match self._inbox.events.take(ticks=self._ticks()):
             case Message(source, envelope, payload, missed=missed):
                 self._cause = envelope.epoch if self._cause is None else min(self._cause, envelope.epoch)
+                self._runtime.note_late(source.name, envelope.late)
                 return InputEvent(source.name, envelope, payload, missed)
             case Change(source, "recovered"):
                 return notice("INPUT_RECOVERED", id=source.name)

@@ -1,11 +1,15 @@
 """The bus over NATS. This is the only asyncio in the SDK, and it has a thread of its own."""
 
 import asyncio
+import importlib.util
+import itertools
+import ssl
 import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -15,13 +19,47 @@ from ._bus import Bus, Handler
 from .v1.supervision_pb2 import BusAccess
 
 _DIAL_TIMEOUT = 10
+#: These two are for an external server, so that the next is reached before the supervisor gives up on this node.
+_EXTERNAL_DIAL_TIMEOUT, _PING_INTERVAL = 2, 0.5
 _SYNC_TIMEOUT = 2
+_CLOSE_WAIT = 0.25
 _RECONNECT_WAIT = 0.1
 _OUTBOX_BYTES = 1 << 20
 _PENDING_BYTES = 16 << 20
 # In some releases of nats-py, the answer to a flush that has timed out ends the connection's reader.
 _NEVER = 10**9
 _LOST = (NatsError, OSError, asyncio.TimeoutError)
+
+
+def _options(access: BusAccess) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "name": access.user or None,
+        "user": access.user or None,
+        "password": access.password or None,
+        "connect_timeout": _EXTERNAL_DIAL_TIMEOUT if access.external else _DIAL_TIMEOUT,
+        "allow_reconnect": False,
+        "max_reconnect_attempts": 1,
+        "reconnect_time_wait": 0,
+    }
+    if access.external:
+        options |= {"ping_interval": _PING_INTERVAL, "flush_timeout": _SYNC_TIMEOUT}
+    if access.creds_file:
+        if importlib.util.find_spec("nkeys") is None:
+            raise ImportError("a NATS credentials file needs the package nkeys: pip install nkeys")
+        options["user_credentials"] = access.creds_file
+    if access.url.startswith("tls://"):
+        options["tls"] = ssl.create_default_context(cafile=access.ca_file or None)
+        if access.cert_file:
+            options["tls"].load_cert_chain(access.cert_file, access.key_file)
+    return options
+
+
+class _TlsClient(Client):
+    """Insists on TLS, where nats-py would send its password in the clear to a server that does not."""
+
+    async def _process_info(self, info: dict[str, Any], initial_connection: bool = False) -> None:
+        info["tls_required"] = True
+        await super()._process_info(info, initial_connection)
 
 
 class NatsBus(Bus):
@@ -101,34 +139,27 @@ class NatsBus(Bus):
         async def wake(*_: object) -> None:
             self._due.set()
 
-        while not self._closed:
-            client = Client()
+        urls = [self._access.url, *self._access.more_urls]
+        options = _options(self._access)
+        for attempt, url in enumerate(itertools.cycle(urls), start=1):
+            if self._closed:
+                return
+            client = _TlsClient() if "tls" in options else Client()
             try:
-                await client.connect(
-                    self._access.url,
-                    name=self._access.user,
-                    user=self._access.user,
-                    password=self._access.password,
-                    connect_timeout=_DIAL_TIMEOUT,
-                    allow_reconnect=False,
-                    max_reconnect_attempts=1,
-                    reconnect_time_wait=0,
-                    # Losses show as gaps in a sequence. The default handler would log each one.
-                    error_cb=wake,
-                    closed_cb=wake,
-                )
+                # Losses show as gaps in a sequence. The default handler would log each one.
+                await client.connect(url, error_cb=wake, closed_cb=wake, **options)
                 self._take(up=True)
                 if not dialled.done():
                     dialled.set_result(None)
                 await self._serve(client)
             except _LOST:
-                if not dialled.done():
+                if not dialled.done() and attempt == len(urls):
                     raise
             self._take(up=False)
             for flush in self._flushes:
                 flush.cancel()
             with suppress(*_LOST):
-                await client.close()
+                await asyncio.wait_for(client.close(), _CLOSE_WAIT)
             await asyncio.sleep(_RECONNECT_WAIT)
 
     async def _serve(self, client: Client) -> None:
@@ -146,7 +177,13 @@ class NatsBus(Bus):
                     flush.add_done_callback(self._flushes.discard)
                 else:
                     await client.publish(self._prefix + item[0], item[1])
+            if not self._access.external:
+                await self._due.wait()
+                continue
+            # No callback comes while nats-py takes leave of a server that has fallen silent.
+            look_again = self._loop.call_later(_PING_INTERVAL, self._due.set)
             await self._due.wait()
+            look_again.cancel()
 
     async def _subscribe(self, client: Client, subject: str, handle: Handler) -> None:
         async def hear(message: Msg) -> None:

@@ -76,7 +76,7 @@ class Node(Generic[C]):
         #: The folder of the simulated board under --sim, and None on real hardware.
         self.sim_dir = Path(launch.sim_dir) if launch.sim_dir else None
 
-        inbox = Inbox(self.id, Clock(), finish_despite_timers=launch.finish_despite_timers)
+        inbox = Inbox(self.id, Clock(), finish_despite_timers=launch.finish_despite_timers, on_board=launch.on_board)
         if launch.safe_only:
             host.only(lambda: self._make_safe(config, actuator, inbox))
 

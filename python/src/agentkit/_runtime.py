@@ -21,13 +21,15 @@ from .v1.action_pb2 import ActionRequest
 from .v1.description_pb2 import Description
 from .v1.supervision_pb2 import PHASE_DECLARED, PHASE_ENDED, PHASE_READY, Control, Launch, Report, Version
 
-VERSION = Version(protocol=1, release="0.1.0")
+VERSION = Version(protocol=1, release="0.1.0", revision=1)
 
 _HELLO_INTERVAL = 0.5
 #: The longest that a node that takes commands goes without showing its clock.
 _BEACON_INTERVAL = 0.52
 #: The time without a Control that shows that this process was frozen.
 _STALL_GAP = 1.5
+#: For how many wires lateness is held. Without a limit, it would go round a cycle for ever.
+_MAX_LATE = 8
 
 #: Opens a connection. It takes the function to call if a handler of that connection raises.
 Dial = Callable[[Callable[[Exception], None]], Bus]
@@ -48,6 +50,8 @@ class Runtime:
         self._buses: list[Bus] = []
         self._control: Control | None = None
         self._pulse, self._stalled = time.monotonic(), False
+        #: The inputs whose latest message stems from a late one, with its envelope's count.
+        self._late: dict[str, int] = {}
 
         self.stopping = False
         #: Since when the script has worked on its current event without waiting on a receiver.
@@ -128,12 +132,15 @@ class Runtime:
                 self.calls.cancel(_errors.halted(), lambda call: call.action.changes)
                 if self.driver:
                     self.driver.set_halted(control.halted)
+            if control.cut_off != bool(previous and previous.cut_off):
+                if control.cut_off:
+                    self.calls.cancel(_errors.cut_off(), lambda call: call.action.changes)
+                if self.driver:
+                    self.driver.set_cut_off(control.cut_off)
             if control.stopping:
                 self.stop()
             if self.driver:
                 self.driver.heartbeat()
-        if control.started:
-            self._started.set()
         self._report_due.set()
 
     def stop(self) -> None:
@@ -162,13 +169,15 @@ class Runtime:
                 self.calls.admit(request, self._control, stopping=self.stopping)
 
     def _keep_in_touch(self) -> None:
-        beat = _BEACON_INTERVAL if any(action.changes for action in self._actions.values()) else None
+        takes_commands = any(action.changes for action in self._actions.values())
+        beat = _BEACON_INTERVAL if takes_commands or self.inbox.needs_beacons() else None
         closed = 0
         try:
             while True:
                 self._report_due.clear()
                 with self.inbox.lock:
                     control, beacon = self._control or Control(), self.inbox.clock.beacon()
+                self._follow_receivers(control)
                 if self.driver:
                     self.driver.ping()  # a driver that hangs holds this up, and the supervisor sees the silence
                 if self.ended.is_set():
@@ -192,9 +201,16 @@ class Runtime:
             self.inbox.close({source.name: False for source in self.inbox.inputs if source.is_timer})
         elif control.started:
             self.inbox.start_timers()
+        self.inbox.give_beacons()
+
+    def _follow_receivers(self, control: Control) -> None:
+        """Let the node send only once its senders know who listens."""
         for sender in self.senders.values():
             sender.set_gone(control.gone)
-        self.inbox.give_beacons()
+            if control.HasField("rewiring"):
+                sender.set_receivers(control.rewiring.receivers)
+        if control.started:
+            self._started.set()
 
     def _report(self, report: Report) -> None:
         if not report.HasField("beacon"):
@@ -211,7 +227,19 @@ class Runtime:
     def send(self, output: str, payload: Payload, metadata: dict[str, str], epoch: int | None = None) -> bool:
         """Return False if the node has ended. The epoch is that of the message's cause, and by default the current."""
         self._started.wait()
-        return self.senders[output].send(payload, metadata, self.inbox.clock.epoch if epoch is None else epoch)
+        current, late = self.inbox.clock.epoch, min(self._late.values(), default=0)
+        if late:
+            epoch, late = 0, late + 1
+        elif epoch is None:
+            epoch = current
+        return self.senders[output].send(payload, metadata, epoch, void=epoch < current, late=late)
+
+    def note_late(self, name: str, late: int) -> None:
+        """Keep in mind whether an input's latest message stems from a late one. The script may use it at any time."""
+        late = late if late <= _MAX_LATE else 0
+        if late != self._late.get(name, 0):
+            # Replaced and never changed, since any thread may send.
+            self._late = {key: count for key, count in (self._late | {name: late}).items() if count}
 
     def check_alive(self) -> None:
         if self.ended.is_set():
@@ -234,6 +262,13 @@ class Runtime:
         self._report_due.set()
         return True
 
+    def _answer_supervisor(self) -> None:
+        """Show that a node that is delivering its last messages does not hang."""
+        if self._report_due.is_set():
+            self._report_due.clear()
+            self._follow_receivers(self._control or Control())
+            self._report(Report(phase=PHASE_READY))
+
     def _shut_down(self, *, needs_fix: bool = False) -> None:
         try:
             if self.driver and (failure := self.driver.finish()):
@@ -241,6 +276,9 @@ class Runtime:
             for sender in self.senders.values():
                 sender.close()
             self._started.set()
+            if not self.error:
+                for sender in self.senders.values():
+                    sender.drain(self._answer_supervisor)
             if self.error:
                 log.error("%s", self.error, extra={"agentkit_fields": {"final": True}})
             if self._buses:

@@ -41,7 +41,7 @@ class SafeState:
         #: Why a write failed. The node must then end.
         self.failure: Fatal | None = None
 
-        self._live = self._halted = self._stopped = self.orphaned = False
+        self._live = self._halted = self._stopped = self.orphaned = self._cut_off = False
         self.timed_out = self._closed = False
         #: Lasts until the next command, so that the value does not pass through safe on its way back from on_fault.
         self._faulted = False
@@ -61,6 +61,8 @@ class SafeState:
             return self._hold, "hold"
         if self._faulted:
             return self._on_fault, "fault"
+        if self._cut_off:
+            return self._safe, "hub_lost"
         if self._command is not None:
             return self._command, self._command_from
         return self._safe, "idle"
@@ -125,7 +127,9 @@ class SafeState:
     def follow(self, value: Any) -> None:
         """Take a fresh command from the wire."""
         if not (self._halted or self.orphaned or self.timed_out):
-            self._command, self._command_from, self._faulted = value, "wire", False
+            self._faulted = False
+            if not self._cut_off:
+                self._command, self._command_from = value, "wire"
         self.settle(always=True)
 
     def missed(self, value: Any) -> None:
@@ -143,6 +147,8 @@ class SafeState:
             raise _errors.stopping()
         if self.orphaned:
             raise Transient("the node has lost its supervisor's heartbeat")
+        if self._cut_off:
+            raise _errors.cut_off()
         if hold:
             if self._command_from != "wire":
                 self._command = None
@@ -183,6 +189,14 @@ class SafeState:
         elif not self._wire:
             self._faulted = False
         self.orphaned = orphaned
+        self.settle()
+
+    def set_cut_off(self, cut_off: bool) -> None:
+        """This leaves on_fault to an input that is silent, or a supervisor that is."""
+        if cut_off:
+            self._forget()
+            self._faulted = self.orphaned or self._wire_down()
+        self._cut_off = cut_off
         self.settle()
 
     def set_timed_out(self, timed_out: bool) -> None:

@@ -14,10 +14,11 @@ PHASE_READY: Phase
 PHASE_UNSPECIFIED: Phase
 
 class BusAccess(_message.Message):
-    __slots__ = ["ca_file", "cert_file", "creds_file", "key_file", "more_urls", "password", "prefix", "url", "user"]
+    __slots__ = ["ca_file", "cert_file", "creds_file", "external", "key_file", "more_urls", "password", "prefix", "url", "user"]
     CA_FILE_FIELD_NUMBER: _ClassVar[int]
     CERT_FILE_FIELD_NUMBER: _ClassVar[int]
     CREDS_FILE_FIELD_NUMBER: _ClassVar[int]
+    EXTERNAL_FIELD_NUMBER: _ClassVar[int]
     KEY_FILE_FIELD_NUMBER: _ClassVar[int]
     MORE_URLS_FIELD_NUMBER: _ClassVar[int]
     PASSWORD_FIELD_NUMBER: _ClassVar[int]
@@ -27,13 +28,14 @@ class BusAccess(_message.Message):
     ca_file: str
     cert_file: str
     creds_file: str
+    external: bool
     key_file: str
     more_urls: _containers.RepeatedScalarFieldContainer[str]
     password: str
     prefix: str
     url: str
     user: str
-    def __init__(self, url: _Optional[str] = ..., prefix: _Optional[str] = ..., user: _Optional[str] = ..., password: _Optional[str] = ..., more_urls: _Optional[_Iterable[str]] = ..., creds_file: _Optional[str] = ..., ca_file: _Optional[str] = ..., cert_file: _Optional[str] = ..., key_file: _Optional[str] = ...) -> None: ...
+    def __init__(self, url: _Optional[str] = ..., prefix: _Optional[str] = ..., user: _Optional[str] = ..., password: _Optional[str] = ..., external: bool = ..., more_urls: _Optional[_Iterable[str]] = ..., creds_file: _Optional[str] = ..., ca_file: _Optional[str] = ..., cert_file: _Optional[str] = ..., key_file: _Optional[str] = ...) -> None: ...
 
 class ClosedInput(_message.Message):
     __slots__ = ["failed", "input"]
