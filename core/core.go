@@ -31,6 +31,8 @@ type Config struct {
 	Home home.Home
 	// Sim swaps every hardware driver for the simulated board.
 	Sim bool
+	// NATS, if not nil, takes the place of the embedded server.
+	NATS *broker.External
 	// Triggers arms the skills' triggers. A flow that is started for one command has none.
 	Triggers bool
 	// Show is given every log line, from many goroutines.
@@ -47,9 +49,11 @@ type Core struct {
 	config  Config
 	state   home.Flow
 	secrets *secret.Store
-	server  *broker.Broker
-	conn    *bus.Conn
-	owner   *owner
+	// server is nil with Config.NATS.
+	server      *broker.Broker
+	credentials credentials
+	conn        *bus.Conn
+	owner       *owner
 	// undo holds what Start did, to be undone in reverse.
 	undo []func()
 	// chores end with the context background.
@@ -75,27 +79,11 @@ func Start(ctx context.Context, config Config) (*Core, error) {
 	return c, nil
 }
 
-func (c *Core) startBus(ctx context.Context) error {
-	unclaim, err := c.state.Claim(ctx)
-	if err != nil {
-		return err
-	}
-	c.undo = append(c.undo, unclaim)
-	if c.server, err = broker.Start(); err != nil {
-		return err
-	}
-	c.undo = append(c.undo, c.server.Close)
-	if c.conn, err = bus.Dial(c.server.Issue("core", broker.Subjects.CoreRights()), c.server.InProcess()); err != nil {
-		return err
-	}
-	c.undo = append(c.undo, c.conn.Close, func() { _ = c.conn.Sync(context.WithoutCancel(ctx)) })
-	return nil
-}
-
 func (c *Core) prepareNodes(ctx context.Context) (err error) {
 	flow := c.config.Flow
 	supervision := supervisor.Config{
-		Flow: flow, State: c.state, Conn: c.conn, Issue: c.server.Issue, Halted: c.owner.latch.adopt, Show: c.config.Show,
+		Flow: flow, State: c.state, Conn: c.conn, Issue: c.credentials.issue, Withdraw: c.credentials.withdraw,
+		Halted: c.owner.latch.adopt, Show: c.config.Show,
 		OnHalt: func() { c.owner.gate.Halt() }, Secrets: c.secrets, Protected: []string{flow.File, SkillsDir(flow.File), string(c.config.Home)},
 	}
 	if c.config.Sim {
@@ -117,7 +105,7 @@ func (c *Core) serveOwner(ctx context.Context) error {
 	if err := c.conn.Sync(ctx); err != nil {
 		return err
 	}
-	access, err := protojson.Marshal(c.server.Issue("owner", broker.Subjects.OwnerRights()))
+	access, err := protojson.Marshal(c.credentials.owner)
 	if err == nil {
 		err = home.WriteFile(c.state.Bus(), access)
 	}

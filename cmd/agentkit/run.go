@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core"
+	"agentkit/dataflow/broker"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/internal/home"
@@ -22,6 +23,7 @@ import (
 func runVerb() *cobra.Command {
 	var sim bool
 	var stopAfter duration
+	var external func() (*broker.External, error)
 	verb := takesFile(&cobra.Command{
 		Use:   "run",
 		Short: "Run a flow until it ends or is stopped",
@@ -30,6 +32,10 @@ func runVerb() *cobra.Command {
 What nodes print goes to standard output, and all else to standard error.
 Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 	}, func(cmd *cobra.Command, file string) error {
+		server, err := external()
+		if err != nil {
+			return badInput(err)
+		}
 		flow, err := loadFlowFor(sim, file)
 		if err != nil {
 			return err
@@ -44,7 +50,7 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 		}
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), board)
 		prompts := newPrompter()
-		config := core.Config{Flow: flow, Home: state, Sim: sim, Triggers: true, Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add}
+		config := core.Config{Flow: flow, Home: state, Sim: sim, NATS: server, Triggers: true, Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add}
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
 			defer prompts.start(ctx, running.API(), nil)()
 			var timeUp <-chan time.Time
@@ -64,6 +70,7 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 	})
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
+	external = natsFlags(verb)
 	return verb
 }
 

@@ -30,6 +30,7 @@ const (
 	answerWait = 15 * time.Second
 	// cancelWait is how long a cancelled run may take to clear up and say how it ended.
 	cancelWait = time.Minute
+	endPoll    = 100 * time.Millisecond
 	startPoll  = 20 * time.Millisecond
 )
 
@@ -53,9 +54,12 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 		return nil, err
 	}
 	c := &Client{id: rand.Text(), ended: make(chan struct{}), waiting: map[uint64]asker{}}
-	c.conn, err = bus.Dial(access, nats.Timeout(patience), nats.ClosedHandler(func(*nats.Conn) { close(c.ended) }),
+	options := []nats.Option{nats.ClosedHandler(func(*nats.Conn) { close(c.ended) })}
+	if !access.GetExternal() {
 		// Closing at once would discard the flow's last messages, which may still wait for their callback.
-		nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) { _ = nc.Barrier(nc.Close) }))
+		options = append(options, nats.Timeout(patience), nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) { _ = nc.Barrier(nc.Close) }))
+	}
+	c.conn, err = bus.Dial(access, options...)
 	if err != nil {
 		return nil, fmt.Errorf("flow %q does not answer: %w", flow.Name, err)
 	}
@@ -63,7 +67,29 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 		c.Close()
 		return nil, err
 	}
+	if access.GetExternal() {
+		go c.endWith(flow, access)
+	}
 	return c, nil
+}
+
+// endWith closes the client when the run is over, which a server that outlives it does not show.
+func (c *Client) endWith(flow home.Flow, access *pb.BusAccess) {
+	ticker := time.NewTicker(endPoll)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-c.ended:
+			return
+		case <-ticker.C:
+		}
+		// The next run may have begun since the last look.
+		if now, err := readAccess(context.Background(), flow, 0); !flow.Running() || err == nil && now.GetPrefix() != access.GetPrefix() {
+			_ = c.conn.Sync(context.Background()) // for the flow's last messages, if the server still answers
+			c.Close()
+			return
+		}
+	}
 }
 
 func readAccess(ctx context.Context, flow home.Flow, patience time.Duration) (*pb.BusAccess, error) {
@@ -142,7 +168,9 @@ func exchange[R any](ctx context.Context, c *Client, method string, body any, pr
 		return result, catalog.Errorf(catalog.Transient, "%v", errEnded)
 	default:
 	}
-	if err := c.conn.Post(c.conn.Question(c.id), q); err != nil {
+	if err := c.conn.Post(c.conn.Question(c.id), q); errors.Is(err, nats.ErrReconnectBufExceeded) {
+		return result, catalog.Errorf(catalog.Transient, "%s was not sent: the NATS server is out of reach", method)
+	} else if err != nil {
 		return result, catalog.Errorf(catalog.Invalid, "%s was not sent: %v", method, err)
 	}
 

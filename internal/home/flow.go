@@ -78,7 +78,7 @@ func (f Flow) Claim(ctx context.Context) (release func(), err error) {
 	}, nil
 }
 
-// dropCredentials is tidiness only: they are worthless once their bus is gone.
+// dropCredentials is mostly tidiness: unless a server is the owner's, they are worthless once their bus is gone.
 func (f Flow) dropCredentials() {
 	_ = os.Remove(f.Bus())
 	_ = os.RemoveAll(filepath.Join(f.dir, "dynamic"))
