@@ -74,7 +74,7 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Message }
 
 func refuse(reason Reason, format string, args ...any) *Refusal {
-	return &Refusal{reason, printable(fmt.Sprintf(format, args...))}
+	return &Refusal{reason, Printable(fmt.Sprintf(format, args...))}
 }
 
 func mismatch(machine string, its, hubs build) *Refusal {

@@ -71,7 +71,7 @@ func parseToken(text string) (token, error) {
 }
 
 func checkName(machine string) error {
-	if machine == "" || len(machine) > maxName || machine != printable(machine) {
+	if machine == "" || len(machine) > maxName || machine != Printable(machine) {
 		return fmt.Errorf("%.40q cannot be the name of a machine", machine)
 	}
 	return nil
@@ -85,15 +85,15 @@ func checkAddresses(addresses []string) error {
 		host, port, err := net.SplitHostPort(address)
 		number, _ := strconv.ParseUint(port, 10, 32)
 		if err != nil || host == "" || net.ParseIP(host).IsUnspecified() || number == 0 || number > 65535 ||
-			len(address) > maxName || address != printable(address) || strings.ContainsAny(address, " /") {
+			len(address) > maxName || address != Printable(address) || strings.ContainsAny(address, " /") {
 			return fmt.Errorf("%.60q is not an address that a machine can dial; write HOST:PORT", address)
 		}
 	}
 	return nil
 }
 
-// printable makes what another machine said harmless to a terminal.
-func printable(text string) string {
+// Printable makes what another machine said harmless to a terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r

@@ -45,7 +45,7 @@ func (f *Family) Start(name string, spec Spec, stdin, stdout, stderr *os.File) (
 func Start(spec Spec, stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
 	args := spec.Args
 	if spec.Self {
-		self, err := selfPath()
+		self, err := SelfPath()
 		if err != nil {
 			return nil, fmt.Errorf("find this program: %w", err)
 		}

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// selfPath still works after the binary was deleted or replaced by an upgrade.
-// It prefers the real path, which is what ps shows.
-func selfPath() (string, error) {
+// SelfPath returns a path that starts this program again. It still works after the binary
+// was deleted or replaced by an upgrade. It prefers the real path, which is what ps shows.
+func SelfPath() (string, error) {
 	const running = "/proc/self/exe"
 	path, err := os.Executable()
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"os/exec"
 )
 
-func selfPath() (string, error) { return os.Executable() }
+// SelfPath returns a path that starts this program again.
+func SelfPath() (string, error) { return os.Executable() }
 
 func startOn(cmd *exec.Cmd, cpus []int) error {
 	if len(cpus) > 0 {

@@ -1,0 +1,5 @@
+package deploy
+
+import "io/fs"
+
+func isOursAlone(fs.FileInfo) bool { return false }
