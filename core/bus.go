@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -42,7 +41,11 @@ func (c *Core) startBus(ctx context.Context) error {
 }
 
 func (c *Core) startServer() (err error) {
-	if c.server, err = broker.Start(); err != nil {
+	start := broker.Start
+	if c.config.Listen != "" {
+		start = broker.StartHub
+	}
+	if c.server, err = start(); err != nil {
 		return err
 	}
 	c.undo = append(c.undo, c.server.Close)
@@ -53,9 +56,6 @@ func (c *Core) startServer() (err error) {
 
 // enterServer uses a server that the owner runs. Its users are the owner's too, so none is issued or withdrawn.
 func (c *Core) enterServer(ctx context.Context) error {
-	if len(c.config.Flow.Machines()) > 0 {
-		return errors.New("--nats runs a flow on one machine, and this one has deploy.machine; use --listen instead")
-	}
 	guests, err := c.config.NATS.Enter(ctx, func(password string) (string, error) { return secret.Parse(password).Fill(c.secrets.Lookup) })
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -20,6 +21,7 @@ import (
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
 	"agentkit/internal/secret"
+	pb "agentkit/proto/agentkit/v1"
 )
 
 // finallyWait is how long a stop waits for cancelled runs to clear up, before it stops the nodes.
@@ -33,6 +35,8 @@ type Config struct {
 	Sim bool
 	// NATS, if not nil, takes the place of the embedded server.
 	NATS *broker.External
+	// Listen, if not "", is the address at which other machines join.
+	Listen string
 	// Triggers arms the skills' triggers. A flow that is started for one command has none.
 	Triggers bool
 	// Show is given every log line, from many goroutines.
@@ -62,10 +66,13 @@ type Core struct {
 }
 
 // Start returns once the nodes are starting and clients can connect. The context covers only that.
-func Start(ctx context.Context, config Config) (*Core, error) {
+func Start(ctx context.Context, config Config) (_ *Core, err error) {
+	if config.Flow, err = config.place(config.Flow); err != nil {
+		return nil, err
+	}
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
 	c.owner = &owner{kinds: kindsOf(config.Flow), latch: Latch{Home: config.Home, Flow: &c.state}}
-	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.startGate, c.startSkills, c.serveOwner} {
+	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner} {
 		if err := start(ctx); err != nil {
 			c.release()
 			if c.owner.nodes != nil {
@@ -76,6 +83,9 @@ func Start(ctx context.Context, config Config) (*Core, error) {
 	}
 	c.owner.nodes.Launch()
 	c.undo = append(c.undo, c.owner.watchLatch())
+	if c.owner.hub != nil {
+		c.owner.hub.Start()
+	}
 	return c, nil
 }
 
@@ -83,8 +93,8 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 	flow := c.config.Flow
 	supervision := supervisor.Config{
 		Flow: flow, State: c.state, Conn: c.conn, Issue: c.credentials.issue, Withdraw: c.credentials.withdraw,
-		Halted: c.owner.latch.adopt, Show: c.config.Show,
-		OnHalt: func() { c.owner.gate.Halt() }, Secrets: c.secrets, Protected: []string{flow.File, SkillsDir(flow.File), string(c.config.Home)},
+		Halted: c.owner.latch.Adopt, Show: c.config.Show,
+		OnHalt: c.owner.onHalt, Secrets: c.secrets, Protected: []string{flow.File, SkillsDir(flow.File), string(c.config.Home)},
 	}
 	if c.config.Sim {
 		supervision.SimDir = c.config.Home.Sim()
@@ -97,26 +107,44 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 }
 
 func (c *Core) serveOwner(ctx context.Context) error {
-	answers, err := client.Serve(c.conn, c.owner)
-	if err != nil {
-		return err
-	}
-	c.undo = append(c.undo, answers.Close)
-	if err := c.conn.Sync(ctx); err != nil {
-		return err
-	}
-	access, err := protojson.Marshal(c.credentials.owner)
+	stop, err := ServeOwner(ctx, c.state, c.conn, c.credentials.owner, c.owner)
 	if err == nil {
-		err = home.WriteFile(c.state.Bus(), access)
+		c.undo = append(c.undo, stop)
+	}
+	return err
+}
+
+// ServeOwner answers the owner's commands until stop is called, and leaves their credentials in the flow's folder.
+func ServeOwner(ctx context.Context, state home.Flow, conn *bus.Conn, owner *pb.BusAccess, api client.Basics) (stop func(), err error) {
+	answers, err := client.Serve(conn, api)
+	if err == nil {
+		err = conn.Sync(ctx)
+	}
+	var access []byte
+	if err == nil {
+		access, err = protojson.Marshal(owner)
+	}
+	if err == nil {
+		err = home.WriteFile(state.Bus(), access)
 	}
 	if err != nil {
-		return fmt.Errorf("the flow could not be halted from outside, so it was not started: %w", err)
+		answers.Close()
+		return nil, fmt.Errorf("the flow could not be halted from outside, so it was not started: %w", err)
 	}
-	return nil
+	return answers.Close, nil
 }
 
 // API returns the flow as its owner works it, for use within this process.
 func (c *Core) API() client.API { return c.owner }
+
+// Alive returns nil once the supervisor and the bus have both answered. It never returns while the supervisor is stuck.
+func (c *Core) Alive(ctx context.Context) error {
+	c.owner.nodes.Halted()
+	if c.server == nil {
+		return nil // a restart would not bring the owner's server back
+	}
+	return c.conn.Flush(ctx)
+}
 
 // Stop cancels the runs in progress, and then begins to stop the flow in order.
 func (c *Core) Stop() { c.owner.beginStop() }
@@ -132,7 +160,8 @@ func (c *Core) Ended() <-chan struct{} { return c.owner.nodes.Ended() }
 // the nodes that failed for good. It must be called once.
 func (c *Core) Wait() error {
 	defer c.release()
-	return c.owner.nodes.Wait()
+	_, abroad := c.owner.confirmStop()
+	return errors.Join(c.owner.nodes.Wait(), abroad)
 }
 
 func (c *Core) release() {

@@ -31,9 +31,9 @@ func (l Latch) isSet() bool {
 	return !errors.Is(ownErr, os.ErrNotExist) || !errors.Is(sharedErr, os.ErrNotExist)
 }
 
-// adopt is isSet for a flow that starts. It makes a shared halt the flow's own, so
-// that resuming another flow does not lift it.
-func (l Latch) adopt() bool {
+// Adopt reports whether a flow that starts is halted. It makes a shared halt the
+// flow's own, so that resuming another flow does not lift it.
+func (l Latch) Adopt() bool {
 	set := l.isSet()
 	if _, err := os.Lstat(l.path()); set && err != nil {
 		_ = l.Set() // the shared latch stands meanwhile

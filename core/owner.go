@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentkit/core/catalog"
@@ -12,6 +13,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/library"
 	"agentkit/core/skill"
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/secret"
 )
@@ -31,6 +33,9 @@ type owner struct {
 	engine  *skill.Engine
 	library *library.Library
 	latch   Latch
+	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
+	hub  *fleet.Hub
+	left atomic.Bool
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.
 	disk sync.Mutex
@@ -39,7 +44,13 @@ type owner struct {
 	halts int
 }
 
-func (o *owner) Status(context.Context) (supervisor.Status, error) { return o.nodes.Status(), nil }
+func (o *owner) Status(context.Context) (supervisor.Status, error) {
+	status := o.nodes.Status()
+	if o.hub != nil {
+		status.Machines = o.hub.Machines()
+	}
+	return status, nil
+}
 
 func (o *owner) Actions(context.Context) ([]catalog.Action, error) { return o.catalog.Actions(), nil }
 
@@ -79,21 +90,28 @@ func (o *owner) Publish(ctx context.Context, p client.Publication) error {
 	return o.catalog.Publish(ctx, p.Output, tree)
 }
 
-func (o *owner) Halt(ctx context.Context) error {
+func (o *owner) Halt(ctx context.Context) (outcome fleet.Outcome, err error) {
 	o.mu.Lock()
 	o.halts++
 	o.nodes.Halt()
 	o.mu.Unlock()
 
-	confirmed := make(chan error, 1)
-	go func() { confirmed <- o.nodes.ConfirmHalt(context.WithoutCancel(ctx)) }()
+	ctx = context.WithoutCancel(ctx)
+	var here, abroad error
+	var confirming sync.WaitGroup
+	confirming.Go(func() { here = o.nodes.ConfirmHalt(ctx) })
+	if o.hub != nil {
+		o.hub.Halt() // a halt that is given again is confirmed again
+		confirming.Go(func() { outcome, abroad = o.hub.ConfirmHalt(ctx) })
+	}
 	o.disk.Lock()
-	err := o.latch.Set()
+	err = o.latch.Set()
 	o.disk.Unlock()
 	if err != nil {
 		err = fmt.Errorf("halted, but %w", err)
 	}
-	return errors.Join(<-confirmed, err)
+	confirming.Wait()
+	return outcome, errors.Join(here, abroad, err)
 }
 
 // watchLatch obeys the latch now, and from time to time until stop is called.
@@ -123,12 +141,15 @@ func (o *owner) obeyLatch() {
 	}
 }
 
-func (o *owner) Resume(ctx context.Context) error {
+func (o *owner) Resume(ctx context.Context) (outcome fleet.Outcome, err error) {
 	if err := o.lift(); err != nil {
-		return err
+		return outcome, err
+	}
+	if o.hub != nil {
+		outcome = o.hub.ConfirmResume(ctx)
 	}
 	o.nodes.ConfirmResume(ctx)
-	return nil
+	return outcome, nil
 }
 
 func (o *owner) lift() error {
@@ -149,18 +170,22 @@ func (o *owner) lift() error {
 	return nil
 }
 
-// beginStop lets the cancelled runs' finally steps reach the nodes before those stop.
-func (o *owner) beginStop() {
+// endRuns lets the cancelled runs' finally steps reach the nodes before those stop.
+func (o *owner) endRuns() {
 	select {
 	case <-o.gate.Close():
 	case <-time.After(finallyWait):
 	case <-o.nodes.Ended():
 	}
+}
+
+func (o *owner) beginStop() {
+	o.endRuns()
 	o.nodes.Stop()
 }
 
-func (o *owner) Stop(context.Context) error {
+func (o *owner) Stop(context.Context) (fleet.Outcome, error) {
 	o.beginStop()
-	<-o.nodes.Ended()
-	return o.nodes.Unsafe()
+	outcome, abroad := o.confirmStop()
+	return outcome, errors.Join(o.nodes.Unsafe(), abroad)
 }

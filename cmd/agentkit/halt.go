@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core"
+	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/dataflow/fleet"
 	"agentkit/internal/home"
 	"agentkit/internal/suggest"
 )
@@ -28,6 +30,8 @@ func haltVerb() *cobra.Command {
 
 Without --flow, every flow is halted: those that run, and those started later.
 Sensors and reads go on. The halt outlasts a restart.
+On a hub it reaches every machine, and names any that it could not. On any
+other machine it halts that one alone.
 It does not replace a hardware emergency stop.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,20 +39,20 @@ It does not replace a hardware emergency stop.`,
 			if err != nil {
 				return err
 			}
-			if len(running) > 0 {
-				err = forEach(running, func(flow home.Flow) error { return halt(cmd.Context(), state, flow) })
-				if flowName(cmd) == "" {
-					// The same hardware may next be driven under another flow's name.
-					err = errors.Join(err, core.Latch{Home: state}.Set())
-				}
-				return reportHalt(cmd, true, running, "halted; `agentkit resume` lifts it", err)
-			}
+			said := haltReport{halted: true, flows: running, text: "halted; `agentkit resume` lifts it"}
 			latch := core.Latch{Home: state}
-			if flowName(cmd) != "" {
-				latch.Flow = &idle[0]
+			if len(running) == 0 {
+				said.text = nothingRuns(cmd) + ", so the next start will be halted; `agentkit safe FILE` drives the safe values now"
+				if flowName(cmd) != "" {
+					latch.Flow = &idle[0]
+				}
 			}
-			return reportHalt(cmd, true, nil,
-				nothingRuns(cmd)+", so the next start will be halted; `agentkit safe FILE` drives the safe values now", latch.Set())
+			err = forEach(running, func(flow home.Flow) error { return halt(cmd.Context(), state, flow, &said) })
+			if len(running) == 0 || flowName(cmd) == "" {
+				// The same hardware may next be driven under another flow's name.
+				err = errors.Join(err, latch.Set())
+			}
+			return said.print(cmd, errors.Join(err, said.addUntended(state, flowName(cmd))))
 		},
 	})
 }
@@ -61,11 +65,13 @@ func nothingRuns(cmd *cobra.Command) string {
 	return "nothing is running"
 }
 
-func halt(ctx context.Context, state home.Home, flow home.Flow) error {
+func halt(ctx context.Context, state home.Home, flow home.Flow, said *haltReport) error {
 	reached := false
 	err := withClient(ctx, flow, haltConnectWait, func(c *client.Client) error {
 		reached = true
-		return c.Halt(ctx)
+		outcome, err := c.Halt(ctx)
+		said.add(outcome)
+		return err
 	})
 	if err == nil {
 		return nil
@@ -122,13 +128,62 @@ func forEach(flows []home.Flow, work func(home.Flow) error) error {
 	return errors.Join(failures...)
 }
 
-func reportHalt(cmd *cobra.Command, halted bool, flows []home.Flow, text string, err error) error {
+// haltReport is what halt or resume has to say.
+type haltReport struct {
+	halted bool
+	flows  []home.Flow
+	text   string
+
+	mu      sync.Mutex
+	outcome fleet.Outcome
+}
+
+func (r *haltReport) add(outcome fleet.Outcome) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outcome.Unreachable = append(r.outcome.Unreachable, outcome.Unreachable...)
+	r.outcome.StillHalted = append(r.outcome.StillHalted, outcome.StillHalted...)
+}
+
+// addUntended fails if other machines may be running their loops, with no hub to halt them.
+func (r *haltReport) addUntended(state home.Home, flow string) error {
+	machines, err := fleet.Untended(state, flow)
 	if err != nil {
-		return errors.New(err.Error()) // whatever its class, this is a failure
+		return fmt.Errorf("NOT CONFIRMED on other machines, since no hub runs and %w; run `agentkit halt` on each", err)
+	} else if len(machines) == 0 {
+		return nil
 	}
-	names := home.Names(flows)
+	r.add(fleet.Outcome{Unreachable: machines})
+	return fmt.Errorf("NOT CONFIRMED on %s, since no hub runs; run `agentkit halt` there, or start the hub, which passes this halt on",
+		fleet.Mention(machines))
+}
+
+func (r *haltReport) print(cmd *cobra.Command, err error) error {
+	names := home.Names(r.flows)
+	fields := map[string]any{"ok": err == nil, "halted": r.halted, "flows": names}
+	text := r.text
 	if len(names) > 0 {
 		text = strings.Join(names, ", ") + ": " + text
 	}
-	return report(cmd, map[string]any{"ok": true, "halted": halted, "flows": names}, text)
+	if missed := r.outcome.Unreachable; len(missed) > 0 {
+		fields["unreachable"] = missed
+		text += "\nout of reach, and resumed on reconnect: " + fleet.Mention(missed)
+	}
+	for _, machine := range r.outcome.StillHalted {
+		fields["still_halted"] = r.outcome.StillHalted
+		text += fmt.Sprintf("\nmachine %q stays halted, since it was halted there; `agentkit resume --machine %s` lifts that", machine, machine)
+	}
+	if err != nil {
+		return failAbroad(cmd, fields, errors.New(err.Error())) // whatever its class, this is a failure
+	}
+	return report(cmd, fields, text)
+}
+
+// failAbroad gives a script the machines that were not reached, if there are any, and returns err.
+func failAbroad(cmd *cobra.Command, fields map[string]any, err error) error {
+	if fields["unreachable"] == nil || !wantsJSON(cmd) {
+		return err
+	}
+	fields["ok"], fields["error"] = false, catalog.Classify(err)
+	return errors.Join(err, printJSON(fields))
 }

@@ -22,6 +22,7 @@ import (
 
 func runVerb() *cobra.Command {
 	var sim bool
+	var listen string
 	var stopAfter duration
 	var external func() (*broker.External, error)
 	verb := takesFile(&cobra.Command{
@@ -30,7 +31,8 @@ func runVerb() *cobra.Command {
 		Long: `Run a flow (default dataflow.yml) until it ends or is stopped.
 
 What nodes print goes to standard output, and all else to standard error.
-Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
+Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.
+With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep their loops.`,
 	}, func(cmd *cobra.Command, file string) error {
 		server, err := external()
 		if err != nil {
@@ -44,14 +46,16 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 		if err != nil {
 			return err
 		}
-		board := ""
-		if sim {
-			board = " on the SIMULATED board in " + state.Sim()
-		}
-		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), board)
+		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), onBoard(sim, state))
 		prompts := newPrompter()
-		config := core.Config{Flow: flow, Home: state, Sim: sim, NATS: server, Triggers: true, Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add}
+		config := core.Config{
+			Flow: flow, Home: state, Sim: sim, NATS: server, Listen: listen, Triggers: true,
+			Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add,
+		}
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
+			if hub := running.Hub(); hub != nil {
+				fmt.Fprintf(os.Stderr, "%s: the hub listens on %s; `agentkit invite MACHINE` makes a token to join it\n", flow.Name, hub.Link().Addr())
+			}
 			defer prompts.start(ctx, running.API(), nil)()
 			var timeUp <-chan time.Time
 			if stopAfter > 0 {
@@ -69,20 +73,25 @@ Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.`,
 		return err
 	})
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
+	verb.Flags().StringVar(&listen, "listen", "", "be the hub of other machines, at `HOST:PORT` or :PORT")
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
 	external = natsFlags(verb)
 	return verb
+}
+
+func onBoard(sim bool, state home.Home) string {
+	if !sim {
+		return ""
+	}
+	return " on the SIMULATED board in " + state.Sim()
 }
 
 // runFlow runs a flow for as long as during does, and returns when nothing of it is left.
 // The context of during ends on a signal. A flow that ends by itself
 // still answers during's questions, so that their outcome is never left unknown.
 func runFlow(ctx context.Context, config core.Config, during func(context.Context, *core.Core)) error {
-	ctx, interrupt := context.WithCancelCause(ctx)
-	defer interrupt(nil)
-	insisted, insist := context.WithCancel(context.Background())
-	defer insist()
-	defer watchSignals(interrupt, insist)()
+	ctx, insisted, release := untilSignal(ctx)
+	defer release()
 
 	flow, err := core.Start(ctx, config)
 	if err != nil {
@@ -90,8 +99,27 @@ func runFlow(ctx context.Context, config core.Config, during func(context.Contex
 	}
 	defer context.AfterFunc(insisted, flow.Kill)()
 	during(ctx, flow)
-	flow.Stop()
+	// A machine that shuts down must not take the others' loops with it.
+	if got, ok := errors.AsType[signalled](context.Cause(ctx)); ok && got.Signal != os.Interrupt && flow.Hub() != nil {
+		fmt.Fprintf(os.Stderr, "%s: only the hub ends; other machines keep their loops, which Ctrl-C or `agentkit stop` would end too\n", config.Flow.Name)
+		flow.Leave()
+	} else {
+		flow.Stop()
+	}
 	return flow.Wait()
+}
+
+// signalled is the cause of a context that a signal has ended.
+type signalled struct{ os.Signal }
+
+func (s signalled) Error() string { return fmt.Sprintf("got signal: %v", s.Signal) }
+
+// untilSignal returns a context that ends at the first signal to end, and one that ends at a later Ctrl-C.
+func untilSignal(ctx context.Context) (interrupted, insisted context.Context, release func()) {
+	interrupted, interrupt := context.WithCancelCause(ctx)
+	insisted, insist := context.WithCancel(context.Background())
+	unwatch := watchSignals(interrupt, insist)
+	return interrupted, insisted, func() { unwatch(); insist(); interrupt(nil) }
 }
 
 // watchSignals calls interrupt at the first signal to end, and insist at a later Ctrl-C.
@@ -105,7 +133,7 @@ func watchSignals(interrupt context.CancelCauseFunc, insist func()) (release fun
 		for first := true; ; first = false {
 			select {
 			case got := <-signals:
-				interrupt(fmt.Errorf("got signal: %v", got))
+				interrupt(signalled{got})
 				if !first && got == os.Interrupt {
 					insist()
 				}
@@ -123,6 +151,10 @@ func console(flow *graph.Flow, asJSON bool) func(logs.Line) {
 	for _, node := range flow.Nodes {
 		width = max(width, len([]rune(node.ID)))
 	}
+	return consoleOfWidth(width, asJSON)
+}
+
+func consoleOfWidth(width int, asJSON bool) func(logs.Line) {
 	var stdout sync.Mutex
 	return func(line logs.Line) {
 		switch {

@@ -7,10 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentkit/core/daemon"
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/graph"
+	"agentkit/dataflow/link"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
 	"agentkit/internal/secret"
+	"agentkit/nodes"
 )
 
 func safeVerb() *cobra.Command {
@@ -18,8 +22,14 @@ func safeVerb() *cobra.Command {
 	verb := takesFile(&cobra.Command{
 		Use:   "safe",
 		Short: "Drive a flow's actuators to their safe values, with nothing running",
+		Long: `Drive a flow's actuators to their safe values, with nothing running.
+
+Without FILE, a machine that has run a daemon uses its stored part of the flow.`,
 	}, func(cmd *cobra.Command, file string) error {
-		flow, problems := graph.Salvage(file, builtInKinds())
+		flow, problems, err := salvage(cmd, file, sim)
+		if err != nil {
+			return err
+		}
 		if problems.Failed() && len(flow.Nodes) == 0 {
 			return problems
 		}
@@ -56,4 +66,26 @@ func safeVerb() *cobra.Command {
 	})
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
 	return verb
+}
+
+// salvage returns what can be used of the file or, if none was named, of a daemon's stored part.
+func salvage(cmd *cobra.Command, file string, sim bool) (*graph.Flow, graph.Problems, error) {
+	if state, err := home.Find(); err == nil && cmd.Flags().NArg() == 0 {
+		stored, err := fleet.LoadAssignment(state)
+		_, notJoined := link.Open(state)
+		_, noFile := os.Stat(file)
+		switch {
+		case err != nil:
+			return nil, nil, fmt.Errorf("%w; give the FILE of a flow that has this machine's actuators", err)
+		case stored != nil && stored.Simulated && !sim:
+			return nil, nil, badInput(errors.New("the stored part ran on the simulated board; add --sim, or give a FILE"))
+		case stored != nil:
+			flow, problems := graph.SalvagePart(stored.Part, builtInKinds(), daemon.Site(state, stored.Programs, nodes.Overlap(sim)))
+			return flow, problems, nil
+		case notJoined == nil && noFile != nil:
+			return &graph.Flow{Here: graph.Local}, nil, nil // a daemon that has had no part has driven nothing
+		}
+	}
+	flow, problems := graph.Salvage(file, builtInKinds())
+	return flow, problems, nil
 }

@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agentkit/core/client"
+	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 )
 
@@ -25,6 +27,9 @@ func statusVerb() *cobra.Command {
 	})
 }
 
+// machineColumn is shown only for a flow that has nodes elsewhere.
+const machineColumn = 2
+
 func formatStatus(status supervisor.Status) string {
 	title := status.Name
 	if status.Simulated {
@@ -33,7 +38,7 @@ func formatStatus(status supervisor.Status) string {
 	if status.Halted {
 		title += ": HALTED until `agentkit resume`"
 	}
-	rows := [][]string{{"NODE", "KIND", "STATE", "PID", "RESTARTS", "DROPPED"}}
+	rows := [][]string{{"NODE", "KIND", "MACHINE", "STATE", "PID", "RESTARTS", "DROPPED"}}
 	for _, node := range status.Nodes {
 		pid := "-"
 		if node.PID != 0 {
@@ -49,9 +54,38 @@ func formatStatus(status supervisor.Status) string {
 			notes = append(notes, strings.Join(strings.Fields(node.Error), " "))
 		}
 		rows = append(rows, []string{
-			node.ID, node.Kind, string(node.State), pid, strconv.Itoa(node.Restarts),
+			node.ID, node.Kind, node.Machine, string(node.State), pid, strconv.Itoa(node.Restarts),
 			strconv.FormatUint(node.Dropped, 10), strings.Join(notes, "; "),
 		})
 	}
-	return title + "\n" + table("", rows)
+	if !slices.ContainsFunc(status.Nodes, func(n supervisor.NodeStatus) bool { return n.Machine != graph.Local }) {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, machineColumn, machineColumn+1)
+		}
+	}
+	return title + "\n" + table("", rows) + formatMachines(status)
+}
+
+func formatMachines(status supervisor.Status) string {
+	if len(status.Machines) == 0 {
+		return ""
+	}
+	rows := [][]string{{"MACHINE", "STATE"}}
+	for _, machine := range status.Machines {
+		var notes []string
+		if machine.Simulated {
+			notes = append(notes, "SIMULATED")
+		}
+		if machine.Halted {
+			notes = append(notes, "HALTED")
+		}
+		if machine.Halted && !status.Halted && machine.State == supervisor.MachineConnected {
+			notes[len(notes)-1] += fmt.Sprintf(" there, until `agentkit resume --machine %s`", machine.Name)
+		}
+		if machine.Error != "" {
+			notes = append(notes, strings.Join(strings.Fields(machine.Error), " "))
+		}
+		rows = append(rows, []string{machine.Name, string(machine.State), strings.Join(notes, "; ")})
+	}
+	return "\n" + table("", rows)
 }

@@ -4,24 +4,38 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core/client"
+	"agentkit/dataflow/fleet"
 )
 
 func stopVerb() *cobra.Command {
 	return picksFlow(&cobra.Command{
 		Use:   "stop",
 		Short: "Stop the running flow in order, and wait until it has ended",
-		Args:  cobra.NoArgs,
+		Long: `Stop the running flow in order, and wait until it has ended.
+
+On a hub it stops the flow on every machine, and names any that it could not
+reach. On any other machine it ends the daemon, and the rest of the flow goes on.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			flow, err := pickFlow(cmd)
 			if err != nil {
 				return err
 			}
-			err = withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error { return c.Stop(cmd.Context()) })
-			if err != nil {
+			var outcome fleet.Outcome
+			err = withClient(cmd.Context(), flow, connectWait, func(c *client.Client) (err error) {
+				outcome, err = c.Stop(cmd.Context())
+				return err
+			})
+			fields := map[string]any{"ok": true, "flow": flow.Name}
+			if len(outcome.Unreachable) > 0 {
+				fields["unreachable"] = outcome.Unreachable
+			} else if err != nil {
 				return err
 			}
-			flow.AwaitEnd(cmd.Context())
-			return report(cmd, map[string]any{"ok": true, "flow": flow.Name}, flow.Name+": stopped")
+			if flow.AwaitEnd(cmd.Context()); err != nil {
+				return failAbroad(cmd, fields, err)
+			}
+			return report(cmd, fields, flow.Name+": stopped")
 		},
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -80,17 +81,25 @@ func (f Found) serveSafely(ctx context.Context, params string) (result json.RawM
 }
 
 // MakeSafe has an actuator drop its commands. One that is not running has none, and
-// is the supervisor's to make safe.
-func (c *Catalog) MakeSafe(ctx context.Context, node string) error {
-	contact, _ := c.nodes.Contact(node)
-	if contact.State != supervisor.Running {
-		return nil
+// is the supervisor's to make safe. One that is out of reach gets this when it is back.
+func (c *Catalog) MakeSafe(ctx context.Context, node string) (err error) {
+	contact, known := c.nodes.Contact(node)
+	if contact.State == supervisor.Running {
+		if _, err = c.send(ctx, node, contact.Gone, &pb.ActionRequest{Id: rand.Text(), MakeSafe: true}); err == nil {
+			return nil
+		}
+		if ctx.Err() == nil {
+			err = nil // it ended, or its machine is lost
+		}
 	}
-	_, err := c.send(ctx, node, contact.Gone, &pb.ActionRequest{Id: rand.Text(), MakeSafe: true})
-	if ctx.Err() == nil {
-		return nil // it answered, or it ended
+	if !known || c.MakeSafeLater == nil || contact.Machine == graph.Local {
+		return err
 	}
-	return err
+	c.MakeSafeLater(contact.Machine, node)
+	if now, _ := c.nodes.Contact(node); err != nil || now.State == supervisor.Unreachable {
+		return Errorf(Unknown, "machine %q does not answer, so node %q may still be on; it is made safe when the machine is back", contact.Machine, node)
+	}
+	return nil
 }
 
 // send posts a request once. From then on, all but the node's own answer is Unknown.
@@ -113,6 +122,9 @@ func (c *Catalog) send(ctx context.Context, node string, gone <-chan struct{}, r
 	case <-gone:
 		if len(answer) > 0 {
 			return <-answer, nil
+		}
+		if now, _ := c.nodes.Contact(node); now.State == supervisor.Unreachable {
+			return nil, Errorf(Unknown, "machine %q was lost during the call, which may or may not have been carried out", now.Machine)
 		}
 		return nil, Errorf(Unknown, "node %q ended during the call, which may or may not have been carried out", node)
 	case <-ctx.Done():

@@ -48,6 +48,9 @@ func RawSchema(text string) json.RawMessage {
 
 // Catalog is built from the nodes' own declarations, and keeps no list of its own.
 type Catalog struct {
+	// MakeSafeLater, which is set before any call, takes over [Catalog.MakeSafe] for a node on another machine that does not answer.
+	MakeSafeLater func(machine, node string)
+
 	flow     *graph.Flow
 	nodes    *supervisor.Supervisor
 	conn     *bus.Conn
@@ -87,6 +90,8 @@ func notRunning(id string, contact supervisor.Contact) error {
 	switch contact.State {
 	case supervisor.Finished:
 		return Errorf(Fatal, "node %q has finished", id)
+	case supervisor.Unreachable:
+		return Errorf(Transient, "node %q is on machine %q, which is unreachable; see `agentkit status`", id, contact.Machine)
 	case supervisor.Failed:
 		return Errorf(Fatal, "node %q failed: %s", id, contact.Problem)
 	}

@@ -12,16 +12,28 @@ import (
 	"agentkit/core/learn"
 	"agentkit/core/library"
 	"agentkit/core/skill"
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 )
 
-// API is what a flow offers to its owner.
-type API interface {
+// Basics is what each machine of a flow offers to its owner, with or without the hub.
+// An outcome comes with an error too.
+type Basics interface {
 	Status(context.Context) (supervisor.Status, error)
-	Actions(context.Context) ([]catalog.Action, error)
 	Outputs(context.Context) ([]string, error)
 	// CheckOutput says what is wrong with a "node/output", if anything.
 	CheckOutput(ctx context.Context, name string) error
+	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
+	Halt(context.Context) (fleet.Outcome, error)
+	Resume(context.Context) (fleet.Outcome, error)
+	// Stop returns when no node is left. It fails if an actuator could not be made safe, or a machine not be reached.
+	Stop(context.Context) (fleet.Outcome, error)
+}
+
+// API is what a flow offers to its owner where it was started.
+type API interface {
+	Basics
+	Actions(context.Context) ([]catalog.Action, error)
 	// Call's error is for a call that got no run. How a run went is in its Outcome.
 	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)
 	// RunSkill returns a [skill.Result] as JSON. Its error is for a skill that got no run.
@@ -36,11 +48,8 @@ type API interface {
 	Approvals(context.Context) ([]gate.Approval, error)
 	Decide(context.Context, gate.Decision) error
 	Publish(context.Context, Publication) error
-	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
-	Halt(context.Context) error
-	Resume(context.Context) error
-	// Stop returns when no node is left. It fails if an actuator could not be made safe.
-	Stop(context.Context) error
+	// ResumeMachine lifts the halt that was given on another machine, and not the flow's.
+	ResumeMachine(ctx context.Context, name string) error
 }
 
 // Call asks for one action.
@@ -132,6 +141,7 @@ const (
 	methodPublish     = "publish"
 	methodHalt        = "halt"
 	methodResume      = "resume"
+	methodLift        = "resume_machine"
 	methodStop        = "stop"
 	methodStillHere   = "still_here"
 	methodCancel      = "cancel"

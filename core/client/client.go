@@ -20,6 +20,7 @@ import (
 	"agentkit/core/library"
 	"agentkit/core/skill"
 	"agentkit/dataflow/bus"
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
 	pb "agentkit/proto/agentkit/v1"
@@ -187,6 +188,7 @@ func exchange[R any](ctx context.Context, c *Client, method string, body any, pr
 	case !ok:
 		return result, catalog.Errorf(catalog.Unknown, "%v", context.Cause(ctx))
 	case a.Error != nil:
+		_ = json.Unmarshal(a.Body, &result) // most errors come with no body
 		return result, a.Error
 	}
 	err = json.Unmarshal(a.Body, &result)
@@ -286,15 +288,23 @@ func (c *Client) Publish(ctx context.Context, p Publication) error {
 }
 
 // Halt implements [API].
-func (c *Client) Halt(ctx context.Context) error { return tell(ctx, c, methodHalt, nil) }
+func (c *Client) Halt(ctx context.Context) (fleet.Outcome, error) {
+	return ask[fleet.Outcome](ctx, c, methodHalt, nil)
+}
 
 // Resume implements [API].
-func (c *Client) Resume(ctx context.Context) error { return tell(ctx, c, methodResume, nil) }
+func (c *Client) Resume(ctx context.Context) (fleet.Outcome, error) {
+	return ask[fleet.Outcome](ctx, c, methodResume, nil)
+}
+
+// ResumeMachine implements [API].
+func (c *Client) ResumeMachine(ctx context.Context, name string) error {
+	return tell(ctx, c, methodLift, name)
+}
 
 // Stop implements [API].
-func (c *Client) Stop(ctx context.Context) error {
-	_, err := exchange[any](ctx, c, methodStop, nil, nil)
-	return err
+func (c *Client) Stop(ctx context.Context) (fleet.Outcome, error) {
+	return exchange[fleet.Outcome](ctx, c, methodStop, nil, nil)
 }
 
 // Tap calls handle with each message of a "node/output", from when it returns.

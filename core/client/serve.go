@@ -33,6 +33,8 @@ type openQuestion struct {
 
 // Server answers clients until it is closed.
 type Server struct {
+	basics Basics
+	// api is nil on a machine other than the hub's.
 	api     API
 	conn    *bus.Conn
 	running sync.WaitGroup
@@ -42,9 +44,10 @@ type Server struct {
 	closed bool
 }
 
-// Serve answers each question in a goroutine of its own.
-func Serve(conn *bus.Conn, api API) (*Server, error) {
-	s := &Server{api: api, conn: conn, open: map[questionKey]openQuestion{}}
+// Serve answers each question in a goroutine of its own. Unless basics is a whole [API], the rest is refused.
+func Serve(conn *bus.Conn, basics Basics) (*Server, error) {
+	s := &Server{basics: basics, conn: conn, open: map[questionKey]openQuestion{}}
+	s.api, _ = basics.(API)
 	return s, bus.Listen(conn, conn.Question(bus.Any), s.onQuestion)
 }
 
@@ -108,13 +111,28 @@ func (s *Server) onQuestion(client string, q question) {
 func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Event)) (any, error) {
 	switch q.Method {
 	case methodStatus:
-		return s.api.Status(ctx)
+		return s.basics.Status(ctx)
+	case methodOutputs:
+		return s.basics.Outputs(ctx)
+	case methodCheckOutput:
+		return with(q, func(name string) (any, error) { return nil, s.basics.CheckOutput(ctx, name) })
+	case methodHalt:
+		return s.basics.Halt(ctx)
+	case methodResume:
+		return s.basics.Resume(ctx)
+	case methodStop:
+		return s.basics.Stop(ctx)
+	}
+	if s.api == nil {
+		return nil, catalog.Errorf(catalog.Invalid, "this machine runs only its part of the flow; give that command on the hub")
+	}
+	return s.dispatchToHub(ctx, q, progress)
+}
+
+func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(gate.Event)) (any, error) {
+	switch q.Method {
 	case methodActions:
 		return s.api.Actions(ctx)
-	case methodOutputs:
-		return s.api.Outputs(ctx)
-	case methodCheckOutput:
-		return with(q, func(name string) (any, error) { return nil, s.api.CheckOutput(ctx, name) })
 	case methodCall:
 		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call, progress) })
 	case methodRunSkill:
@@ -133,12 +151,8 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 		return with(q, func(d gate.Decision) (any, error) { return nil, s.api.Decide(ctx, d) })
 	case methodPublish:
 		return with(q, func(p Publication) (any, error) { return nil, s.api.Publish(ctx, p) })
-	case methodHalt:
-		return nil, s.api.Halt(ctx)
-	case methodResume:
-		return nil, s.api.Resume(ctx)
-	case methodStop:
-		return nil, s.api.Stop(ctx)
+	case methodLift:
+		return with(q, func(name string) (any, error) { return nil, s.api.ResumeMachine(ctx, name) })
 	}
 	return nil, catalog.Errorf(catalog.Invalid, "the running flow is from an older release, which lacks %q; restart it", q.Method)
 }

@@ -224,14 +224,7 @@ func (h *Hub) State(name string) State {
 func (h *Hub) Joined() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var names []string
-	for name, r := range h.records {
-		if r.joined() {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+	return joinedOf(h.records)
 }
 
 // Invitation is a token, and what it holds that is no secret.

@@ -56,8 +56,22 @@ func Open(state home.Home) (*Spoke, error) {
 	return newSpoke(*m.Joined)
 }
 
+// unanswered is the error of a join that may not have reached the hub.
+type unanswered struct{ error }
+
+func (u unanswered) Unwrap() error { return u.error }
+
+// Passing reports whether a [Join] that has failed with err is worth trying again.
+func Passing(err error) bool {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal.Reason == Unavailable
+	}
+	_, ok := errors.AsType[unanswered](err)
+	return ok
+}
+
 // Join makes this machine a key, and spends the token on it. It tries once: after an error that is
-// not a [Refusal], call it again. With the token that the machine joined by, it is [Open].
+// [Passing], call it again. With the token that the machine joined by, it is [Open].
 // An earlier credential is kept until the hub has accepted the new one.
 func Join(ctx context.Context, state home.Home, text string) (*Spoke, error) {
 	t, err := parseToken(text)
@@ -89,7 +103,7 @@ func Join(ctx context.Context, state home.Home, text string) (*Spoke, error) {
 	}
 	c, err := s.dial(ctx, joining, t.secret)
 	if err != nil {
-		return nil, err
+		return nil, unanswered{err}
 	}
 	_ = c.Close()
 	m.Joined, m.Joining = m.Joining, nil

@@ -61,6 +61,17 @@ func changeRegistry(state home.Home, change func(*registry) error) error {
 	return save(path, r)
 }
 
+// Joined lists the machines that hold a credential, with no hub running.
+func Joined(state home.Home) ([]string, error) {
+	var r registry
+	err := load(registryFile(state), &r)
+	return joinedOf(r.Machines), err
+}
+
+func joinedOf(records map[string]record) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(name string) bool { return !records[name].joined() })
+}
+
 // Revoke ends a machine's credential, and any token that is out for it, with no hub running.
 // One that does run notices within a second.
 func Revoke(state home.Home, machine string) error {

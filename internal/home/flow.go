@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const (
@@ -52,29 +50,20 @@ func (f Flow) DynamicLaunch(id string) string {
 	return filepath.Join(f.dir, "dynamic", escape(id)+".json")
 }
 
-func (f Flow) lock() *flock.Flock {
-	return flock.New(filepath.Join(f.dir, "lock"), flock.SetFlag(os.O_RDONLY))
-}
+func (f Flow) lock() Lock { return Lock(filepath.Join(f.dir, "lock")) }
 
 // Claim marks the flow as running until release is called or the process dies.
 func (f Flow) Claim(ctx context.Context) (release func(), err error) {
-	file, err := OpenFile(f.lock().Path(), os.O_RDONLY)
-	if err != nil {
-		return nil, fmt.Errorf("make the state folder: %w; set AGENTKIT_HOME to a folder that you can write", err)
-	}
-	_ = file.Close()
-	lock := flock.New(f.lock().Path())
-	ctx, cancel := context.WithTimeout(ctx, claimWait)
-	defer cancel()
-	if _, err := lock.TryLockContext(ctx, pollInterval); errors.Is(err, context.DeadlineExceeded) {
+	unlock, err := f.lock().Take(ctx)
+	if errors.Is(err, ErrHeld) {
 		return nil, fmt.Errorf("flow %q is already running; end it with `agentkit stop`, or give this one another name", f.Name)
 	} else if err != nil {
-		return nil, fmt.Errorf("lock the state folder: %w; set AGENTKIT_HOME to a folder that you can write", err)
+		return nil, err
 	}
 	f.dropCredentials()
 	return func() {
 		f.dropCredentials()
-		_ = lock.Unlock() // the lock also ends with the process
+		unlock()
 	}, nil
 }
 
@@ -85,12 +74,7 @@ func (f Flow) dropCredentials() {
 }
 
 // Running reports whether a live process has claimed the flow.
-func (f Flow) Running() bool {
-	lock := f.lock()
-	free, err := lock.TryRLock()
-	_ = lock.Unlock()
-	return err == nil && !free
-}
+func (f Flow) Running() bool { return f.lock().Held() }
 
 func (f Flow) known() bool { return !f.LastUsed().IsZero() }
 

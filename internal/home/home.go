@@ -7,6 +7,11 @@
 //	link/hub.json         a hub's key, and the machines that it has invited
 //	link/machine.json     a daemon's key, and the hub that it has joined
 //	deployed/             the binaries that a hub has sent to this daemon
+//	fleet/machines.json   a hub's count of halts, and which machines may be running nodes
+//	fleet/part.json       a daemon's part of the flow
+//	fleet/standing.json   whether its hub has halted or stopped that flow
+//	fleet/hub, daemon     held while each runs
+//	files/                the working folder of a daemon's nodes
 //	flows/NAME/lock       held while the flow runs
 //	flows/NAME/guard      held until its guardian has cleared up
 //	flows/NAME/bus.json   how the owner's commands reach the running flow

@@ -88,6 +88,9 @@ func (h Home) explain(err error) error {
 }
 
 func (h Home) notRunning() error {
+	if h.DaemonLock().Held() {
+		return fmt.Errorf("the daemon in %s runs no flow, and its output says why; on the hub, %w", h, ErrNotRunning)
+	}
 	if h == service && ServiceInstalled() {
 		return fmt.Errorf("the AgentKit service runs no flow (see `systemctl status agentkit`); %w", ErrNotRunning)
 	}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentkit/core/daemon"
+	"agentkit/dataflow/fleet"
+	"agentkit/dataflow/link"
+	"agentkit/internal/home"
+	"agentkit/nodes"
+)
+
+const (
+	maxTokenLine = 16 << 10
+	// daemonIDWidth stands in for the longest node id, which a daemon cannot know at its start.
+	daemonIDWidth = 10
+)
+
+func daemonVerb() *cobra.Command {
+	config := daemon.Config{Methods: map[string]fleet.Method{}}
+	verb := &cobra.Command{
+		Use:   "daemon",
+		Short: "Run this machine's part of a flow whose hub is elsewhere",
+		Long: `Run this machine's part of a flow whose hub is elsewhere.
+
+The first start needs --join, with a token from ` + "`agentkit invite`" + ` on the hub. The part
+is kept on disk, so later starts run it whether or not the hub is in reach.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("join") {
+				if config.Join, err = readToken(config.Join); err != nil {
+					return badInput(fmt.Errorf("--join: %w", err))
+				}
+			}
+			if config.Programs, err = programsFolder(config.Programs); err != nil {
+				return badInput(fmt.Errorf("--programs: %w", err))
+			}
+			if config.Home, err = home.Find(); err != nil {
+				return err
+			}
+			config.Kinds, config.Overlap = builtInKinds(), nodes.Overlap(config.Sim)
+			config.Show = consoleOfWidth(daemonIDWidth, wantsJSON(cmd))
+			return runDaemon(cmd.Context(), config)
+		},
+	}
+	verb.Flags().StringVar(&config.Join, "join", "", "join the hub that made this `TOKEN`; - reads it from standard input")
+	verb.Flags().BoolVar(&config.Sim, "sim", false, "use the simulated board in place of all hardware")
+	verb.Flags().StringVar(&config.Programs, "programs", "", "let the hub run the programs in `DIR`, besides the built-in kinds")
+	return verb
+}
+
+func runDaemon(ctx context.Context, config daemon.Config) error {
+	ctx, insisted, release := untilSignal(ctx)
+	defer release()
+	beFrugal()
+	running, err := daemon.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(insisted, running.Kill)()
+	fmt.Fprintf(os.Stderr, "daemon: running as machine %q%s; Ctrl-C stops it\n", running.Spoke().Machine(), onBoard(config.Sim, config.Home))
+	select {
+	case <-ctx.Done():
+	case <-running.Stopping():
+	}
+	running.Stop()
+	if err = running.Wait(); err == nil {
+		fmt.Fprintln(os.Stderr, "daemon: ended")
+	}
+	return err
+}
+
+// readToken takes a token as it was given, or for "-" from standard input, where ps does not show it.
+func readToken(given string) (string, error) {
+	if given == "-" {
+		line, err := bufio.NewReader(io.LimitReader(os.Stdin, maxTokenLine)).ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return "", err
+		}
+		given = line
+	}
+	given = strings.TrimSpace(given)
+	return given, link.CheckToken(given)
+}
+
+func programsFolder(given string) (string, error) {
+	if given == "" {
+		return "", nil
+	}
+	if info, err := os.Stat(given); err != nil {
+		return "", err
+	} else if !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", given)
+	}
+	return filepath.Abs(given)
+}
