@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"agentkit/core/catalog"
+	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/graph"
 )
@@ -35,6 +36,7 @@ func (c *Core) openHub(ctx context.Context) error {
 		return err
 	}
 	c.owner.hub, c.owner.catalog.MakeSafeLater = hub, hub.MakeSafe
+	c.owner.sender = deploy.NewSender(hub.Link(), hub.Ask)
 	c.undo = append(c.undo, hub.Close)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/library"
 	"agentkit/core/skill"
+	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/secret"
@@ -36,6 +37,8 @@ type owner struct {
 	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
 	hub  *fleet.Hub
 	left atomic.Bool
+	// sender is nil when hub is.
+	sender *deploy.Sender
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.
 	disk sync.Mutex

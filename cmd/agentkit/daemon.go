@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core/daemon"
+	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/link"
 	"agentkit/internal/home"
@@ -27,6 +28,7 @@ const (
 
 func daemonVerb() *cobra.Command {
 	config := daemon.Config{Methods: map[string]fleet.Method{}}
+	var allowDeploy bool
 	verb := &cobra.Command{
 		Use:   "daemon",
 		Short: "Run this machine's part of a flow whose hub is elsewhere",
@@ -37,6 +39,10 @@ is kept on disk, so later starts run it whether or not the hub is in reach.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if config.Home, err = home.Find(); err != nil {
+				return err
+			}
+			deploys := bootDeployed(cmd, &config, allowDeploy)
 			if cmd.Flags().Changed("join") {
 				if config.Join, err = readToken(config.Join); err != nil {
 					return badInput(fmt.Errorf("--join: %w", err))
@@ -45,21 +51,19 @@ is kept on disk, so later starts run it whether or not the hub is in reach.`,
 			if config.Programs, err = programsFolder(config.Programs); err != nil {
 				return badInput(fmt.Errorf("--programs: %w", err))
 			}
-			if config.Home, err = home.Find(); err != nil {
-				return err
-			}
 			config.Kinds, config.Overlap = builtInKinds(), nodes.Overlap(config.Sim)
 			config.Show = consoleOfWidth(daemonIDWidth, wantsJSON(cmd))
-			return runDaemon(cmd.Context(), config)
+			return runDaemon(cmd.Context(), config, deploys)
 		},
 	}
 	verb.Flags().StringVar(&config.Join, "join", "", "join the hub that made this `TOKEN`; - reads it from standard input")
 	verb.Flags().BoolVar(&config.Sim, "sim", false, "use the simulated board in place of all hardware")
 	verb.Flags().StringVar(&config.Programs, "programs", "", "let the hub run the programs in `DIR`, besides the built-in kinds")
+	verb.Flags().BoolVar(&allowDeploy, "allow-deploy", false, "let the hub replace this daemon's binary, and so run anything as its user")
 	return verb
 }
 
-func runDaemon(ctx context.Context, config daemon.Config) error {
+func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board) error {
 	ctx, insisted, release := untilSignal(ctx)
 	defer release()
 	beFrugal()
@@ -69,12 +73,17 @@ func runDaemon(ctx context.Context, config daemon.Config) error {
 	}
 	defer context.AfterFunc(insisted, running.Kill)()
 	fmt.Fprintf(os.Stderr, "daemon: running as machine %q%s; Ctrl-C stops it\n", running.Spoke().Machine(), onBoard(config.Sim, config.Home))
+	stopDeploys := attendDeploys(deploys, running)
 	select {
 	case <-ctx.Done():
 	case <-running.Stopping():
 	}
 	running.Stop()
-	if err = running.Wait(); err == nil {
+	stopDeploys()
+	if err = running.Wait(); deploys.Staged() {
+		err = deploys.Finish(ctx, err)
+	}
+	if err == nil {
 		fmt.Fprintln(os.Stderr, "daemon: ended")
 	}
 	return err

@@ -23,6 +23,8 @@ type Basics interface {
 	Outputs(context.Context) ([]string, error)
 	// CheckOutput says what is wrong with a "node/output", if anything.
 	CheckOutput(ctx context.Context, name string) error
+	// Inspect says which build each machine in reach runs, beginning with this one.
+	Inspect(context.Context) ([]Build, error)
 	// Halt fails if the flow was halted but could not be confirmed safe, or the halt not saved.
 	Halt(context.Context) (fleet.Outcome, error)
 	Resume(context.Context) (fleet.Outcome, error)
@@ -33,6 +35,7 @@ type Basics interface {
 // API is what a flow offers to its owner where it was started.
 type API interface {
 	Basics
+	Machines
 	Actions(context.Context) ([]catalog.Action, error)
 	// Call's error is for a call that got no run. How a run went is in its Outcome.
 	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)

@@ -116,6 +116,8 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 		return s.basics.Outputs(ctx)
 	case methodCheckOutput:
 		return with(q, func(name string) (any, error) { return nil, s.basics.CheckOutput(ctx, name) })
+	case methodInspect:
+		return s.basics.Inspect(ctx)
 	case methodHalt:
 		return s.basics.Halt(ctx)
 	case methodResume:
@@ -151,6 +153,12 @@ func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(ga
 		return with(q, func(d gate.Decision) (any, error) { return nil, s.api.Decide(ctx, d) })
 	case methodPublish:
 		return with(q, func(p Publication) (any, error) { return nil, s.api.Publish(ctx, p) })
+	case methodInvite:
+		return with(q, func(invite Invite) (any, error) { return s.api.Invite(ctx, invite) })
+	case methodRevoke:
+		return with(q, func(name string) (any, error) { return nil, s.api.Revoke(ctx, name) })
+	case methodDeploy:
+		return with(q, func(d Deployment) (any, error) { return s.api.Deploy(ctx, d) })
 	case methodLift:
 		return with(q, func(name string) (any, error) { return nil, s.api.ResumeMachine(ctx, name) })
 	}

@@ -6,10 +6,13 @@ import (
 	"strings"
 
 	"agentkit/core/catalog"
+	"agentkit/core/client"
+	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/suggest"
+	"agentkit/internal/version"
 )
 
 // owner is the daemon as the machine's owner works it, with or without a hub.
@@ -36,6 +39,10 @@ func (o owner) Status(context.Context) (supervisor.Status, error) {
 	}
 	status.Machines = []supervisor.MachineStatus{hub, here}
 	return status, nil
+}
+
+func (o owner) Inspect(context.Context) ([]client.Build, error) {
+	return []client.Build{{Name: o.d.spoke.Machine(), Identity: version.Identify(), Deployed: deploy.Runs(o.d.config.Home)}}, nil
 }
 
 // Outputs lists those of this machine's nodes.

@@ -18,7 +18,7 @@ type Config struct {
 	Home home.Home
 	// Allowed is the owner's permission to deploy. Without it, the installed binary runs.
 	Allowed bool
-	// Args start the same daemon again. They do not include the program.
+	// Args start the same daemon again, once it has joined. They do not include the program.
 	Args []string
 	// Note is given what the owner should read.
 	Note func(string)
@@ -49,8 +49,8 @@ type Board struct {
 	staged *trial
 }
 
-// Boot must come before all else that a daemon does. If a deployed binary stands in for
-// this one, it takes over the process, and Boot does not return.
+// Boot must come before all else that a daemon does, reading its input included. If a deployed
+// binary stands in for this one, it takes over the process, and Boot does not return.
 func Boot(config Config) *Board {
 	b := &Board{config: config, store: store(config.Home.Deployed()), offers: make(chan offer, 1)}
 	b.onTrial = os.Getenv(trialVar) != ""
@@ -67,7 +67,7 @@ func Boot(config Config) *Board {
 	if version.Identify().SHA256 != b.record.Installed {
 		why = "another binary has been installed since"
 	} else if config.Allowed {
-		why = b.become(b.record.Current).Error()
+		why = b.become(b.record.Current, os.Args[1:]).Error()
 	}
 	config.Note("the installed binary runs, and not the one that was deployed: " + why)
 	return b
@@ -78,15 +78,15 @@ func (b *Board) isDeployed() bool {
 }
 
 // become returns only if the binary cannot be run.
-func (b *Board) become(digest string) error {
+func (b *Board) become(digest string, args []string) error {
 	if err := b.store.verify(digest); err != nil {
 		return err
 	}
-	return b.exec(b.store.image(digest))
+	return execute(b.store.image(digest), args)
 }
 
-func (b *Board) exec(path string) error {
-	err := syscall.Exec(path, append([]string{path}, b.config.Args...), os.Environ())
+func execute(path string, args []string) error {
+	err := syscall.Exec(path, append([]string{path}, args...), os.Environ())
 	return fmt.Errorf("run %s: %w", path, err)
 }
 
@@ -104,12 +104,19 @@ func (b *Board) Methods() map[string]func(context.Context, json.RawMessage) (any
 	}
 }
 
+// Runs reports whether this process runs a binary that was deployed to this state folder.
+func Runs(state home.Home) bool {
+	running, err := os.Stat(version.Image())
+	stored, missing := os.Stat(store(state.Deployed()).image(version.Identify().SHA256))
+	return err == nil && missing == nil && os.SameFile(running, stored)
+}
+
 // Report says what this daemon runs.
 func (b *Board) Report() Report {
-	identity := version.Identify()
+	identity, deployed := version.Identify(), Runs(b.config.Home)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return Report{Identity: identity, Deployed: b.onTrial || b.isDeployed(), Busy: b.busy, Last: b.record.Last}
+	return Report{Identity: identity, Deployed: deployed, Busy: b.busy, Last: b.record.Last}
 }
 
 // Attend takes the hub's binaries until stop is called. When one is ready to be tried, it has

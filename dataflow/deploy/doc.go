@@ -22,8 +22,9 @@ const (
 const (
 	// MaxSize is the largest binary that can be deployed.
 	MaxSize = 256 << 20
-	// DefaultTrial is how long a new binary has to come up and rejoin, and MaxTrial the most that it can be given.
+	// DefaultTrial is how long a new binary has to come up and rejoin. It can be given from MinTrial to MaxTrial.
 	DefaultTrial = time.Minute
+	MinTrial     = steadyTime + time.Second
 	MaxTrial     = 10 * time.Minute
 
 	// stallTime is how long a transfer may make no progress.

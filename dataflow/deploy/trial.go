@@ -19,11 +19,15 @@ import (
 
 // An old binary and a new one speak through these, so they can never change. The one on trial finds
 // trialVar set, and a [trial] as a frame on its standard input, which is closed to make it leave.
-// It keeps the verdict file saying what it waits for, until it writes passed there and exits with 0.
+// It keeps the verdict file saying what it waits for, until it writes passed there and exits with 0,
+// or writes stopped because its owner has stopped it.
 const (
 	trialVar = "AGENTKIT_TRIAL"
 	passed   = "passed"
+	stopped  = "stopped"
 )
+
+var errStopped = errors.New("it was stopped")
 
 const (
 	// steadyTime is how long a binary on trial must stay well.
@@ -48,13 +52,19 @@ func (b *Board) Staged() bool {
 	return b.staged != nil
 }
 
-// Finish tries the staged binary, once the daemon has ended. Then this process becomes a daemon
-// of the new binary, or of its own again. It returns only if ctx ends, or neither can be run.
-func (b *Board) Finish(ctx context.Context) error {
+// Finish tries the staged binary, once the daemon has ended with the error ended. Then this process
+// becomes a daemon of the new binary, or of its own again. It returns only if ctx ends, the
+// owner stops the daemon on trial, or neither binary can be run.
+func (b *Board) Finish(ctx context.Context, ended error) error {
+	if ctx.Err() != nil {
+		return ended
+	} else if ended != nil {
+		b.config.Note(ended.Error())
+	}
 	t, next := b.staged, b.record
 	b.config.Note(fmt.Sprintf("trying the binary %.12s from the hub", t.offer.SHA256))
 	err := b.try(ctx, t)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, errStopped) {
 		return nil
 	}
 	if err == nil {
@@ -66,7 +76,7 @@ func (b *Board) Finish(ctx context.Context) error {
 	}
 	if err == nil {
 		b.config.Note("the new binary came up and rejoined, and takes over")
-		err = b.become(next.Current)
+		err = b.become(next.Current, b.config.Args)
 	}
 	b.config.Note(fmt.Sprintf("rolling back, because the new binary failed: %v", err))
 	b.record.Last.Error = err.Error()
@@ -77,7 +87,7 @@ func (b *Board) Finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return b.exec(self)
+	return execute(self, b.config.Args)
 }
 
 // try runs a binary as the daemon until it has passed or failed. It has ended when try returns.
@@ -122,6 +132,9 @@ func (b *Board) try(ctx context.Context, t *trial) error {
 	case <-ctx.Done():
 		return errors.Join(ctx.Err(), end())
 	case err = <-exited:
+		if verdict() == stopped {
+			return errStopped
+		}
 	case <-time.After(t.offer.Trial):
 		waiting := verdict()
 		if err = end(); waiting != passed {
@@ -141,17 +154,20 @@ func (b *Board) standTrial(ctx context.Context, d Daemon) {
 	if link.ReadFrame(os.Stdin, &t, maxTrial) != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	wanted, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() { // ends with the process at the latest, which follows the trial at once
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		cancel()
 	}()
-	t.prove(ctx, d.Health, func(verdict string) {
+	say := func(verdict string) {
 		if err := home.WriteFile(b.store.verdictFile(), []byte(verdict)); err != nil {
 			b.config.Note(err.Error())
 		}
-	})
+	}
+	if t.prove(wanted, d.Health, say); ctx.Err() != nil {
+		say(stopped)
+	}
 }
 
 // prove says each new verdict, until that is passed or ctx ends.

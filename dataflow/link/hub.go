@@ -237,16 +237,23 @@ type Invitation struct {
 	Replaces bool `json:"replaces"`
 }
 
+// CheckInvite says what is wrong with these arguments of [Hub.Invite].
+func CheckInvite(expiry time.Duration, addresses []string) error {
+	if expiry <= 0 {
+		return fmt.Errorf("a token cannot expire in %s; give a time such as 10m", expiry)
+	} else if len(addresses) > 0 {
+		return checkAddresses(addresses)
+	}
+	return nil
+}
+
 // Invite makes a token that lets one machine join once, and voids any earlier one for
 // that name. With no addresses, the token holds those that the hub listens on.
 func (h *Hub) Invite(name string, expiry time.Duration, addresses ...string) (Invitation, error) {
 	if len(addresses) == 0 {
 		addresses = ownAddresses(h.listener.Addr().(*net.TCPAddr))
 	}
-	if expiry <= 0 {
-		return Invitation{}, fmt.Errorf("a token cannot expire in %s; give a time such as 10m", expiry)
-	}
-	if err := errors.Join(checkName(name), checkAddresses(addresses)); err != nil {
+	if err := errors.Join(checkName(name), CheckInvite(expiry, addresses)); err != nil {
 		return Invitation{}, err
 	}
 	t := token{hub: h.pin, secret: random(secretSize), machine: name, addresses: addresses}

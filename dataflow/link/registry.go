@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,6 +11,9 @@ import (
 	"agentkit/internal/home"
 	"agentkit/internal/suggest"
 )
+
+// ErrNotInvited is the cause of an error about a machine that the hub has never heard of.
+var ErrNotInvited = errors.New("was never invited here")
 
 // registry is a hub's key and all that it knows of its machines. It belongs to
 // the state folder, so it serves whichever flow listens.
@@ -78,7 +82,7 @@ func Revoke(state home.Home, machine string) error {
 	return changeRegistry(state, func(r *registry) error {
 		known, ok := r.Machines[machine]
 		if !ok {
-			return fmt.Errorf("no machine named %q was invited here%s", machine, suggest.Hint(machine, slices.Sorted(maps.Keys(r.Machines))))
+			return fmt.Errorf("machine %q %w%s", machine, ErrNotInvited, suggest.Hint(machine, slices.Sorted(maps.Keys(r.Machines))))
 		}
 		r.Machines[machine] = record{Key: known.Key, Spent: known.Spent, Revoked: true}
 		return nil

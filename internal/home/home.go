@@ -83,6 +83,9 @@ func (h Home) Secrets() string { return filepath.Join(string(h), "secrets") }
 // Link is the folder of the keys that a hub and its machines know each other by.
 func (h Home) Link() string { return filepath.Join(string(h), "link") }
 
+// Parcel is a file in which `agentkit deploy` hands a binary to the hub.
+func (h Home) Parcel(name string) string { return filepath.Join(h.Link(), "parcel-"+escape(name)) }
+
 // Deployed is the folder of the binaries that a hub has sent to this machine.
 func (h Home) Deployed() string { return filepath.Join(string(h), "deployed") }
 

@@ -3,7 +3,6 @@ package version
 
 import (
 	"fmt"
-	"runtime/debug"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -21,14 +20,12 @@ const Revision = 1
 // Build names the release and, where the binary knows it, the commit.
 func Build() string {
 	build := Release
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				build += fmt.Sprintf("+%.12s", setting.Value)
-			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
-				build += ".dirty"
-			}
-		}
+	revision, dirty := commit()
+	if revision != "" {
+		build += fmt.Sprintf("+%.12s", revision)
+	}
+	if dirty {
+		build += ".dirty"
 	}
 	return build
 }
