@@ -31,3 +31,10 @@ func Frames(e *pb.Envelope) (all []*pb.Envelope) {
 func (c *Conn) Subscribe(subject string, handle func(subject string)) error {
 	return c.subscribe(subject, func(m *nats.Msg) { handle(m.Subject) })
 }
+
+// Window returns that of the lane to a node's input "in".
+func (s *Sender) Window(node string) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.peer(node, "in").lane.window
+}

@@ -103,7 +103,7 @@ func lossless(size uint32) *pb.Wire {
 }
 
 func to(node string, wire *pb.Wire) *pb.Receiver {
-	return &pb.Receiver{Output: "out", Node: node, Input: "in", Backpressure: wire.GetBackpressure()}
+	return &pb.Receiver{Output: "out", Node: node, Input: "in", Backpressure: wire.GetBackpressure(), Remote: wire.GetRemote()}
 }
 
 type receiver struct {

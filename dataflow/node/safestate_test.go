@@ -162,6 +162,32 @@ func TestSafeState(t *testing.T) {
 		b.setOrphaned(false)
 		b.want(t, false, "idle")
 	})
+	timed(t, "a lost machine gives safe, and no command outlasts it", func(t *testing.T) {
+		b := newBench(fan, "rule/state")
+		b.send(true)
+		_, _ = b.call(true, time.Hour)
+		b.setCutOff(true)
+		b.send(true)
+		b.want(t, false, "hub_lost")
+		if _, err := b.call(true, time.Hour); ClassOf(err) != Transient {
+			t.Fatalf("got %v", err)
+		}
+		b.setCutOff(false)
+		b.want(t, false, "idle")
+		b.send(true)
+		b.want(t, true, "wire")
+	})
+	timed(t, "only a silent input gives on_fault while a machine is lost", func(t *testing.T) {
+		b := newBench(fan, "rule/state")
+		b.send(true)
+		b.missed(false)
+		b.setCutOff(true)
+		b.want(t, false, "hub_lost")
+		b.timeOut()
+		b.want(t, true, "fault")
+		b.send(true)
+		b.want(t, false, "hub_lost")
+	})
 	timed(t, "max_on needs the wire to say off before the next on", func(t *testing.T) {
 		b := newBench(Safety[bool]{MaxOn: 10 * time.Second}, "rule/state")
 		for range 10 {
@@ -242,11 +268,15 @@ func TestSafeStateInvariants(t *testing.T) {
 				"timeout": func(*rapid.T) { b.timeOut() },
 				"halt":    func(t *rapid.T) { halted = rapid.Bool().Draw(t, "halted"); b.setHalted(halted) },
 				"orphan":  func(t *rapid.T) { b.setOrphaned(rapid.Bool().Draw(t, "orphaned")) },
+				"cut off": func(t *rapid.T) { b.setCutOff(rapid.Bool().Draw(t, "cut off")) },
 				"wait":    func(t *rapid.T) { time.Sleep(seconds(t)); synctest.Wait() },
 				"": func(t *rapid.T) {
 					b.mu.Lock()
 					defer b.mu.Unlock()
 					away := b.driven[len(b.driven)-1] != config.Safe
+					if b.cutOff && (b.cause == "wire" || b.cause == "action" || b.cause == "hold") {
+						t.Fatalf("it obeys a %s while cut off", b.cause)
+					}
 					if away && (halted || time.Since(lastSafe) >= config.MaxOn) {
 						t.Fatalf("away from safe for %s, halted: %v", time.Since(lastSafe), halted)
 					}
