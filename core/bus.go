@@ -56,7 +56,12 @@ func (c *Core) startServer() (err error) {
 
 // enterServer uses a server that the owner runs. Its users are the owner's too, so none is issued or withdrawn.
 func (c *Core) enterServer(ctx context.Context) error {
-	guests, err := c.config.NATS.Enter(ctx, func(password string) (string, error) { return secret.Parse(password).Fill(c.secrets.Lookup) })
+	guests, err := c.config.NATS.Enter(ctx, func(password string) (string, error) {
+		if text := secret.Parse(password); text != nil {
+			return text.Fill(c.secrets.Lookup)
+		}
+		return password, nil
+	})
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 }
 
 func buildAndRun(m *testing.M) (err error) {
+	if config := os.Getenv(natsConfigVar); config != "" {
+		return serveNATS(config)
+	}
 	if err := flag.Set("test.parallel", parallel); err != nil {
 		return err
 	}

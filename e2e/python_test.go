@@ -20,16 +20,24 @@ func TestPythonWithOldestDependencies(t *testing.T) {
 	runPython(t, "oldest", testscript.Params{Files: []string{"python/payloads.txtar", "python/cut_off.txtar"}})
 }
 
+// pythonEnv returns the folder of an environment that e2e/pip.sh has made.
+func pythonEnv(t *testing.T, name string) string {
+	t.Helper()
+	venv, err := filepath.Abs("../.cache/python/" + name)
+	check(t, err)
+	if _, err := os.Stat(filepath.Join(venv, "requirements.txt")); err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skipf("needs the Python environment that `e2e/pip.sh python/requirements-%s.txt %[1]s` makes", name)
+	}
+	return venv
+}
+
 func runPython(t *testing.T, environment string, scripts testscript.Params) {
 	t.Parallel()
 	root, err := filepath.Abs("..")
 	check(t, err)
-	venv := filepath.Join(root, ".cache/python", environment)
-	if _, err := os.Stat(filepath.Join(venv, "requirements.txt")); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skipf("needs the Python environment that `e2e/pip.sh python/requirements-%s.txt %[1]s` makes", environment)
-	}
+	venv := pythonEnv(t, environment)
 	scripts.Cmds = commands
 	scripts.Setup = func(env *testscript.Env) error {
 		w := newWorld(env.T(), env.WorkDir)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -51,6 +52,8 @@ func (e External) Enter(ctx context.Context, fill func(string) (string, error)) 
 	defer core.Close()
 	wires := []*pb.Wire{{Node: "check", Output: "check"}}
 	node, owner := core.NodeRights(&pb.Setup{Id: "check", Inputs: wires}), core.OwnerRights()
+	// No wire of a flow on one machine is remote.
+	node.Publish = slices.DeleteFunc(node.Publish, func(subject string) bool { return strings.HasPrefix(subject, core.Injected("check", bus.Any)) })
 	all := slices.Concat(node.Publish, node.Subscribe, owner.Publish, owner.Subscribe, []string{core.Injected(bus.Any, bus.Any)})
 	if err := cmp.Or(core.CheckPayload(), checkRights(ctx, core, bus.Rights{Publish: all, Subscribe: all})); err != nil {
 		return g, fmt.Errorf("--nats: %w", err)

@@ -31,6 +31,7 @@ def test_the_version_is_that_of_the_binary_and_the_package():
     go = (ROOT / "internal/version/version.go").read_text()
     assert f'const Release = "{VERSION.release}"' in go
     assert f"const protocol = {VERSION.protocol}\n" in go
+    assert f"const Revision = {VERSION.revision}\n" in go
     assert f'version = "{VERSION.release}"' in (ROOT / "python/pyproject.toml").read_text()
 
 
