@@ -213,7 +213,7 @@ func open(gate chan struct{}) {
 	}
 }
 
-func isOpen(gate chan struct{}) bool {
+func isOpen(gate <-chan struct{}) bool {
 	select {
 	case <-gate:
 		return true
