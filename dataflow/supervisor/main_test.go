@@ -100,6 +100,10 @@ var testKinds = map[string]*node.Kind{
 			return nil, nil
 		}
 	}),
+	"counter": node.Define("counter", "Takes numbers.", func(d *node.Decl, _ struct{}) node.Opener {
+		node.Input[int](d, "in", "")
+		return nil
+	}),
 	"lamp": node.Define("lamp", "Holds a pin, which cannot be driven while the file PIN.jam is there.", func(d *node.Decl, c lampConfig) node.Opener {
 		driver := node.Actuator(d, c.Safety)
 		d.Claim(c.Pin)

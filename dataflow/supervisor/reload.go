@@ -9,7 +9,6 @@ import (
 
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
-	"agentkit/internal/home"
 )
 
 var errEnding = errors.New("the flow is ending, so it was not reloaded")
@@ -66,33 +65,42 @@ func (s *Supervisor) Reload(ctx context.Context, flow *graph.Flow) (Changes, err
 		return Changes{}, err
 	}
 
+	if !s.retire(p.retired) {
+		return Changes{}, errEnding
+	}
+	changes, err := s.changeOver(p)
+	if err == nil {
+		s.warn(&changes, s.offerLaunches(p.retired))
+	}
+	return changes, err
+}
+
+// retire returns once the members' processes are gone, or with false if the flow is ending.
+// No successor may start before that, since any of them may claim what another held.
+func (s *Supervisor) retire(members []*member) bool {
+	ending := false
 	s.update(func() {
-		if s.ending() {
-			err = errEnding
+		if ending = s.ending(); ending {
 			return
 		}
 		s.reloading = true
-		for _, m := range p.retired {
+		for _, m := range members {
 			if m.remote == nil {
 				m.retiring = true
 				m.recall()
 			}
 		}
 	})
-	if err != nil {
-		return Changes{}, err
-	}
-	// No successor starts before all are gone, since any may claim what another held.
-	s.await(s.stopping, func() bool {
-		return !slices.ContainsFunc(p.retired, func(m *member) bool { return m.remote == nil && !m.idle() })
+	return !ending && s.await(s.stopping, func() bool {
+		return !slices.ContainsFunc(members, func(m *member) bool { return m.remote == nil && !m.idle() })
 	})
+}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.reloading = false; s.stopping.Err() != nil {
-		return Changes{}, errEnding
+func (s *Supervisor) warn(changes *Changes, err error) {
+	if err != nil {
+		s.notes.add(nil, logs.Error, err.Error())
+		changes.Warnings = append(changes.Warnings, err.Error())
 	}
-	return s.changeOver(p), nil
 }
 
 func (s *Supervisor) ending() bool { return s.stopping.Err() != nil || isOpen(s.feeds.closing) }
@@ -156,22 +164,21 @@ func (m *member) servesAs(other *member) bool {
 		m.keptByTimer() == other.keptByTimer()
 }
 
-// changeOver puts a plan into effect, once the retired processes are gone. The lock is held.
-func (s *Supervisor) changeOver(p plan) Changes {
-	changes := Changes{Started: []string{}, Restarted: []string{}, Stopped: []string{}, Kept: []string{}}
-	warn := func(err error) {
-		if err != nil {
-			s.notes.add(nil, logs.Error, err.Error())
-			changes.Warnings = append(changes.Warnings, err.Error())
-		}
+// changeOver puts a plan into effect, once the retired processes are gone.
+func (s *Supervisor) changeOver(p plan) (Changes, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.reloading = false; s.stopping.Err() != nil {
+		return Changes{}, errEnding
 	}
+	changes := Changes{Started: []string{}, Restarted: []string{}, Stopped: []string{}, Kept: []string{}}
 	successors := map[string]*member{}
 	for _, m := range p.fresh {
 		successors[m.node.ID] = m
 	}
 	listed := func(m *member) bool { return m != nil && (m.remote == nil || !s.onBoard()) }
 	for _, m := range p.retired {
-		warn(s.discharge(m, successors[m.node.ID]))
+		s.warn(&changes, s.discharge(m, successors[m.node.ID]))
 		if listed(m) && !listed(successors[m.node.ID]) {
 			s.notes.add(m, logs.Info, "stopped by a reload")
 			changes.Stopped = append(changes.Stopped, m.node.ID)
@@ -182,7 +189,7 @@ func (s *Supervisor) changeOver(p plan) Changes {
 	for _, m := range p.members {
 		renewals[m] = m.renewals
 	}
-	warn(s.adopt(p.flow, p.members))
+	s.warn(&changes, s.adopt(p.flow, p.members))
 	s.reloaded = true
 	s.reconcile()
 	select {
@@ -200,11 +207,11 @@ func (s *Supervisor) changeOver(p plan) Changes {
 			changes.Kept = append(changes.Kept, m.node.ID)
 		}
 	}
-	return changes
+	return changes, nil
 }
 
 // discharge clears up after a retired member, and hands on what its successor, if it has one, must know.
-func (s *Supervisor) discharge(m, successor *member) (err error) {
+func (s *Supervisor) discharge(m, successor *member) error {
 	if m.remote != nil {
 		m.remote.depart()
 		// A board sees a neighbour change whenever a wire between them does, and only the hub knows if it restarts.
@@ -216,11 +223,9 @@ func (s *Supervisor) discharge(m, successor *member) (err error) {
 	if s.config.Withdraw != nil {
 		s.config.Withdraw(m.user())
 	}
-	if m.node.Dynamic {
-		err = home.Remove(s.config.State.DynamicLaunch(m.node.ID))
+	if !m.mayDrive {
+		return nil
 	}
-	if m.mayDrive {
-		s.stranded, err = append(s.stranded, m), errors.Join(err, m.strandedError())
-	}
-	return err
+	s.stranded = append(s.stranded, m)
+	return m.strandedError()
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -202,16 +203,25 @@ func (s *Supervisor) learn(m *member, n NodeFacts) (news bool) {
 	if n.Boot != r.facts.Boot {
 		r.depart()
 	}
-	if m.node.Declared == nil && n.Described != m.described && n.Description != nil && digest(n.Description) == n.Described {
-		// One that cannot be read is not asked for again, and offers nothing.
-		m.description, m.described, news = new(pb.Description), n.Described, true
-		if proto.Unmarshal(n.Description, m.description) != nil {
-			m.description = nil
-		}
+	if !s.onBoard() && m.node.Declared == nil && n.Described != m.described && n.Description != nil && digest(n.Description) == n.Described {
+		m.described, news = n.Described, true
+		s.describe(m, n.Description)
 	}
 	n.Problem, n.Unconfirmed, n.Description = s.remoteText(n.Problem, r.facts.Problem), s.remoteText(n.Unconfirmed, r.facts.Unconfirmed), nil
 	r.facts, m.state, m.problem, m.wasReady, m.hasExited = n, n.State, n.Problem, n.Ready, n.Exited
 	return news
+}
+
+// describe takes a remote program's description. Its board has let it in already, but
+// could not hold its ports against those of the nodes elsewhere.
+func (s *Supervisor) describe(m *member, description []byte) {
+	m.description = new(pb.Description)
+	if err := proto.Unmarshal(description, m.description); err != nil {
+		m.description = nil
+		s.notes.add(m, logs.Error, "its description cannot be read: "+err.Error())
+	} else if problems := s.flow.CheckDeclared(m.node.ID, m.description, s.descriptionOf); problems.Failed() {
+		s.notes.add(m, logs.Error, problems.Error())
+	}
 }
 
 // remoteText makes another machine's text fit to be shown here, unless it is the last one again.

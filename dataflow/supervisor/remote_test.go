@@ -233,6 +233,14 @@ func TestAContactEndsWithItsProcess(t *testing.T) {
 	})
 }
 
+func TestTheHubChecksARemoteProgramsPorts(t *testing.T) {
+	r := newRig(t, `
+		id: sensor, path: ./run, args: source, outputs: [out]`+onPi+`
+		id: sum, kind: counter, inputs: {in: sensor/out}`)
+	r.pair()
+	r.hear(`flow.yml:5: node "sum": input "in"`)
+}
+
 func TestVoidDropsCommandsWithNoHalt(t *testing.T) {
 	r := newRig(t, bothWays)
 	pi := r.start("pi")

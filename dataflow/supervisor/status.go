@@ -187,6 +187,12 @@ func (s *Supervisor) Contact(id string) (Contact, bool) {
 func (s *Supervisor) AwaitFirstStart(ctx context.Context, id string) {
 	s.await(ctx, func() bool {
 		m := s.byID[id]
-		return m == nil || s.visibleState(m) != Starting || m.state == Starting && m.hasExited
+		switch {
+		case m == nil || s.away(m):
+			return true
+		case m.state == Running:
+			return s.visibleState(m) != Starting
+		}
+		return m.hasExited || m.state != Starting && m.state != Exiting
 	})
 }

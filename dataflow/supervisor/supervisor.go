@@ -116,7 +116,7 @@ func Prepare(ctx context.Context, config Config) (_ *Supervisor, err error) {
 			return nil, err
 		}
 	}
-	if err := s.adopt(config.Flow, members); err != nil {
+	if err := errors.Join(s.adopt(config.Flow, members), s.offerLaunches(nil)); err != nil {
 		return nil, err
 	}
 	if s.guardian, err = startGuardian(ctx, s.family, config.State.GuardLock(), s.notes); err != nil {

@@ -80,7 +80,7 @@ func (s *Supervisor) enrol(m *member, receivers []*pb.Receiver) error {
 	if m.node.Dynamic {
 		s.notes.add(m, logs.Info, "waits to be started by hand, with AGENTKIT_NODE="+m.node.ID)
 	}
-	return errors.Join(stdoutErr, logsErr, s.offerLaunch(m))
+	return errors.Join(stdoutErr, logsErr)
 }
 
 // rewire gives new receivers to a node that goes on.
@@ -92,7 +92,7 @@ func (s *Supervisor) rewire(m *member, receivers []*pb.Receiver) (err error) {
 	for _, sender := range m.captors() {
 		err = errors.Join(err, sender.SetReceivers(receivers))
 	}
-	return errors.Join(err, s.offerLaunch(m))
+	return err
 }
 
 // ownReceivers leaves out those that the supervisor serves in the node's stead.
@@ -112,12 +112,28 @@ func (m *member) captors() (senders []*bus.Sender) {
 	return senders
 }
 
-// offerLaunch writes the file from which a dynamic node starts.
-func (s *Supervisor) offerLaunch(m *member) error {
-	if !m.node.Dynamic {
-		return nil
+// offerLaunches writes the files from which dynamic nodes start, and removes those of
+// retired ones. It takes the lock, but not for the disk, which a halt must not wait for.
+func (s *Supervisor) offerLaunches(retired []*member) (err error) {
+	launches := map[string][]byte{}
+	s.mu.Lock()
+	for _, m := range s.members {
+		if m.node.Dynamic && m.remote == nil {
+			launches[m.node.ID] = m.launchLine()
+		}
 	}
-	return home.WriteFile(s.config.State.DynamicLaunch(m.node.ID), m.launchLine())
+	s.mu.Unlock()
+	for _, m := range retired {
+		if m.node.Dynamic && m.remote == nil && launches[m.node.ID] == nil {
+			err = errors.Join(err, home.Remove(s.config.State.DynamicLaunch(m.node.ID)))
+		}
+	}
+	for id, launch := range launches {
+		if trouble := home.WriteFile(s.config.State.DynamicLaunch(id), launch); trouble != nil {
+			err = errors.Join(err, fmt.Errorf("node %q: %w", id, trouble))
+		}
+	}
+	return err
 }
 
 // sender returns the one sender of an output that the supervisor sends, or nil for the output "".
