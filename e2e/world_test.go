@@ -173,16 +173,17 @@ func (w *world) node(id string) (map[string]any, error) {
 	return nil, errors.Join(err, fmt.Errorf("status has no node %q", id))
 }
 
-// processes returns the command line of every live process that has this world's state folder.
+// processes returns the command line of every live process that has this world's state folder, or that of one of its machines.
 func (w *world) processes() map[int]string {
 	found := map[int]string{}
+	ours := func(variable string) bool { return variable == w.env[0] || strings.HasPrefix(variable, w.env[0]+"-") }
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
-		if environ := procFile(pid, "environ"); slices.Contains(strings.Split(environ, "\x00"), w.env[0]) {
+		if environ := procFile(pid, "environ"); slices.ContainsFunc(strings.Split(environ, "\x00"), ours) {
 			found[pid] = strings.ReplaceAll(procFile(pid, "cmdline"), "\x00", " ")
 		}
 	}
