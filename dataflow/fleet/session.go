@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/logs"
 	"agentkit/dataflow/supervisor"
@@ -90,8 +87,11 @@ func (s *session) hear(f frame, fresh bool) {
 	case f.Answer != nil:
 		s.onAnswer(*f.Answer)
 	case f.News != nil && s.note(f.state, fresh):
-		for _, event := range f.Events[:min(len(f.Events), maxEvents)] {
-			s.relay(event)
+		nodes := s.hub.config.Nodes
+		for _, data := range f.Events[:min(len(f.Events), maxEvents)] {
+			if event := believe(data, s.name, nodes.Flow()); event != nil {
+				nodes.Emit(event)
+			}
 		}
 	}
 }
@@ -133,24 +133,6 @@ func (s *session) account() {
 	}
 	if len(owed) != debts || h.ledger.Running[s.name] != before {
 		wake(h.unsaved)
-	}
-}
-
-// relay passes an event on, if a board may say such a thing of that node.
-func (s *session) relay(data []byte) {
-	said, nodes := new(pb.Event), s.hub.config.Nodes
-	if proto.Unmarshal(data, said) != nil {
-		return
-	}
-	node := nodes.Flow().Node(said.GetNode())
-	ofNode := slices.Contains([]string{
-		"node_failed", "node_restarted", "node_finished", "input_timed_out", "input_recovered", "device_lost", "device_recovered",
-	}, said.GetType()) && node != nil && node.Machine == s.name
-	ofMachine := slices.Contains([]string{"halted", "resumed"}, said.GetType()) && said.GetNode() == ""
-	if ofNode || ofMachine {
-		nodes.Emit(&pb.Event{
-			Type: said.GetType(), Node: said.GetNode(), Input: inert(said.GetInput()), Message: inert(said.GetMessage()), Machine: s.name,
-		})
 	}
 }
 

@@ -4,24 +4,12 @@ import (
 	"context"
 	"errors"
 	"net"
-	"slices"
 	"sync"
-	"time"
-
-	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/link"
 	"agentkit/dataflow/supervisor"
-	pb "agentkit/proto/agentkit/v1"
-)
-
-const (
-	// maxEvents bounds the events that wait for the hub.
-	maxEvents = 256
-	// eventLifetime keeps an event from setting off a skill long after the fact.
-	eventLifetime = 10 * time.Second
 )
 
 // Board is the daemon that an [Uplink] works for.
@@ -59,11 +47,6 @@ type Uplink struct {
 	events []queuedEvent
 }
 
-type queuedEvent struct {
-	at   time.Time
-	data []byte
-}
-
 // NewUplink makes one that does nothing until it is run.
 func NewUplink(config UplinkConfig) (*Uplink, error) {
 	u := &Uplink{config: config}
@@ -88,17 +71,6 @@ func (u *Uplink) Run(ctx context.Context) {
 
 // Poke has the board's news sent if they have changed. It never blocks.
 func (u *Uplink) Poke() { u.update(func() {}) }
-
-// Emit passes an event on to the hub, if that is in reach soon. It never blocks.
-func (u *Uplink) Emit(event *pb.Event) {
-	event = proto.CloneOf(event)
-	event.Message = inert(event.GetMessage())
-	if data, err := proto.Marshal(event); err == nil {
-		u.update(func() {
-			u.events = append(u.events[max(0, len(u.events)+1-maxEvents):], queuedEvent{time.Now(), data})
-		})
-	}
-}
 
 func (u *Uplink) update(change func()) {
 	u.mu.Lock()
@@ -197,16 +169,6 @@ func (v *visit) tell(onBeat bool) (state, [2]<-chan struct{}) {
 	}
 	told := state{News: &news, Mark: mark, Facts: v.courier.facts(source, news.Digest, heard.Mark, onBeat), Events: u.takeEvents()}
 	return told, [2]<-chan struct{}{v.courier.changed, relinked}
-}
-
-func (u *Uplink) takeEvents() (events [][]byte) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for _, event := range slices.DeleteFunc(u.events, func(e queuedEvent) bool { return time.Since(e.at) > eventLifetime }) {
-		events = append(events, event.data)
-	}
-	u.events = nil
-	return events
 }
 
 func contains(all, some map[string]string) bool {
