@@ -153,6 +153,8 @@ func playTranscript(term terminal, block string) {
 		switch background, isBackground := strings.CutSuffix(next, " &"); {
 		case isCommand && isBackground && strings.HasPrefix(next, "go run ./examples/"):
 			term.start(background, "\n", 1)
+		case isCommand && isBackground && strings.Contains(next, " --listen "):
+			term.start(background, "the hub listens on", 1)
 		case isCommand && isBackground:
 			term.start(background, " started (", 3)
 		case isCommand && next == `cd "$(mktemp -d)"`:
