@@ -73,7 +73,7 @@ func (b board) Report() (fleet.News, *supervisor.Supervisor) {
 
 func (b board) Check(part *graph.Part) error {
 	if _, err := b.admit(part); err != nil {
-		return errors.New(b.secrets.Mask(err.Error()))
+		return errors.New(b.reason(err))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"agentkit/dataflow/fleet"
@@ -95,8 +96,13 @@ func (d *Daemon) take(part *graph.Part) bool {
 	return true
 }
 
+// reason words an error for the hub, which names the machine itself.
+func (d *Daemon) reason(err error) string {
+	return d.secrets.Mask(strings.ReplaceAll(err.Error(), fmt.Sprintf("machine %q: ", d.spoke.Machine()), ""))
+}
+
 func (d *Daemon) refuse(digest string, cause error) {
-	why, known := d.secrets.Mask(cause.Error()), false
+	why, known := d.reason(cause), false
 	d.update(func() {
 		known = d.news.Problem == why
 		d.news.Refused, d.news.Problem = digest, why

@@ -299,11 +299,13 @@ func (r *run) End(verdict Verdict, reason string) (Verdict, string) {
 	finished := verdict == Pass || verdict == ManualReview && !r.cutShort && r.ctx.Err() == nil
 	r.mu.Unlock()
 
-	if !finished || len(doubts) > 0 {
-		r.makeSafe(changed)
-	}
 	if len(doubts) > 0 {
 		verdict, reason = ManualReview, doubts[0]
+	}
+	if !finished || len(doubts) > 0 {
+		for _, err := range r.makeSafe(changed) {
+			reason += "; " + err.Error()
+		}
 	}
 	g := r.gate
 	reason = g.Secrets.Mask(reason)
@@ -316,21 +318,24 @@ func (r *run) End(verdict Verdict, reason string) (Verdict, string) {
 	return verdict, reason
 }
 
-func (r *run) makeSafe(nodes []string) {
+// makeSafe returns an error for each actuator that did not confirm it.
+func (r *run) makeSafe(nodes []string) []error {
 	ctx, cancel := context.WithTimeout(context.Background(), safeWait)
 	defer cancel()
 	var working sync.WaitGroup
-	for _, node := range nodes {
+	failures := make([]error, len(nodes))
+	for i, node := range nodes {
 		working.Go(func() {
 			began := time.Now()
-			err := r.gate.Actions.MakeSafe(ctx, node)
+			failures[i] = r.gate.Actions.MakeSafe(ctx, node)
 			step := r.newStep("(make safe)", node)
 			step.Start = began
-			_ = r.settle(step, nil, err)
+			_ = r.settle(step, nil, failures[i])
 			r.report(step)
 		})
 	}
 	working.Wait()
+	return slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 }
 
 func (r *run) announce(verdict Verdict, reason string) {
