@@ -190,5 +190,8 @@ func (o *owner) beginStop() {
 func (o *owner) Stop(context.Context) (fleet.Outcome, error) {
 	o.beginStop()
 	outcome, abroad := o.confirmStop()
+	if o.left.Load() {
+		abroad = errors.New("the hub was already ending, so other machines keep their loops; start the flow and stop it again")
+	}
 	return outcome, errors.Join(o.nodes.Unsafe(), abroad)
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"agentkit/core/client"
+	"agentkit/dataflow/supervisor"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -35,6 +38,7 @@ func echoVerb() *cobra.Command {
 		if err := c.Tap(cmd.Context(), args[0], e.print); err != nil {
 			return err
 		}
+		warnIfUnreachable(cmd.Context(), c, args[0])
 		select {
 		case <-e.done:
 		case <-c.Ended():
@@ -48,6 +52,17 @@ func echoVerb() *cobra.Command {
 	})
 	verb.Flags().UintVarP(&count, "count", "n", 0, "exit after `N` messages")
 	return verb
+}
+
+// warnIfUnreachable explains a silence that is the link's and not the node's.
+func warnIfUnreachable(ctx context.Context, c *client.Client, output string) {
+	id, _, _ := strings.Cut(output, "/")
+	status, _ := c.Status(ctx) // it is only for a hint
+	for _, node := range status.Nodes {
+		if node.ID == id && node.State == supervisor.Unreachable {
+			fmt.Fprintf(os.Stderr, "agentkit: node %q is on machine %q, which is unreachable; waiting for it\n", id, node.Machine)
+		}
+	}
 }
 
 type echoer struct {

@@ -8,6 +8,7 @@ import (
 
 	"agentkit/core"
 	"agentkit/core/client"
+	"agentkit/dataflow/fleet"
 	"agentkit/internal/home"
 )
 
@@ -31,7 +32,7 @@ A halt that was given on another machine stands until --machine names it, or res
 				return err
 			}
 			if len(running) == 0 {
-				err = errors.Join(core.Latch{Home: state}.Clear(),
+				err = errors.Join(core.Latch{Home: state}.Clear(), fleet.LiftStoredHalt(state),
 					forEach(idle, func(flow home.Flow) error { return core.Latch{Home: state, Flow: &flow}.Clear() }))
 				said := haltReport{text: nothingRuns(cmd) + "; the next start will not be halted"}
 				return said.print(cmd, err)

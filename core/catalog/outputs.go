@@ -54,7 +54,9 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 			continue
 		}
 		c.nodes.AwaitFirstStart(ctx, receiver.GetNode())
-		if contact, _ := c.nodes.Contact(receiver.GetNode()); contact.Beacon != nil {
+		if contact, _ := c.nodes.Contact(receiver.GetNode()); contact.State == supervisor.Unreachable {
+			return notRunning(receiver.GetNode(), contact)
+		} else if contact.Beacon != nil {
 			beacons = append(beacons, contact.Beacon)
 		}
 	}

@@ -25,6 +25,12 @@ func (b board) Obey(orders fleet.Orders, fresh bool) {
 		if before == nil || before.Run != orders.Run || before.Digest != orders.Digest || before.Stopping != orders.Stopping {
 			b.abandon()
 			wake(b.steering)
+			if nodes := b.current.live(); orders.Stopping && nodes != nil {
+				// Actuators do not wait for steer, which may be in a reload.
+				b.standing.Stopped = true
+				nodes.Note(logs.Info, "the hub stops the flow")
+				nodes.Stop()
+			}
 		} else if !maps.Equal(before.MakeSafe, orders.MakeSafe) {
 			wake(b.steering)
 		}

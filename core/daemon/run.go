@@ -26,14 +26,21 @@ type run struct {
 
 // live returns the supervisor of a run that has not ended. The run may be nil.
 func (r *run) live() *supervisor.Supervisor {
-	if r == nil {
+	if r == nil || isClosed(r.nodes.Ended()) {
 		return nil
 	}
+	return r.nodes
+}
+
+// goesOn reports whether a run has not even begun to stop. The run may be nil.
+func (r *run) goesOn() bool { return r != nil && !isClosed(r.nodes.Stopping()) }
+
+func isClosed(c <-chan struct{}) bool {
 	select {
-	case <-r.nodes.Ended():
-		return nil
+	case <-c:
+		return true
 	default:
-		return r.nodes
+		return false
 	}
 }
 

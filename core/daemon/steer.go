@@ -34,8 +34,12 @@ func (d *Daemon) steer() {
 // follow brings what runs into line with the orders or, with no hub, with what is stored.
 func (d *Daemon) follow() {
 	d.mu.Lock()
-	orders, news, stopped, running := d.orders, d.news, d.standing.Stopped, d.current.live() != nil
+	orders, news, stopped, running := d.orders, d.news, d.standing.Stopped, d.current.goesOn()
 	d.mu.Unlock()
+	if !running && d.current != nil {
+		_ = d.saveStanding() // before the wait; stopFlow reports both errors
+		_ = d.current.end()
+	}
 	switch {
 	case d.alive.Err() != nil:
 	case orders != nil && orders.Stopping:
@@ -140,27 +144,22 @@ func (d *Daemon) changeTo(next fleet.Assignment, flow *graph.Flow) (err error) {
 
 // enter joins a run of the hub, which gives the nodes that have ended another start.
 func (d *Daemon) enter(run string) {
-	d.mu.Lock()
-	known := d.news.Run == run && d.news.Refused == ""
-	d.mu.Unlock()
-	if known {
-		return
-	}
 	d.update(func() {
+		if !d.current.goesOn() {
+			return // a stop has overtaken this
+		}
 		if d.news.Run != run {
 			d.current.nodes.Revive()
 		}
 		d.news.Run, d.news.Refused, d.news.Problem = run, "", ""
 		d.standing.Stopped, d.news.Stopped, d.news.StopError = false, "", ""
+		wake(d.settling)
 	})
-	wake(d.settling)
 }
 
 // stopFlow carries out the hub's stop, which lasts until it starts a flow again.
 func (d *Daemon) stopFlow(run string) {
-	nodes := d.nodes()
-	if nodes != nil {
-		nodes.Note(logs.Info, "the hub stops the flow")
+	if nodes := d.nodes(); nodes != nil {
 		nodes.Stop()
 	}
 	d.update(func() { d.standing.Stopped = true })

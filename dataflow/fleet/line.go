@@ -104,8 +104,8 @@ func (l *line) read(ctx context.Context, p party) error {
 		if fresh {
 			contact = time.Now()
 		}
-		l.heard.Store(int64(f.Clock))
 		p.hear(f, fresh)
+		l.heard.Store(int64(f.Clock))
 		l.poke()
 	}
 }

@@ -103,10 +103,8 @@ func (s *session) note(heard state, fresh bool) bool {
 	defer h.mu.Unlock()
 	defer h.announce()
 	if !s.greeted {
-		s.greeted, m.news.Simulated = true, news.Simulated
-		if !h.config.Simulated || news.Simulated {
-			m.refusal = ""
-		} else if m.refusal == "" {
+		s.greeted, m.news.Simulated, m.refusal = true, news.Simulated, ""
+		if h.config.Simulated && !news.Simulated {
 			m.refusal = realHardware
 		}
 	}

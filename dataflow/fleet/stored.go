@@ -80,6 +80,16 @@ func LoadStanding(state home.Home) (Standing, error) {
 // Save replaces the stored standing.
 func (s Standing) Save(state home.Home) error { return save(standingFile(state), s) }
 
+// LiftStoredHalt ends the hub's halt on a machine whose daemon is not running, and so has no hub in reach.
+func LiftStoredHalt(state home.Home) error {
+	standing, _ := LoadStanding(state) // one that cannot be read is a halt
+	if !standing.Halted || state.DaemonLock().Held() {
+		return nil
+	}
+	standing.Halted = false
+	return standing.Save(state)
+}
+
 // Assignment is the part that a board has accepted, and the terms on which it did.
 type Assignment struct {
 	Part      *graph.Part `json:"part"`
