@@ -30,7 +30,9 @@ const finallyWait = 3 * time.Second
 // Config says what to run.
 type Config struct {
 	Flow *graph.Flow
-	Home home.Home
+	// Reread loads the flow's file again, for a reload. Without it there is none.
+	Reread func(file string) (*graph.Flow, graph.Problems)
+	Home   home.Home
 	// Sim swaps every hardware driver for the simulated board.
 	Sim bool
 	// NATS, if not nil, takes the place of the embedded server.
@@ -71,7 +73,7 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 		return nil, err
 	}
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
-	c.owner = &owner{kinds: kindsOf(config.Flow), latch: Latch{Home: config.Home, Flow: &c.state}}
+	c.owner = &owner{reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
 	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner} {
 		if err := start(ctx); err != nil {
 			c.release()
@@ -102,7 +104,7 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 	if c.owner.nodes, err = supervisor.Prepare(ctx, supervision); err != nil {
 		return err
 	}
-	c.owner.catalog, err = catalog.New(flow, c.owner.nodes, c.conn)
+	c.owner.catalog, err = catalog.New(c.owner.nodes, c.conn)
 	return err
 }
 

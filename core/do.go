@@ -85,8 +85,9 @@ func verdictOf(finding skill.Finding, judged bool, err error) (gate.Verdict, str
 
 func (o *owner) plannerAction(id string) (string, error) {
 	var ids []string
-	for _, each := range slices.Sorted(maps.Keys(o.kinds)) {
-		if o.kinds[each] == PlannerKind && cmp.Or(id, each) == each {
+	kinds := kindsOf(o.nodes.Flow())
+	for _, each := range slices.Sorted(maps.Keys(kinds)) {
+		if kinds[each] == PlannerKind && cmp.Or(id, each) == each {
 			ids = append(ids, each)
 		}
 	}

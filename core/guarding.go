@@ -8,6 +8,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/journal"
 	"agentkit/dataflow/bus"
+	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/internal/desktop"
 	pb "agentkit/proto/agentkit/v1"
@@ -29,8 +30,8 @@ func (c *Core) startGate(ctx context.Context) error {
 		nodes.Note(logs.Warn, fmt.Sprintf("runs cut short by a crash: %d; they are not repeated, so see `agentkit runs`", crashed))
 	}
 	guard := gate.New(gate.Config{
-		Flow: flow.Name, Policy: flow.Policy, Actions: c.owner.catalog, Journal: records, Secrets: c.secrets,
-		Emit: nodes.Emit, Log: nodes.Note, Alert: c.alert,
+		Flow: flow.Name, Policy: func() graph.Policy { return nodes.Flow().Policy }, Actions: c.owner.catalog, Journal: records,
+		Secrets: c.secrets, Emit: nodes.Emit, Log: nodes.Note, Alert: c.alert,
 	})
 	c.owner.gate = guard
 	c.owner.catalog.Register(gate.Ask())
@@ -67,8 +68,8 @@ func (c *Core) alert(a gate.Approval) {
 }
 
 func (c *Core) prune(records *journal.Journal) {
-	keep := journal.Retention(c.config.Flow.Journal)
 	for tick := time.Tick(pruneInterval); ; {
+		keep := journal.Retention(c.owner.nodes.Flow().Journal)
 		if err := records.Prune(c.background, c.config.Flow.Name, keep); err != nil && c.background.Err() == nil {
 			c.owner.nodes.Note(logs.Warn, "old runs were not removed: "+err.Error())
 		}

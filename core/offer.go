@@ -42,7 +42,7 @@ func (o *owner) catalogAction() catalog.Builtin {
 				offered.Skills = append(offered.Skills, offeredSkill{s.ID, s.Name, s.Description, s.Trigger.Keywords, inputs})
 			}
 		}
-		granted := o.gate.Policy.Secrets
+		granted := o.gate.Policy().Secrets
 		for _, name := range slices.Sorted(maps.Keys(granted)) {
 			offered.Secrets = append(offered.Secrets, offeredSecret{name, granted[name]})
 		}

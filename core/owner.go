@@ -27,13 +27,13 @@ const (
 
 // owner is the [client.API] with the rights of the flow's owner.
 type owner struct {
-	kinds   map[string]string
-	nodes   *supervisor.Supervisor
-	catalog *catalog.Catalog
-	gate    *gate.Gate
-	engine  *skill.Engine
-	library *library.Library
-	latch   Latch
+	nodes    *supervisor.Supervisor
+	catalog  *catalog.Catalog
+	gate     *gate.Gate
+	engine   *skill.Engine
+	library  *library.Library
+	latch    Latch
+	reloader *reloader
 	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
 	hub  *fleet.Hub
 	left atomic.Bool

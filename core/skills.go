@@ -68,7 +68,7 @@ func kindsOf(flow *graph.Flow) map[string]string {
 }
 
 func (o *owner) known() skill.Known {
-	return skill.Known{Actions: o.catalog.Actions(), Unchecked: o.catalog.Undeclared(), Outputs: o.catalog.Outputs(), Kinds: o.kinds}
+	return skill.Known{Actions: o.catalog.Actions(), Unchecked: o.catalog.Undeclared(), Outputs: o.catalog.Outputs(), Kinds: kindsOf(o.nodes.Flow())}
 }
 
 func (o *owner) Offered(context.Context) (skill.Known, error) { return o.known(), nil }

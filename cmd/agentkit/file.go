@@ -36,9 +36,16 @@ func loadFlow(file string, needed ...string) (*graph.Flow, error) {
 	return loadFlowFor(false, file, needed...)
 }
 
+// readerFor returns what reads a file for this machine, or for the simulated board.
+func readerFor(sim bool, needed ...string) func(file string) (*graph.Flow, graph.Problems) {
+	return func(file string) (*graph.Flow, graph.Problems) {
+		return graph.LoadWith(nodes.Overlap(sim), file, builtInKinds(), needed...)
+	}
+}
+
 // loadFlowFor is loadFlow for this machine, or for the simulated board.
 func loadFlowFor(sim bool, file string, needed ...string) (*graph.Flow, error) {
-	flow, problems := graph.LoadWith(nodes.Overlap(sim), file, builtInKinds(), needed...)
+	flow, problems := readerFor(sim, needed...)(file)
 	if problems.Failed() {
 		return nil, problems
 	}

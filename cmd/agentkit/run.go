@@ -49,7 +49,7 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), onBoard(sim, state))
 		prompts := newPrompter()
 		config := core.Config{
-			Flow: flow, Home: state, Sim: sim, NATS: server, Listen: listen, Triggers: true,
+			Flow: flow, Reread: readerFor(sim), Home: state, Sim: sim, NATS: server, Listen: listen, Triggers: true,
 			Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add,
 		}
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {

@@ -24,7 +24,7 @@ func safeVerb() *cobra.Command {
 		Short: "Drive a flow's actuators to their safe values, with nothing running",
 		Long: `Drive a flow's actuators to their safe values, with nothing running.
 
-Without FILE, a machine that has run a daemon uses its stored part of the flow.`,
+It acts only on this machine. Without FILE, one that has run a daemon uses its stored part of the flow.`,
 	}, func(cmd *cobra.Command, file string) error {
 		flow, problems, err := salvage(cmd, file, sim)
 		if err != nil {
@@ -46,6 +46,10 @@ Without FILE, a machine that has run a daemon uses its stored part of the flow.`
 			simDir = state.Sim()
 		}
 
+		if sim && flow.Here == graph.Local && flow.SimulatedHere(simDir) {
+			flow = flow.OnOneMachine()
+		}
+
 		results, text, failures := supervisor.MakeSafe(cmd.Context(), flow, simDir, secret.Open(state.Secrets())), "", error(nil)
 		for _, result := range results {
 			if result.Safe {
@@ -56,13 +60,19 @@ Without FILE, a machine that has run a daemon uses its stored part of the flow.`
 			}
 		}
 		if len(results) == 0 {
-			text = "the flow has no actuator that can be started from here"
+			text = "the flow has no actuator that can be started from here\n"
+		}
+		result := map[string]any{"nodes": results}
+		if others := flow.Machines(); flow.Here == graph.Local && len(others) > 0 {
+			result["other_machines"] = others
+			text += fmt.Sprintf("nothing was done on %s: run `agentkit safe` there\n", fleet.Mention(others))
 		}
 		if problems.Failed() {
 			fmt.Fprintln(os.Stderr, problems)
 			failures = errors.Join(failures, badInput(errors.New("the file has mistakes, so only the nodes listed were tried")))
 		}
-		return errors.Join(report(cmd, map[string]any{"ok": failures == nil, "nodes": results}, text), failures)
+		result["ok"] = failures == nil
+		return errors.Join(report(cmd, result, text), failures)
 	})
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
 	return verb

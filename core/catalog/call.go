@@ -47,6 +47,8 @@ func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.R
 	switch changes := d.Risk != pb.Risk_RISK_READ; {
 	case changes && (contact.Halted || contact.Epoch != d.Epoch):
 		return nil, nil, Errorf(Denied, "the flow was halted while the call waited")
+	case c.replaced(action):
+		return nil, nil, Errorf(Transient, "a reload changed node %q while the call waited, so it was not sent", action.Node)
 	case contact.State != supervisor.Running:
 		return nil, nil, notRunning(action.Node, contact)
 	case ctx.Err() != nil:

@@ -51,7 +51,6 @@ type Catalog struct {
 	// MakeSafeLater, which is set before any call, takes over [Catalog.MakeSafe] for a node on another machine that does not answer.
 	MakeSafeLater func(machine, node string)
 
-	flow     *graph.Flow
 	nodes    *supervisor.Supervisor
 	conn     *bus.Conn
 	builtins []Builtin
@@ -62,8 +61,8 @@ type Catalog struct {
 }
 
 // New starts listening for results. The connection has the rights of the core.
-func New(flow *graph.Flow, nodes *supervisor.Supervisor, conn *bus.Conn) (*Catalog, error) {
-	c := &Catalog{flow: flow, nodes: nodes, conn: conn, waiting: map[callKey]chan *pb.ActionResult{}}
+func New(nodes *supervisor.Supervisor, conn *bus.Conn) (*Catalog, error) {
+	c := &Catalog{nodes: nodes, conn: conn, waiting: map[callKey]chan *pb.ActionResult{}}
 	return c, bus.Listen(conn, conn.Result(bus.Any), c.onResult)
 }
 
@@ -71,7 +70,7 @@ func New(flow *graph.Flow, nodes *supervisor.Supervisor, conn *bus.Conn) (*Catal
 func (c *Catalog) Register(builtins ...Builtin) { c.builtins = append(c.builtins, builtins...) }
 
 func (c *Catalog) listing() listing {
-	return listing{flow: c.flow, builtins: c.builtins, describe: func(node *graph.Node) *pb.Description {
+	return listing{flow: c.nodes.Flow(), builtins: c.builtins, describe: func(node *graph.Node) *pb.Description {
 		contact, _ := c.nodes.Contact(node.ID)
 		return contact.Description
 	}}

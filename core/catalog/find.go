@@ -19,7 +19,9 @@ type Found struct {
 	Params   *schema.Schema
 	// Actuator and Exclusive are what its node declared.
 	Actuator, Exclusive bool
-	serve               func(ctx context.Context, params string) (json.RawMessage, error)
+	// entry is the node as the file had it then.
+	entry *graph.Node
+	serve func(ctx context.Context, params string) (json.RawMessage, error)
 }
 
 // Find waits for a node that is starting for the first time, since only then are
@@ -27,8 +29,9 @@ type Found struct {
 func (c *Catalog) Find(ctx context.Context, name string) (Found, error) {
 	id, short, _ := strings.Cut(name, ".")
 	c.nodes.AwaitFirstStart(ctx, id)
+	entry := c.nodes.Flow().Node(id)
 	contact, known := c.nodes.Contact(id)
-	found := Found{Node: id, Actuator: contact.Description.GetActuator(), Exclusive: contact.Description.GetExclusive()}
+	found := Found{Node: id, entry: entry, Actuator: contact.Description.GetActuator(), Exclusive: contact.Description.GetExclusive()}
 	for _, action := range contact.Description.GetActions() {
 		if action.GetName() == short {
 			found.Declared = action
@@ -50,6 +53,13 @@ func (c *Catalog) Find(ctx context.Context, name string) (Found, error) {
 		names = append(names, action.Name)
 	}
 	return Found{}, Errorf(Invalid, "there is no action %q%s", name, suggest.Hint(name, names))
+}
+
+// replaced reports whether a reload has removed or changed the action's node since it was found.
+// What was checked and approved for the one node does not hold for the other.
+func (c *Catalog) replaced(action Found) bool {
+	now := c.nodes.Flow().Node(action.Node)
+	return now != action.entry && (now == nil || action.entry == nil || !now.Same(action.entry))
 }
 
 func (c *Catalog) parseParams(found *Found) (err error) {

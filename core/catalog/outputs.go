@@ -19,7 +19,7 @@ func (c *Catalog) CheckOutput(name string) error {
 		return nil
 	}
 	id, port, _ := strings.Cut(name, "/")
-	if node := c.flow.Node(id); node != nil {
+	if node := c.nodes.Flow().Node(id); node != nil {
 		for _, wire := range node.Setup.GetInputs() {
 			if wire.GetInput() == port && wire.GetTimer() == nil {
 				return Errorf(Invalid, "%s is an input; use the output that feeds it, %s/%s", name, wire.GetNode(), wire.GetOutput())
@@ -49,7 +49,7 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 	id, output, _ := strings.Cut(name, "/")
 	epoch := c.nodes.Epoch()
 	var beacons []*pb.Beacon
-	for _, receiver := range c.flow.Receivers(id) {
+	for _, receiver := range c.nodes.Flow().Receivers(id) {
 		if receiver.GetOutput() != output {
 			continue
 		}

@@ -51,6 +51,8 @@ type API interface {
 	Approvals(context.Context) ([]gate.Approval, error)
 	Decide(context.Context, gate.Decision) error
 	Publish(context.Context, Publication) error
+	// Reload applies the flow's edited file. After an error nothing has changed.
+	Reload(context.Context) (Reloaded, error)
 	// ResumeMachine lifts the halt that was given on another machine, and not the flow's.
 	ResumeMachine(ctx context.Context, name string) error
 }

@@ -187,6 +187,8 @@ func exchange[R any](ctx context.Context, c *Client, method string, body any, pr
 	switch {
 	case !ok:
 		return result, catalog.Errorf(catalog.Unknown, "%v", context.Cause(ctx))
+	case a.Error != nil && string(a.Body) == "null":
+		return result, a.Error // a raw result would keep the word
 	case a.Error != nil:
 		_ = json.Unmarshal(a.Body, &result) // most errors come with no body
 		return result, a.Error

@@ -159,6 +159,8 @@ func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(ga
 		return with(q, func(name string) (any, error) { return nil, s.api.Revoke(ctx, name) })
 	case methodDeploy:
 		return with(q, func(d Deployment) (any, error) { return s.api.Deploy(ctx, d) })
+	case methodReload:
+		return s.api.Reload(ctx)
 	case methodLift:
 		return with(q, func(name string) (any, error) { return nil, s.api.ResumeMachine(ctx, name) })
 	}

@@ -81,7 +81,7 @@ func (d *Daemon) launch(flow *graph.Flow) (err error) {
 	if r.nodes, err = supervisor.Prepare(d.alive, config); err != nil {
 		return err
 	}
-	if r.catalog, err = catalog.New(flow, r.nodes, conn); err != nil {
+	if r.catalog, err = catalog.New(r.nodes, conn); err != nil {
 		return err
 	}
 	stopServing, err := core.ServeOwner(d.alive, state, conn, users.issue("owner", conn.OwnerRights()), owner{d})

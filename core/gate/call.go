@@ -173,6 +173,10 @@ func (c *call) deliver(ctx context.Context) (json.RawMessage, *pb.Escalation, er
 			return nil, nil, err
 		}
 	}
+	// A reload may have come while the call waited for its approval or its node.
+	if c.ruling(ctx) == denied {
+		return nil, nil, c.forbidden()
+	}
 	if c.hasSecrets {
 		filled, err := g.Secrets.Fill(c.Params)
 		if err != nil {

@@ -27,8 +27,9 @@ type Actions interface {
 
 // Config is what a Gate works with. Its functions must not block.
 type Config struct {
-	Flow    string
-	Policy  graph.Policy
+	Flow string
+	// Policy returns the policy in force, which a reload may replace at any time.
+	Policy  func() graph.Policy
 	Actions Actions
 	Journal *journal.Journal
 	Secrets *secret.Store

@@ -38,7 +38,7 @@ func newRig(t *testing.T, policy graph.Policy) *rig {
 	records := journal.New(r.dir)
 	t.Cleanup(func() { <-r.Close(); _ = records.Close() })
 	r.Gate = gate.New(gate.Config{
-		Flow: "test", Policy: policy, Actions: nodes{r}, Journal: records, Secrets: secret.Open(filepath.Join(t.TempDir(), "secrets")),
+		Flow: "test", Policy: func() graph.Policy { return policy }, Actions: nodes{r}, Journal: records, Secrets: secret.Open(filepath.Join(t.TempDir(), "secrets")),
 		Emit: func(*pb.Event) {}, Log: func(string, string) {}, Alert: func(a gate.Approval) { r.waiting <- a },
 	})
 	return r

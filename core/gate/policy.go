@@ -41,6 +41,18 @@ func judge(policy graph.Policy, chain []graph.Rule, risk pb.Risk, trusted bool) 
 	return asked
 }
 
+func (c *call) ruling(ctx context.Context) ruling {
+	var chain []graph.Rule
+	for within := scopeOf(ctx); within != nil; within = within.outer {
+		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name})
+	}
+	return judge(c.run.gate.Policy(), chain, c.delivery.Risk, c.caller.Trusted)
+}
+
+func (c *call) forbidden() error {
+	return catalog.Errorf(catalog.Denied, "policy.deny forbids %s", c.Action)
+}
+
 // decide returns nil if the call may go ahead, having asked the owner if need be.
 func (c *call) decide(ctx context.Context) error {
 	r, risk := c.run, c.delivery.Risk
@@ -55,14 +67,10 @@ func (c *call) decide(ctx context.Context) error {
 	}
 	r.mu.Unlock()
 
-	var chain []graph.Rule
-	for within := scopeOf(ctx); within != nil; within = within.outer {
-		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name})
-	}
-	word := judge(r.gate.Policy, chain, risk, c.caller.Trusted)
+	word := c.ruling(ctx)
 	switch {
 	case word == denied:
-		return catalog.Errorf(catalog.Denied, "policy.deny forbids %s", c.Action)
+		return c.forbidden()
 	case c.ReadOnly && c.changes():
 		return catalog.Errorf(catalog.Denied, "%s changes something, and only a read may stand here", c.Action)
 	case halted && c.changes():

@@ -17,7 +17,7 @@ func (c *call) confineSecrets() error {
 	others := maps.Clone(params)
 	delete(others, c.action.Declared.GetSecretParam())
 	for i, name := range names {
-		sites := c.run.gate.Policy.SitesFor(name)
+		sites := c.run.gate.Policy().SitesFor(name)
 		switch {
 		case len(sites) == 0:
 			return catalog.Errorf(catalog.Denied, "%s may not use the secret %s; the owner can grant it for a site or an app under policy.secrets", c.caller.Name, name)

@@ -4,6 +4,8 @@ package library
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -90,6 +92,27 @@ func (l *Library) reload() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.refresh()
+}
+
+// Recheck holds the skills in use to a flow that has changed. It takes those that no longer
+// fit out of use, as a start would not load them, and returns why.
+func (l *Library) Recheck() (dropped []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known := l.folder.known()
+	for _, f := range l.folder.files {
+		content, err := read(f.path)
+		if err != nil || f.broken != "" || sha256.Sum256(content) != f.sum {
+			continue // the scan sees to an edit
+		}
+		var problems skill.Problems
+		if f.good, problems = skill.Parse(f.path, content, known); f.good == nil {
+			f.inUse, f.broken = false, problems.Error()
+			dropped = append(dropped, fmt.Sprintf("skill %q is out of use: %v", f.id, problems))
+		}
+	}
+	l.refresh()
+	return dropped
 }
 
 // refresh brings the skills and their triggers up to date. The caller holds mu.

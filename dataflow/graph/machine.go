@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,6 +63,14 @@ func (f *Flow) SimDir(n *Node, board string) string {
 		return board
 	}
 	return filepath.Join(board, "machines", n.Machine)
+}
+
+// SimulatedHere reports whether a flow [Flow.OnOneMachine] has left the simulated board of a remote node on this machine.
+func (f *Flow) SimulatedHere(board string) bool {
+	return slices.ContainsFunc(f.Nodes, func(n *Node) bool {
+		_, err := os.Stat(f.SimDir(n, board))
+		return n.Remote && err == nil
+	})
 }
 
 func (l *loader) readMachine(d *draft) {
