@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -73,6 +74,14 @@ func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board)
 	}
 	defer context.AfterFunc(insisted, running.Kill)()
 	fmt.Fprintf(os.Stderr, "daemon: running as machine %q%s; Ctrl-C stops it\n", running.Spoke().Machine(), onBoard(config.Sim, config.Home))
+	// A new binary's trial has a limit of its own, and systemd must not take it for a hang or a stop.
+	var onTrial atomic.Bool
+	defer attendSystemd(running.API(), func(ctx context.Context) error {
+		if onTrial.Load() {
+			return nil
+		}
+		return running.Alive(ctx)
+	})()
 	stopDeploys := attendDeploys(deploys, running)
 	select {
 	case <-ctx.Done():
@@ -81,6 +90,7 @@ func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board)
 	running.Stop()
 	stopDeploys()
 	if err = running.Wait(); deploys.Staged() {
+		onTrial.Store(true)
 		err = deploys.Finish(ctx, err)
 	}
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"agentkit/core/client"
 	"agentkit/dataflow/fleet"
 	"agentkit/internal/home"
-	"agentkit/internal/suggest"
 )
 
 // haltConnectWait is short, because a halt that cannot connect has more to do.
@@ -28,31 +26,37 @@ func haltVerb() *cobra.Command {
 		Short: "Drive every actuator to its safe value, and keep it there until resume",
 		Long: `Drive every actuator to its safe value, and keep it there until resume.
 
-Without --flow, every flow is halted: those that run, and those started later.
+Without --flow, every flow is halted: those that run, those started later, and the service's.
 Sensors and reads go on. The halt outlasts a restart.
 On a hub it reaches every machine, and names any that it could not. On any
 other machine it halts that one alone.
 It does not replace a hardware emergency stop.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, running, idle, err := haltTargets(cmd)
+			t, err := haltTargets(cmd)
 			if err != nil {
 				return err
 			}
-			said := haltReport{halted: true, flows: running, text: "halted; `agentkit resume` lifts it"}
-			latch := core.Latch{Home: state}
-			if len(running) == 0 {
+			said := haltReport{halted: true, flows: t.running, text: "halted; `agentkit resume` lifts it"}
+			if len(t.running) == 0 {
 				said.text = nothingRuns(cmd) + ", so the next start will be halted; `agentkit safe FILE` drives the safe values now"
-				if flowName(cmd) != "" {
-					latch.Flow = &idle[0]
+			}
+			err = forEach(t.running, func(flow home.Flow) error { return halt(cmd.Context(), flow, &said) })
+			if flowName(cmd) != "" {
+				err = errors.Join(err, forEach(t.idle, func(flow home.Flow) error { return latchOf(flow).Set() }))
+			}
+			for _, state := range t.homes {
+				if flowName(cmd) == "" {
+					// The same hardware may next be driven under another flow's name.
+					err = errors.Join(err, core.Latch{Home: state}.Set())
 				}
+				err = errors.Join(err, said.addUntended(state, flowName(cmd)))
 			}
-			err = forEach(running, func(flow home.Flow) error { return halt(cmd.Context(), state, flow, &said) })
-			if len(running) == 0 || flowName(cmd) == "" {
-				// The same hardware may next be driven under another flow's name.
-				err = errors.Join(err, latch.Set())
+			if t.barred != nil {
+				err = errors.Join(err, fmt.Errorf("only your own flows are halted: %w", t.barred))
 			}
-			return said.print(cmd, errors.Join(err, said.addUntended(state, flowName(cmd))))
+			warnOfService(t)
+			return said.print(cmd, err)
 		},
 	})
 }
@@ -65,7 +69,7 @@ func nothingRuns(cmd *cobra.Command) string {
 	return "nothing is running"
 }
 
-func halt(ctx context.Context, state home.Home, flow home.Flow, said *haltReport) error {
+func halt(ctx context.Context, flow home.Flow, said *haltReport) error {
 	reached := false
 	err := withClient(ctx, flow, haltConnectWait, func(c *client.Client) error {
 		reached = true
@@ -77,7 +81,7 @@ func halt(ctx context.Context, state home.Home, flow home.Flow, said *haltReport
 		return nil
 	}
 	// The flow may be frozen, building or ending. It looks at the latch when it can.
-	saveErr := core.Latch{Home: state, Flow: &flow}.Set()
+	saveErr := latchOf(flow).Set()
 	if reached {
 		return err
 	}
@@ -88,30 +92,7 @@ func halt(ctx context.Context, state home.Home, flow home.Flow, said *haltReport
 	return fmt.Errorf("%w; the halt is saved, and takes hold as soon as the flow runs on", err)
 }
 
-// haltTargets returns the flows that --flow names, or all of them.
-func haltTargets(cmd *cobra.Command) (state home.Home, running, idle []home.Flow, err error) {
-	if state, err = home.Find(); err != nil {
-		return "", nil, nil, err
-	}
-	flows, err := state.Flows()
-	if err != nil {
-		return "", nil, nil, err
-	}
-	name := flowName(cmd)
-	if names := home.Names(flows); name != "" && !slices.Contains(names, name) {
-		return "", nil, nil, badInput(fmt.Errorf("no flow named %q has run here%s", name, suggest.Hint(name, names)))
-	}
-	for _, flow := range flows {
-		switch {
-		case name != "" && flow.Name != name:
-		case flow.Running():
-			running = append(running, flow)
-		default:
-			idle = append(idle, flow)
-		}
-	}
-	return state, running, idle, nil
-}
+func latchOf(flow home.Flow) core.Latch { return core.Latch{Home: flow.Home(), Flow: &flow} }
 
 // forEach works on all flows at once, so that one that is stuck does not delay another.
 func forEach(flows []home.Flow, work func(home.Flow) error) error {

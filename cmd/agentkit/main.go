@@ -48,7 +48,7 @@ func run() int {
 		title string
 		verbs []*cobra.Command
 	}{
-		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
+		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), serviceVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
 		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
 		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,30 +28,47 @@ A halt that was given on another machine stands until --machine names it, or res
 			if cmd.Flags().Changed("machine") {
 				return resumeMachine(cmd, machine)
 			}
-			state, running, idle, err := haltTargets(cmd)
+			t, err := haltTargets(cmd)
 			if err != nil {
 				return err
 			}
-			if len(running) == 0 {
-				err = errors.Join(core.Latch{Home: state}.Clear(), fleet.LiftStoredHalt(state),
-					forEach(idle, func(flow home.Flow) error { return core.Latch{Home: state, Flow: &flow}.Clear() }))
-				said := haltReport{text: nothingRuns(cmd) + "; the next start will not be halted"}
-				return said.print(cmd, err)
+			if len(t.running) > 0 {
+				return resumeFlow(cmd, t)
 			}
-			flow, err := pickFlow(cmd)
-			if err != nil {
-				return err
+			for _, state := range t.homes {
+				err = errors.Join(err, core.Latch{Home: state}.Clear(), fleet.LiftStoredHalt(state))
 			}
-			said := haltReport{flows: running, text: "resumed"}
-			return said.print(cmd, withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error {
-				outcome, err := c.Resume(cmd.Context())
-				said.add(outcome)
-				return err
-			}))
+			err = errors.Join(err, forEach(t.idle, func(flow home.Flow) error { return latchOf(flow).Clear() }))
+			if t.barred != nil {
+				err = errors.Join(err, fmt.Errorf("only your own flows are resumed: %w", t.barred))
+			}
+			said := haltReport{text: nothingRuns(cmd) + "; the next start will not be halted"}
+			return said.print(cmd, err)
 		},
 	})
 	verb.Flags().StringVar(&machine, "machine", "", "lift only the halt that was given on the machine with this `NAME`")
 	return verb
+}
+
+// resumeFlow lifts the halt of the one running flow that is meant.
+func resumeFlow(cmd *cobra.Command, t targets) error {
+	if len(t.running) > 1 && flowName(cmd) == "" {
+		return fmt.Errorf("several flows are running (%s); %w", strings.Join(home.Names(t.running), ", "), home.ErrSeveral)
+	}
+	flow := t.running[0]
+	said := haltReport{flows: t.running[:1], text: "resumed"}
+	if len(t.running) > 1 {
+		said.text += fmt.Sprintf("\nthe service's flow of that name is left as it is; AGENTKIT_HOME=%s reaches it", home.Service)
+	}
+	err := withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error {
+		outcome, err := c.Resume(cmd.Context())
+		said.add(outcome)
+		return err
+	})
+	if own := t.homes[0]; err == nil && own != flow.Home() {
+		err = core.Latch{Home: own}.Clear() // the same halt set it
+	}
+	return said.print(cmd, err)
 }
 
 func resumeMachine(cmd *cobra.Command, machine string) error {

@@ -57,6 +57,7 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 				fmt.Fprintf(os.Stderr, "%s: the hub listens on %s; `agentkit invite MACHINE` makes a token to join it\n", flow.Name, hub.Link().Addr())
 			}
 			defer prompts.start(ctx, running.API(), nil)()
+			defer attendSystemd(running.API(), running.Alive)()
 			var timeUp <-chan time.Time
 			if stopAfter > 0 {
 				timeUp = time.After(time.Duration(stopAfter))

@@ -14,6 +14,7 @@ import (
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
 	"agentkit/internal/secret"
+	"agentkit/internal/service"
 	"agentkit/nodes"
 )
 
@@ -26,22 +27,29 @@ func safeVerb() *cobra.Command {
 
 It acts only on this machine. Without FILE, one that has run a daemon uses its stored part of the flow.`,
 	}, func(cmd *cobra.Command, file string) error {
-		flow, problems, err := salvage(cmd, file, sim)
+		// Real hardware is made safe even where there is no state folder.
+		state, noState := home.Find()
+		if cmd.Flags().NArg() == 0 {
+			if served, err := enterServiceDaemon(file); err != nil {
+				return err
+			} else if served {
+				state, noState = home.Service, nil
+			}
+		}
+		flow, problems, err := salvage(state, noState == nil && cmd.Flags().NArg() == 0, file, sim)
 		if err != nil {
 			return err
 		}
 		if problems.Failed() && len(flow.Nodes) == 0 {
 			return problems
 		}
-		// Real hardware is made safe even where there is no state folder.
-		state, err := home.Find()
-		if err == nil && state.Flow(flow.Name).Running() {
+		if holder, err := home.Target(flow.Name); err == nil && (holder == state || !sim) && holder.Flow(flow.Name).Running() {
 			return fmt.Errorf("flow %q is running and holds its hardware; use `agentkit halt` or `agentkit stop`", flow.Name)
 		}
 		simDir := ""
 		if sim {
-			if err != nil {
-				return err
+			if noState != nil {
+				return noState
 			}
 			simDir = state.Sim()
 		}
@@ -79,8 +87,8 @@ It acts only on this machine. Without FILE, one that has run a daemon uses its s
 }
 
 // salvage returns what can be used of the file or, if none was named, of a daemon's stored part.
-func salvage(cmd *cobra.Command, file string, sim bool) (*graph.Flow, graph.Problems, error) {
-	if state, err := home.Find(); err == nil && cmd.Flags().NArg() == 0 {
+func salvage(state home.Home, preferPart bool, file string, sim bool) (*graph.Flow, graph.Problems, error) {
+	if preferPart {
 		stored, err := fleet.LoadAssignment(state)
 		_, notJoined := link.Open(state)
 		_, noFile := os.Stat(file)
@@ -98,4 +106,23 @@ func salvage(cmd *cobra.Command, file string, sim bool) (*graph.Flow, graph.Prob
 	}
 	flow, problems := graph.Salvage(file, builtInKinds())
 	return flow, problems, nil
+}
+
+// enterServiceDaemon reports whether the service is a daemon, whose stored part is then meant. That
+// names programs to run and is not root's to trust, so root becomes the service's user.
+func enterServiceDaemon(file string) (bool, error) {
+	target, err := home.Target("")
+	if target != home.Service {
+		return false, nil
+	}
+	if err != nil {
+		if _, noFile := os.Stat(file); noFile == nil {
+			return false, nil
+		}
+		return false, err
+	}
+	if _, err := link.Open(target); errors.Is(err, link.ErrNotJoined) {
+		return false, nil
+	}
+	return true, service.DropRoot()
 }
