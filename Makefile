@@ -37,6 +37,7 @@ test-tools:
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git || test "$$CI" != true
+	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
@@ -47,6 +48,28 @@ test-tools:
 # Fills Go's cache, for the host and for the kernel rig's guest, while the tools download.
 test-compile:
 	go build ./... && GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/agentkit
+
+# ONLY picks one target, such as linux-arm64.
+.PHONY: dist test-dist test-systemd test-armv7
+dist:
+	rm -rf dist
+	go run ./cmd/dist $(if $(ONLY),-only '$(ONLY)')
+
+# Builds every target twice, and runs the ARM ones under qemu-user.
+test-dist:
+	e2e/install.sh qemu-arm:qemu-user unshare:util-linux dpkg:dpkg git:git
+	go test -vet=off -count=1 -timeout 60m ./e2e/install -run TestEveryTarget -every-target
+
+# Boots Debian's systemd on the kernel rig, and installs the arm64 package there.
+test-systemd:
+	CI=true e2e/kernel/setup.sh
+	e2e/kernel/debian.sh
+	go test -vet=off -count=1 -timeout 30m ./e2e/kernel -run TestSystemd -systemd
+
+# -trimpath shares the build cache with dist.
+test-armv7:
+	e2e/install.sh qemu-arm:qemu-user unshare:util-linux
+	GOARCH=arm GOARM=7 e2e/emulate.sh arm go test -trimpath -vet=off -count=1 -p 1 -timeout 30m ./dataflow/... ./core/... ./internal/...
 
 # Needs a C compiler.
 race:

@@ -41,6 +41,12 @@ func boot(t *testing.T, hardware ...string) guest {
 // bootWith is [boot] with further arguments for QEMU, which add devices.
 func bootWith(t *testing.T, qemuArgs []string, hardware ...string) guest {
 	t.Helper()
+	return bootHolding(t, machine.Files{}, qemuArgs, hardware...)
+}
+
+// bootHolding is [bootWith] with further files in the guest.
+func bootHolding(t *testing.T, files machine.Files, qemuArgs []string, hardware ...string) guest {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("boots a kernel, which -short leaves out")
 	}
@@ -59,7 +65,8 @@ func bootWith(t *testing.T, qemuArgs []string, hardware ...string) guest {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	defer cancel()
-	m, err := rig.Boot(ctx, machine.Files{"bin/agentkit": binary}, qemuArgs...)
+	files["bin/agentkit"] = binary
+	m, err := rig.Boot(ctx, files, qemuArgs...)
 	if err != nil {
 		t.Fatal(err)
 	}
