@@ -115,6 +115,11 @@ func (o *owner) notReloaded(class catalog.Class, cause error) error {
 func (o *owner) watchStarts(ctx context.Context, flow *graph.Flow, done *client.Reloaded) {
 	ctx, cancel := context.WithTimeout(ctx, startWait)
 	defer cancel()
+	for _, id := range done.Kept {
+		if contact, _ := o.nodes.Contact(id); contact.State == supervisor.Failed {
+			done.Warnings = append(done.Warnings, fmt.Sprintf("node %q has failed, and stays so until one of its keys is changed", id))
+		}
+	}
 	for _, id := range slices.Concat(done.Started, done.Restarted) {
 		if flow.Node(id).Dynamic {
 			done.Warnings = append(done.Warnings, fmt.Sprintf("node %q is dynamic, and waits for you to start it", id))
