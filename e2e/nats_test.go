@@ -147,9 +147,19 @@ func TestAFlowOutlivesEachServerOfItsCluster(t *testing.T) {
 	check(t, w.start("echo", "agentkit", "echo", "hot/state"))
 	await("true", "echo.out")
 
-	for i, s := range cluster {
-		check(t, s.cmd.Process.Kill())
-		await("connected to the NATS server at tls://"+cluster[(i+1)%3].clients, "run.err")
+	// Each round kills the server in use. The last kills the next in the list too.
+	for _, round := range []struct {
+		kill []int
+		next int
+	}{{[]int{0}, 1}, {[]int{1}, 2}, {[]int{2}, 0}, {[]int{1, 0}, 2}} {
+		logged := len(w.read("run.err"))
+		for _, i := range round.kill {
+			check(t, cluster[i].cmd.Process.Kill())
+			cluster[i].cmd = nil
+		}
+		check(t, until(func() error {
+			return match("connected to the NATS server at tls://"+cluster[round.next].clients, w.read("run.err")[logged:])
+		}))
 		heat("20", "0")
 		heat("35", "1")
 		for _, valve := range []string{"newest", "oldest"} {
@@ -160,7 +170,7 @@ func TestAFlowOutlivesEachServerOfItsCluster(t *testing.T) {
 		check(t, match(`^0\s+0\s+0\s+$`, w.read(led)+w.read("newest")+w.read("oldest")))
 		agentkit("resume")
 		await("^1", led)
-		s.start(t, w, cluster)
+		cluster[round.kill[0]].start(t, w, cluster)
 	}
 	heard := len(w.read("echo.out"))
 	check(t, until(func() error { return match("true", w.read("echo.out")[heard:]) }))

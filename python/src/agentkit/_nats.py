@@ -158,7 +158,7 @@ class NatsBus(Bus):
             self._take(up=False)
             for flush in self._flushes:
                 flush.cancel()
-            with suppress(*_LOST):
+            with suppress(Exception):  # in some releases, closing a client that never connected is an AttributeError
                 await asyncio.wait_for(client.close(), _CLOSE_WAIT)
             await asyncio.sleep(_RECONNECT_WAIT)
 
