@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -37,6 +39,9 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 		server, err := external()
 		if err != nil {
 			return badInput(err)
+		}
+		if cmd.Flags().Changed("listen") && !hasPort(listen) {
+			return badInput(fmt.Errorf("--listen %q: give HOST:PORT, or :PORT for every address of this machine, such as :7447", listen))
 		}
 		flow, err := loadFlowFor(sim, file)
 		if err != nil {
@@ -78,6 +83,12 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
 	external = natsFlags(verb)
 	return verb
+}
+
+func hasPort(address string) bool {
+	_, port, _ := net.SplitHostPort(address)
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil
 }
 
 func onBoard(sim bool, state home.Home) string {

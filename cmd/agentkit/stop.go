@@ -1,10 +1,14 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"agentkit/core/client"
 	"agentkit/dataflow/fleet"
+	"agentkit/internal/home"
 )
 
 func stopVerb() *cobra.Command {
@@ -19,7 +23,7 @@ reach. On any other machine it ends the daemon, and the rest of the flow goes on
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			flow, err := pickFlow(cmd)
 			if err != nil {
-				return err
+				return errors.Join(err, leftRunning(cmd))
 			}
 			var outcome fleet.Outcome
 			err = withClient(cmd.Context(), flow, connectWait, func(c *client.Client) (err error) {
@@ -38,4 +42,14 @@ reach. On any other machine it ends the daemon, and the rest of the flow goes on
 			return report(cmd, fields, flow.Name+": stopped")
 		},
 	})
+}
+
+// leftRunning names the machines that go on with no hub.
+func leftRunning(cmd *cobra.Command) error {
+	state, _ := home.Target(flowName(cmd)) // pickFlow has reported these errors
+	machines, _ := fleet.Untended(state, flowName(cmd))
+	if len(machines) == 0 {
+		return nil
+	}
+	return fmt.Errorf("loops may still run on %s; run `agentkit stop` there, or start the hub and stop it", fleet.Mention(machines))
 }

@@ -57,9 +57,7 @@ func (d *Daemon) launch(flow *graph.Flow) (err error) {
 		}
 	}()
 	unclaim, err := state.Claim(d.alive)
-	if err != nil && state.Running() {
-		return fmt.Errorf("flow %q is already running in %s; a daemon on the hub's machine needs an AGENTKIT_HOME of its own", flow.Name, d.config.Home)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	users := &users{server: d.server}
@@ -140,8 +138,12 @@ func (d *Daemon) admit(part *graph.Part) (*graph.Flow, error) {
 			err = errors.Join(err, fmt.Errorf("node %q: %w", node.ID, missing))
 		}
 	}
-	if nodes := d.nodes(); err == nil && nodes != nil && nodes.Flow().Name == flow.Name {
+	switch nodes := d.nodes(); {
+	case err != nil:
+	case nodes != nil && nodes.Flow().Name == flow.Name:
 		err = nodes.Check(flow)
+	case d.config.Home.Flow(flow.Name).Running():
+		err = fmt.Errorf("flow %q is already running in %s; a daemon on the hub's machine needs an AGENTKIT_HOME of its own", flow.Name, d.config.Home)
 	}
 	if problems := flow.MissingPrograms(); err == nil && problems.Failed() {
 		err = problems

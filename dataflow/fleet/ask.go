@@ -28,7 +28,7 @@ var (
 	// ErrUnreachable is the cause of an error about a machine that is not in touch.
 	ErrUnreachable = errors.New("is unreachable")
 	// ErrNoMachine is the cause of an error about a name that no machine has.
-	ErrNoMachine = errors.New("there is no such machine")
+	ErrNoMachine = errors.New("the hub knows no other machine named")
 )
 
 // Method answers a question from the hub, whose body is JSON. Its context ends with the connection.

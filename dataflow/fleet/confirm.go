@@ -126,7 +126,7 @@ func (h *Hub) ConfirmResume(ctx context.Context) Outcome {
 	names := h.concerned()
 	// One that is late is as good as out of reach: it refuses commands until it has caught up.
 	missed, _ := h.confirm(ctx, resumeWait, names, func(m *machine) (bool, string) {
-		return !m.news.Halted && m.session.facts == nil, ""
+		return m.session.followed.Halts == h.ledger.Halts && !m.session.followed.Halted, ""
 	})
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -139,10 +139,11 @@ func (h *Hub) ConfirmResume(ctx context.Context) Outcome {
 func (h *Hub) Lift(ctx context.Context, name string) error {
 	known := h.concerned()
 	if !slices.Contains(known, name) {
+		hint := suggest.Hint(name, known)
 		if name == graph.Local {
-			return fmt.Errorf("%w: %q is the hub's, whose halt is the flow's; leave out --machine", ErrNoMachine, name)
+			hint = "; that is the hub's own, whose halt is the flow's, so leave out --machine"
 		}
-		return fmt.Errorf("%w: %q%s", ErrNoMachine, name, suggest.Hint(name, known))
+		return fmt.Errorf("%w %q%s", ErrNoMachine, name, hint)
 	}
 	var token string
 	h.mu.Lock()
@@ -157,7 +158,7 @@ func (h *Hub) Lift(ctx context.Context, name string) error {
 	}
 	h.await(ctx, func() bool {
 		m := h.machines[name]
-		return !m.inTouch() || token == "" || m.news.OwnHalt != token && m.session.facts == nil
+		return !m.inTouch() || token == "" || m.session.followed.OwnHalt != token
 	})
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -23,6 +22,8 @@ const (
 	freshFor = 2 * time.Second
 	// silence is how long a side goes without a fresh frame before it takes the other for lost.
 	silence = 3 * time.Second
+	// lastLook is how long a connection that has been given up is still read.
+	lastLook = 20 * time.Millisecond
 	// gap lets a burst of changes share a frame.
 	gap = 5 * time.Millisecond
 	// maxFrame leaves room for the descriptions of a board's programs.
@@ -79,30 +80,33 @@ func (l *line) aside(f frame) bool {
 // run returns why the connection is lost, once p is no longer called.
 func (l *line) run(ctx context.Context, p party) error {
 	ctx, end := context.WithCancelCause(ctx)
+	watchdog := time.AfterFunc(silence, func() { end(errSilent) })
+	defer watchdog.Stop()
+	reading, doneReading := context.WithCancel(context.WithoutCancel(ctx))
 	var both sync.WaitGroup
-	both.Go(func() { end(l.read(ctx, p)) })
+	both.Go(func() {
+		defer doneReading()
+		end(l.read(p, func() { watchdog.Reset(silence) }))
+	})
 	both.Go(func() { end(l.write(ctx, p)) })
 	<-ctx.Done()
+	// A process that was frozen finds its time up, and perhaps a halt still unread.
+	pause(reading, lastLook)
 	_ = l.conn.Close()
 	both.Wait()
 	return context.Cause(ctx)
 }
 
-func (l *line) read(ctx context.Context, p party) error {
-	limiter := rate.NewLimiter(frameRate, frameRate)
-	for contact := time.Now(); ; {
+func (l *line) read(p party, onContact func()) error {
+	for limiter := rate.NewLimiter(frameRate, frameRate); ; time.Sleep(limiter.Reserve().Delay()) {
 		var f frame
-		err := errors.Join(l.conn.SetReadDeadline(contact.Add(silence)), limiter.Wait(ctx))
-		if err == nil {
-			err = link.ReadFrame(l.conn, &f, maxFrame)
-		}
-		if err != nil {
+		if err := link.ReadFrame(l.conn, &f, maxFrame); err != nil {
 			return explain(err)
 		}
 		age := l.clock() - f.Echo
 		fresh := f.Echo > 0 && age >= 0 && age <= freshFor
 		if fresh {
-			contact = time.Now()
+			onContact()
 		}
 		p.hear(f, fresh)
 		l.heard.Store(int64(f.Clock))
@@ -146,11 +150,7 @@ func (l *line) write(ctx context.Context, p party) error {
 }
 
 func explain(err error) error {
-	_, broken := errors.AsType[*net.OpError](err)
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return errSilent
-	case broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe):
+	if _, broken := errors.AsType[*net.OpError](err); broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errHungUp
 	}
 	return err

@@ -150,11 +150,22 @@ func TestFramesThatWereHeldUpAreStaleAndNoContact(t *testing.T) {
 			t.Errorf("heard %v", heard)
 		}
 		// The last fresh frame was the beat at one second.
-		if took := board.lostAt.Sub(began); !errors.Is(board.lost, errSilent) || took != time.Second+silence {
+		if took := board.lostAt.Sub(began); !errors.Is(board.lost, errSilent) || took != time.Second+silence+lastLook {
 			t.Errorf("lost after %s by %v", took, board.lost)
 		}
 		if !errors.Is(hub.lost, errSilent) {
 			t.Errorf("the hub, whose frames do not arrive in time, is lost by %v", hub.lost)
+		}
+	})
+}
+
+func TestWhatHasArrivedIsHeardBeforeALineIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, board := connect(t, after(1100*time.Millisecond, silence-200*time.Millisecond+lastLook/2))
+		board.since(1200 * time.Millisecond)
+		hub.say(1)
+		if heard := board.since(time.Minute); !slices.Equal(heard, []hearing{{1, false}}) || !errors.Is(board.lost, errSilent) {
+			t.Errorf("heard %v, lost by %v", heard, board.lost)
 		}
 	})
 }

@@ -99,7 +99,7 @@ func (h *Hub) ConfirmApply(ctx context.Context) (Outcome, error) {
 		if m.news.refuses(m.part.digest) {
 			return true, m.news.Problem
 		}
-		return m.news.Run == h.run && m.news.Digest == m.part.digest, ""
+		return m.session.followed.Run == h.run && m.session.followed.Digest == m.part.digest, ""
 	})
 	return Outcome{Unreachable: missed}, failures
 }

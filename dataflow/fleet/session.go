@@ -30,6 +30,8 @@ type session struct {
 	greeted, inTouch bool
 	// facts have been heard, and not yet observed.
 	facts *supervisor.Facts
+	// followed is the latest news that the supervisor has been told of.
+	followed News
 	// mark is the latest from the board, and crossed the latest of the hub's that it has seen.
 	mark, crossed string
 	lastQuestion  uint64
@@ -101,7 +103,6 @@ func (s *session) note(heard state, fresh bool) bool {
 	h, m, news := s.hub, s.machine, *heard.News
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	defer h.announce()
 	if !s.greeted {
 		s.greeted, m.news.Simulated, m.refusal = true, news.Simulated, ""
 		if h.config.Simulated && !news.Simulated {
@@ -159,6 +160,10 @@ func (s *session) tell(onBeat bool) (state, [2]<-chan struct{}) {
 		stopping = nil
 	}
 	s.follow(orders, news, facts)
+	h.mu.Lock()
+	s.followed = news
+	h.announce()
+	h.mu.Unlock()
 	told := s.courier.facts(nodes, orders.Digest, crossed, onBeat)
 	return state{Orders: &orders, Facts: told, Mark: mark}, [2]<-chan struct{}{s.courier.changed, stopping}
 }
