@@ -98,6 +98,9 @@ func salvage(state home.Home, preferPart bool, file string, sim bool) (*graph.Fl
 		case stored != nil && stored.Simulated && !sim:
 			return nil, nil, badInput(errors.New("the stored part ran on the simulated board; add --sim, or give a FILE"))
 		case stored != nil:
+			if noFile == nil {
+				fmt.Fprintf(os.Stderr, "agentkit: using this machine's stored part of flow %q; `agentkit safe %s` uses that file\n", stored.Part.Flow, file)
+			}
 			flow, problems := graph.SalvagePart(stored.Part, builtInKinds(), daemon.Site(state, stored.Programs, nodes.Overlap(sim)))
 			return flow, problems, nil
 		case notJoined == nil && noFile != nil:
