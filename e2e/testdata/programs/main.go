@@ -19,6 +19,8 @@ func main() {
 		node.Main(mirror)
 	case "valve":
 		node.Main(valve)
+	case "--version", "daemon":
+		poseAsAgentkit(os.Args[1])
 	case "slow-reader":
 		readSlowly()
 	}
