@@ -34,9 +34,9 @@ type Broker struct {
 }
 
 // Start returns once the server accepts connections.
-func Start() (*Broker, error) { return start(server.LeafNodeOpts{}) }
+func Start() (*Broker, error) { return start(func(*server.Options) {}) }
 
-func start(leaves server.LeafNodeOpts) (*Broker, error) {
+func start(adjust func(*server.Options)) (*Broker, error) {
 	known := &users{byName: map[string]*server.User{}, byAddress: map[string]*server.User{}}
 	options := &server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT,
@@ -48,8 +48,8 @@ func start(leaves server.LeafNodeOpts) (*Broker, error) {
 		NoFastProducerStall: true,
 		// The bus uses no headers, and some would make the server publish for their sender.
 		NoHeaderSupport: true,
-		LeafNode:        leaves,
 	}
+	adjust(options)
 	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("start the bus: %w", err)

@@ -13,13 +13,17 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
+// maxSubscriptions bounds what one connection, and so one machine, can make a hub remember.
+const maxSubscriptions = 1 << 16
+
 // uncompressed saves a board the memory of a compressor.
 var uncompressed = server.CompressionOpts{Mode: server.CompressionOff}
 
 // StartHub is [Start] for a server that other machines' servers can be attached to.
 func StartHub() (*Broker, error) {
-	return start(server.LeafNodeOpts{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoAdvertise: true, AuthTimeout: 10, Compression: uncompressed,
+	return start(func(o *server.Options) {
+		o.MaxSubs = maxSubscriptions
+		o.LeafNode = server.LeafNodeOpts{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoAdvertise: true, AuthTimeout: 10, Compression: uncompressed}
 	})
 }
 

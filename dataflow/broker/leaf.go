@@ -22,6 +22,9 @@ import (
 const (
 	// relinkDelay is short because a [Carrier] does the waiting.
 	relinkDelay = 10 * time.Millisecond
+	// maxControlLine lets a hub's line be 16 times as long. All of a machine's rights come
+	// in one, and the default would keep a machine with 200 nodes from ever linking.
+	maxControlLine = 512 << 10
 	// forever is how long the server lets a Carrier look for the hub.
 	forever = 365 * 24 * time.Hour
 	// A request for the tunnel comes from this process, at once, and is small.
@@ -53,7 +56,10 @@ func StartLeaf(carry Carrier) (*Broker, error) {
 	}
 	remote.Proxy.URL, remote.Proxy.Timeout = "http://"+listener.Addr().String(), forever
 	remote.Proxy.Username, remote.Proxy.Password = tunnelUser, up.password
-	b, err := start(server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{remote}, ReconnectInterval: relinkDelay})
+	b, err := start(func(o *server.Options) {
+		o.MaxControlLine = maxControlLine
+		o.LeafNode = server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{remote}, ReconnectInterval: relinkDelay}
+	})
 	if err != nil {
 		up.close()
 		return nil, err

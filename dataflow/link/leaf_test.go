@@ -31,6 +31,17 @@ func TestEdgesCrossInEveryDirection(t *testing.T) {
 	reach(t, pi, subjects.Result("led"), subscribe(t, hub, subjects.Result(bus.Any)))
 }
 
+func TestABoardWithAThousandNodesLinks(t *testing.T) {
+	t.Parallel()
+	h := startHub(t)
+	var nodes []*pb.Setup
+	for i := range 1000 {
+		nodes = append(nodes, setup(fmt.Sprint("node", i), fmt.Sprint("source", i)))
+	}
+	_, pi := h.board("pi", nodes...)
+	reach(t, pi, output("node999"), subscribe(t, h.client(), output("node999")))
+}
+
 func TestALocalEdgeCrossesOnlyWhileTapped(t *testing.T) {
 	t.Parallel()
 	h := startHub(t)

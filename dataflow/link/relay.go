@@ -18,7 +18,7 @@ const (
 	pulse = 500 * time.Millisecond
 	// relayBuffer is one TLS record.
 	relayBuffer = 16 << 10
-	// maxUnit is above the server's largest payload, and its largest INFO line.
+	// maxUnit is above the server's largest payload.
 	maxUnit = 8 << 20
 )
 
