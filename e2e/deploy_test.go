@@ -3,11 +3,16 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 )
@@ -41,6 +46,27 @@ func (s site) stopBoard(hub site, signal syscall.Signal) {
 	check(s.t, err)
 	check(s.t, until(s.nothingLeft))
 	hub.awaitMachine("unreachable")
+}
+
+// poseAsSystemd returns a function that gives all that the site's daemons have told their service manager.
+func (s site) poseAsSystemd() (notified func() string) {
+	socket, err := net.ListenPacket("unixgram", "@agentkit-test-"+rand.Text())
+	check(s.t, err)
+	s.env = append(s.env, "NOTIFY_SOCKET="+socket.LocalAddr().String(), "WATCHDOG_USEC=1000000")
+	var heard atomic.Value
+	heard.Store("")
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message := make([]byte, 1024); ; {
+			n, _, err := socket.ReadFrom(message)
+			if err != nil {
+				return
+			}
+			heard.Store(fmt.Sprintf("%s%s\n", heard.Load(), message[:n]))
+		}
+	})
+	s.t.Cleanup(func() { _ = socket.Close(); listening.Wait() })
+	return func() string { return heard.Load().(string) }
 }
 
 func TestADeployedBinaryRunsUntilAnotherIsInstalled(t *testing.T) {
@@ -81,6 +107,7 @@ func TestADeployThatFailsLeavesTheOldBinary(t *testing.T) {
 	t.Parallel()
 	hub, _ := startHubSite(t)
 	board, broken := newSite(t), filepath.Join(binDir, "programs")
+	notified := board.poseAsSystemd()
 	board.startBoard(hub, "agentkit", "--join", hub.expect(0, "", "invite", "pi"))
 	before := hub.expect(0, "^pi ", "inspect")
 
@@ -105,6 +132,11 @@ func TestADeployThatFailsLeavesTheOldBinary(t *testing.T) {
 	check(t, hub.start("deploy", "agentkit", "deploy", "pi", broken))
 	board.awaitFile("hanging", `\d`)
 	check(t, match("^0$", board.read("state/sim/gpio/GPIO17")))
+	earlier := len(notified())
+	check(t, until(func() error { return match(`(?s)WATCHDOG=1.*WATCHDOG=1`, notified()[earlier:]) }))
+	if strings.Contains(notified(), "STOPPING") {
+		t.Error("systemd was told that the service stops")
+	}
 	hanging, err := strconv.Atoi(board.read("hanging"))
 	check(t, err)
 	check(t, board.jobs["daemon"].cmd.Process.Signal(syscall.SIGSTOP))

@@ -137,12 +137,12 @@ func reach(t *testing.T, from *nats.Conn, subject string, to *nats.Subscription)
 	await(t, subject+" gets through", func() bool {
 		must(t, from.Publish(subject, []byte(mark)))
 		for {
-			m, err := to.NextMsg(10 * time.Millisecond)
-			if err != nil {
+			switch m, err := to.NextMsg(10 * time.Millisecond); {
+			case err != nil:
 				return false
-			} else if string(m.Data) == mark {
+			case string(m.Data) == mark:
 				return true
-			} else if m.Subject != subject {
+			case m.Subject != subject:
 				others = append(others, m.Subject)
 			}
 		}
