@@ -58,10 +58,14 @@ func members(marker string, trees map[string]int) map[int]bool {
 	return found
 }
 
-func readStat(pid string) (parent, session int, live bool) {
+// statFields returns what follows the name in brackets: state, parent, group, session, ..., threads.
+func statFields(pid string) [][]byte {
 	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	// After the name in brackets: state, parent, group, session, ..., threads.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+}
+
+func readStat(pid string) (parent, session int, live bool) {
+	fields := statFields(pid)
 	if len(fields) < 18 {
 		return 0, 0, false
 	}

@@ -1,4 +1,4 @@
-// Package terminal reads the owner's answers, and the Esc key, from standard input.
+// Package terminal reads the owner's answers and the Esc key, and draws views that fill the screen.
 package terminal
 
 // Input is what the user did.
