@@ -30,6 +30,7 @@ const (
 func daemonVerb() *cobra.Command {
 	config := daemon.Config{Methods: map[string]fleet.Method{}}
 	var allowDeploy bool
+	var monitor metricsFlag
 	verb := &cobra.Command{
 		Use:   "daemon",
 		Short: "Run this machine's part of a flow whose hub is elsewhere",
@@ -54,24 +55,30 @@ is kept on disk, so later starts run it whether or not the hub is in reach.`,
 			}
 			config.Kinds, config.Overlap = builtInKinds(), nodes.Overlap(config.Sim)
 			config.Show = consoleOfWidth(daemonIDWidth, wantsJSON(cmd))
-			return runDaemon(cmd.Context(), config, deploys)
+			return runDaemon(cmd.Context(), config, deploys, &monitor)
 		},
 	}
 	verb.Flags().StringVar(&config.Join, "join", "", "join the hub that made this `TOKEN`; - reads it from standard input")
 	verb.Flags().BoolVar(&config.Sim, "sim", false, "use the simulated board in place of all hardware")
 	verb.Flags().StringVar(&config.Programs, "programs", "", "let the hub run the programs in `DIR`, besides the built-in kinds")
 	verb.Flags().BoolVar(&allowDeploy, "allow-deploy", false, "let the hub replace this daemon's binary, and so run anything as its user")
+	monitor.addTo(verb)
 	return verb
 }
 
-func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board) error {
+func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board, monitor *metricsFlag) error {
 	ctx, insisted, release := untilSignal(ctx)
 	defer release()
 	beFrugal()
+	if err := monitor.listen(); err != nil {
+		return err
+	}
+	defer monitor.close()
 	running, err := daemon.Start(ctx, config)
 	if err != nil {
 		return err
 	}
+	monitor.show(running.Metrics())
 	defer context.AfterFunc(insisted, running.Kill)()
 	fmt.Fprintf(os.Stderr, "daemon: running as machine %q%s; Ctrl-C stops it\n", running.Spoke().Machine(), onBoard(config.Sim, config.Home))
 	// A new binary's trial has a limit of its own, and systemd must not take it for a hang or a stop.
@@ -91,6 +98,7 @@ func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board)
 	stopDeploys()
 	if err = running.Wait(); deploys.Staged() {
 		onTrial.Store(true)
+		monitor.close() // the new binary needs the port
 		err = deploys.Finish(ctx, err)
 	}
 	if err == nil {

@@ -49,7 +49,7 @@ func run() int {
 		verbs []*cobra.Command
 	}{
 		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), serviceVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
-		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
+		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), topVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
 		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},
 		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},
@@ -66,6 +66,7 @@ func run() int {
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 
+	root.SetArgs(joinMetricsAddress(os.Args[1:]))
 	verb, err := root.ExecuteContextC(context.Background())
 	if err == nil {
 		return 0

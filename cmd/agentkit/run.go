@@ -26,6 +26,7 @@ func runVerb() *cobra.Command {
 	var sim bool
 	var listen string
 	var stopAfter duration
+	var monitor metricsFlag
 	var external func() (*broker.External, error)
 	verb := takesFile(&cobra.Command{
 		Use:   "run",
@@ -51,6 +52,10 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 		if err != nil {
 			return err
 		}
+		if err := monitor.listen(); err != nil {
+			return err
+		}
+		defer monitor.close()
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), onBoard(sim, state))
 		prompts := newPrompter()
 		config := core.Config{
@@ -58,6 +63,7 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 			Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add,
 		}
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
+			monitor.show(running.Metrics())
 			if hub := running.Hub(); hub != nil {
 				fmt.Fprintf(os.Stderr, "%s: the hub listens on %s; `agentkit invite MACHINE` makes a token to join it\n", flow.Name, hub.Link().Addr())
 			}
@@ -81,6 +87,7 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
 	verb.Flags().StringVar(&listen, "listen", "", "be the hub of other machines, at `HOST:PORT` or :PORT")
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
+	monitor.addTo(verb)
 	external = natsFlags(verb)
 	return verb
 }

@@ -44,18 +44,9 @@ func formatStatus(status supervisor.Status) string {
 		if node.PID != 0 {
 			pid = strconv.Itoa(node.PID)
 		}
-		var notes []string
-		for _, input := range node.Inputs {
-			if input.TimedOut {
-				notes = append(notes, fmt.Sprintf("input %q is timed out", input.Name))
-			}
-		}
-		if node.Error != "" {
-			notes = append(notes, strings.Join(strings.Fields(node.Error), " "))
-		}
 		rows = append(rows, []string{
 			node.ID, node.Kind, node.Machine, string(node.State), pid, strconv.Itoa(node.Restarts),
-			strconv.FormatUint(node.Dropped, 10), strings.Join(notes, "; "),
+			strconv.FormatUint(node.Dropped, 10), nodeNotes(node),
 		})
 	}
 	if !slices.ContainsFunc(status.Nodes, func(n supervisor.NodeStatus) bool { return n.Machine != graph.Local }) {
@@ -88,4 +79,18 @@ func formatMachines(status supervisor.Status) string {
 		rows = append(rows, []string{machine.Name, string(machine.State), strings.Join(notes, "; ")})
 	}
 	return "\n" + table("", rows)
+}
+
+// nodeNotes says what is wrong with a node, if anything.
+func nodeNotes(node supervisor.NodeStatus) string {
+	var notes []string
+	for _, input := range node.Inputs {
+		if input.TimedOut {
+			notes = append(notes, fmt.Sprintf("input %q is timed out", input.Name))
+		}
+	}
+	if node.Error != "" {
+		notes = append(notes, strings.Join(strings.Fields(node.Error), " "))
+	}
+	return strings.Join(notes, "; ")
 }

@@ -11,6 +11,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/learn"
 	"agentkit/core/library"
+	"agentkit/core/metrics"
 	"agentkit/core/skill"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
@@ -20,6 +21,8 @@ import (
 // An outcome comes with an error too.
 type Basics interface {
 	Status(context.Context) (supervisor.Status, error)
+	// Load measures the machines that answer at once. It costs nothing until it is asked.
+	Load(context.Context) (metrics.Load, error)
 	Outputs(context.Context) ([]string, error)
 	// CheckOutput says what is wrong with a "node/output", if anything.
 	CheckOutput(ctx context.Context, name string) error
@@ -132,6 +135,7 @@ type Publication struct {
 // The methods, as they are named on the bus.
 const (
 	methodStatus      = "status"
+	methodLoad        = "load"
 	methodActions     = "actions"
 	methodOutputs     = "outputs"
 	methodCheckOutput = "check_output"

@@ -18,6 +18,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/learn"
 	"agentkit/core/library"
+	"agentkit/core/metrics"
 	"agentkit/core/skill"
 	"agentkit/dataflow/bus"
 	"agentkit/dataflow/fleet"
@@ -227,6 +228,11 @@ func tell(ctx context.Context, c *Client, method string, body any) error {
 // Status implements [API].
 func (c *Client) Status(ctx context.Context) (supervisor.Status, error) {
 	return ask[supervisor.Status](ctx, c, methodStatus, nil)
+}
+
+// Load implements [API].
+func (c *Client) Load(ctx context.Context) (metrics.Load, error) {
+	return ask[metrics.Load](ctx, c, methodLoad, nil)
 }
 
 // Actions implements [API].

@@ -112,6 +112,8 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 	switch q.Method {
 	case methodStatus:
 		return s.basics.Status(ctx)
+	case methodLoad:
+		return s.basics.Load(ctx)
 	case methodOutputs:
 		return s.basics.Outputs(ctx)
 	case methodCheckOutput:

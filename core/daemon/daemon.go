@@ -52,6 +52,7 @@ type Daemon struct {
 	server  *broker.Broker
 	conn    *bus.Conn
 	uplink  *fleet.Uplink
+	lines   *fleet.LogSender
 	// undo holds what Start did, to be undone in reverse.
 	undo []func()
 	// The workers end with the context alive. Each has a channel that wakes it.
@@ -94,6 +95,7 @@ func Start(ctx context.Context, config Config) (*Daemon, error) {
 		config: config, site: Site(config.Home, config.Programs, config.Overlap), secrets: secret.Open(config.Home.Secrets()),
 		steering: make(chan struct{}, 1), settling: make(chan struct{}, 1), news: fleet.News{Simulated: config.Sim}, abandon: func() {},
 	}
+	d.attendMonitoring()
 	d.alive, d.quit = context.WithCancel(context.WithoutCancel(ctx))
 	for _, start := range []func(context.Context) error{d.claim, d.join, d.startBus} {
 		if err := start(ctx); err != nil {
@@ -150,7 +152,7 @@ func (d *Daemon) startBus(context.Context) (err error) {
 		return err
 	}
 	d.undo = append(d.undo, d.conn.Close)
-	d.uplink, err = fleet.NewUplink(fleet.UplinkConfig{Spoke: d.spoke, Conn: d.conn, Board: board{d}, Methods: d.config.Methods})
+	d.uplink, err = fleet.NewUplink(fleet.UplinkConfig{Spoke: d.spoke, Conn: d.conn, Board: board{d}, Methods: d.config.Methods, Logs: d.lines})
 	return err
 }
 

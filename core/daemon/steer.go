@@ -170,6 +170,7 @@ func (d *Daemon) stopFlow(run string) {
 	if d.current != nil {
 		err = errors.Join(d.current.end(), err)
 	}
+	d.sendLastLines()
 	d.update(func() { d.news.Stopped, d.news.StopError = run, text(err) })
 }
 

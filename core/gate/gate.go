@@ -52,13 +52,15 @@ type Gate struct {
 	mu     sync.Mutex
 	runs   map[*run]bool
 	closed bool
+	// verdicts counts the runs that have ended.
+	verdicts map[Verdict]uint64
 	// unrecorded is set while the journal fails, so that this is logged once.
 	unrecorded bool
 }
 
 // New returns a gate with no run in progress.
 func New(config Config) *Gate {
-	return &Gate{Config: config, build: version.Build(), runs: map[*run]bool{}}
+	return &Gate{Config: config, build: version.Build(), runs: map[*run]bool{}, verdicts: map[Verdict]uint64{}}
 }
 
 // Caller is who a run acts for. It stays the same through whatever that run starts.

@@ -314,6 +314,7 @@ func (r *run) End(verdict Verdict, reason string) (Verdict, string) {
 	if err := g.Journal.EndRun(record); err != nil {
 		g.noteJournal(err)
 	}
+	g.count(verdict)
 	r.announce(verdict, reason)
 	return verdict, reason
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -119,6 +120,8 @@ func (h *Hub) Start() {
 	h.update(func() { h.started = time.Now() })
 	h.link.Handle(partService, h.servePart)
 	h.link.Handle(link.Control, h.serveControl)
+	lines := &logReceiver{record: h.config.Nodes.Record, note: h.config.Nodes.Note}
+	h.link.Handle(link.Logs, func(machine string, conn net.Conn) { lines.serve(h.alive, machine, conn) })
 }
 
 // Link returns the hub's end of the link, for invitations and other services.

@@ -34,6 +34,8 @@ type UplinkConfig struct {
 	Conn    *bus.Conn
 	Board   Board
 	Methods map[string]Method
+	// Logs, if not nil, sends while the hub gives orders.
+	Logs *LogSender
 }
 
 // Uplink keeps a board in touch with its hub. It is safe for concurrent use.
@@ -88,6 +90,7 @@ type visit struct {
 	ctx       context.Context
 	answering chan struct{}
 	working   sync.WaitGroup
+	logging   sync.Once
 
 	// heard is the latest fresh state, under the uplink's lock.
 	heard *state
@@ -132,7 +135,14 @@ func (v *visit) hear(f frame, fresh bool) {
 		board.Obey(*f.Orders, fresh)
 		if fresh {
 			v.uplink.update(func() { v.heard = &f.state })
+			v.logging.Do(v.sendLogs)
 		}
+	}
+}
+
+func (v *visit) sendLogs() {
+	if config := v.uplink.config; config.Logs != nil {
+		v.working.Go(func() { config.Logs.run(v.ctx, config.Spoke.Dial) })
 	}
 }
 
