@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-machines bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -36,7 +36,7 @@ test-tools:
 	e2e/kernel/setup.sh
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
-	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git || test "$$CI" != true
+	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
@@ -111,6 +111,10 @@ generate: $(BUF)
 
 bench:
 	go run ./bench
+
+# Starts 50 daemons and 500 nodes, which take 4 GiB. MACHINES is three or more counts, such as 4,10,20.
+bench-machines:
+	go run ./bench -part machines,daemon $(if $(MACHINES),-machines $(MACHINES)) $(if $(MESSAGES),-messages $(MESSAGES))
 
 # Needs Chromium, and installs the tools that it compares with into .cache/npm/peers.
 bench-browser:

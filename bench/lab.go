@@ -43,7 +43,7 @@ func newLab(ctx context.Context, dir string, amount effort) (*lab, error) {
 	return l, nil
 }
 
-// flow is one `agentkit run --sim`, with a state folder of its own.
+// flow is one `agentkit run --sim` or one daemon, with a state folder of its own.
 type flow struct {
 	home   home.Home
 	state  home.Flow
@@ -57,7 +57,7 @@ type flow struct {
 }
 
 // start runs a dataflow file's text, and returns once the flow answers.
-func (l *lab) start(ctx context.Context, text string) (*flow, error) {
+func (l *lab) start(ctx context.Context, text string, flags ...string) (*flow, error) {
 	dir, err := os.MkdirTemp(l.dir, "flow-")
 	if err != nil {
 		return nil, err
@@ -66,7 +66,16 @@ func (l *lab) start(ctx context.Context, text string) (*flow, error) {
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	f := &flow{home: home.Home(dir), run: exec.Command(l.binary, "run", "--sim", file), ended: make(chan struct{}), began: time.Now()}
+	f, err := launch(dir, append([]string{l.binary, "run", "--sim", file}, flags...))
+	if err != nil {
+		return nil, err
+	}
+	return f, f.connect(ctx)
+}
+
+// launch starts a command with dir as its state folder.
+func launch(dir string, command []string) (*flow, error) {
+	f := &flow{home: home.Home(dir), run: exec.Command(command[0], command[1:]...), ended: make(chan struct{}), began: time.Now()}
 	f.run.Env, f.run.Stdout, f.run.Stderr = f.environment(), &f.output, &f.output
 	if err := f.run.Start(); err != nil {
 		return nil, err
@@ -75,8 +84,13 @@ func (l *lab) start(ctx context.Context, text string) (*flow, error) {
 		f.err = f.run.Wait()
 		close(f.ended)
 	}()
+	return f, nil
+}
+
+// connect returns once the flow answers, and stops it if it does not.
+func (f *flow) connect(ctx context.Context) error {
 	// Looking for the credentials leaves the flow's lock alone while the flow claims it.
-	err = f.poll(ctx, func() (bool, error) {
+	err := f.poll(ctx, func() (bool, error) {
 		flows, _ := f.home.Flows()
 		if len(flows) == 0 {
 			return false, nil
@@ -89,9 +103,9 @@ func (l *lab) start(ctx context.Context, text string) (*flow, error) {
 		f.client, err = client.Open(ctx, f.state, patience)
 	}
 	if err != nil {
-		return nil, errors.Join(err, f.stop())
+		return errors.Join(err, f.stop())
 	}
-	return f, nil
+	return nil
 }
 
 func (f *flow) environment() []string { return append(os.Environ(), "AGENTKIT_HOME="+string(f.home)) }
@@ -135,12 +149,14 @@ func (f *flow) healthy(ctx context.Context) ([]supervisor.NodeStatus, error) {
 }
 
 // stop returns once the flow has ended. It may be called again.
-func (f *flow) stop() error {
+func (f *flow) stop() error { return f.end(os.Interrupt) }
+
+func (f *flow) end(signal os.Signal) error {
 	if f.client != nil {
 		f.client.Close()
 		f.client = nil
 	}
-	_ = f.run.Process.Signal(os.Interrupt) // it may have ended already
+	_ = f.run.Process.Signal(signal) // it may have ended already
 	select {
 	case <-f.ended:
 	case <-time.After(patience):
@@ -148,7 +164,7 @@ func (f *flow) stop() error {
 		<-f.ended
 	}
 	if f.err != nil {
-		return fmt.Errorf("agentkit run: %w\n%s", f.err, &f.output)
+		return fmt.Errorf("agentkit %s: %w\n%s", f.run.Args[1], f.err, &f.output)
 	}
 	return nil
 }
