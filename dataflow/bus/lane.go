@@ -126,7 +126,8 @@ func (l *lane) hear(feedback *pb.Feedback) {
 	}
 	l.sender.note(l.peer, feedback)
 	if timed := l.timed; !timed.at.IsZero() && feedback.GetPosition() >= timed.position {
-		fits := timed.ahead * uint64(linkDelay) / uint64(max(l.heard.Sub(timed.at), 1))
+		// The chunk more evens out lanes that share a link. Without it, the first would keep the others small for good.
+		fits := timed.ahead*uint64(linkDelay)/uint64(max(l.heard.Sub(timed.at), 1)) + leastChunk
 		l.window, l.timed.at = max(leastWindow, min(fits, 2*l.window, window)), time.Time{}
 	}
 	l.pump()
@@ -154,7 +155,7 @@ func (l *lane) pump() {
 			l.shed()
 		}
 		// With more to follow, the answer to this frame comes as soon as it can.
-		if l.timed.at.IsZero() && len(l.queue) > 0 && l.ahead() >= l.window/2 {
+		if l.timed.at.IsZero() && len(l.queue) > 0 && l.ahead() >= l.window {
 			l.timed.at, l.timed.position, l.timed.ahead = time.Now(), l.position, l.ahead()
 		}
 	}

@@ -109,6 +109,16 @@ def test_the_window_grows_on_a_fast_link_and_shrinks_on_a_slow_one(edge):
     assert window(0) < _lane.WINDOW / 4
 
 
+def test_the_window_grows_while_another_lane_keeps_the_link_at_its_delay(edge):
+    edge.send(bytes(16 << 20))
+    for _ in range(50):
+        edge.now += 0.21
+        for _way in ("there", "back"):
+            for _ in range(len(edge.link.under_way)):
+                edge.link.deliver()
+    assert sum(len(data) for _, data in edge.link.under_way) > _lane.WINDOW / 4
+
+
 @pytest.mark.parametrize("backpressure", [False, True])
 def test_a_wire_works_again_after_a_whole_window_was_lost(monkeypatch, backpressure):
     edge = Edge(monkeypatch, backpressure=backpressure)

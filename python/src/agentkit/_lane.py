@@ -102,7 +102,8 @@ class Lane:
         if before and before.beacon.epoch != feedback.beacon.epoch:
             self._epoch_since = self._heard
         if self._timed and feedback.position >= self._timed[1]:
-            fits = self._timed[2] * _LINK_DELAY / max(self._heard - self._timed[0], 1e-9)
+            # The chunk more evens out lanes that share a link, where the first would keep the others small for good.
+            fits = self._timed[2] * _LINK_DELAY / max(self._heard - self._timed[0], 1e-9) + _chunks.LEAST_CHUNK
             self._window, self._timed = max(_LEAST_WINDOW, min(int(fits), 2 * self._window, WINDOW)), None
         self._pump()
         # Frames that were lost are never confirmed, but a probe's position is.
@@ -126,7 +127,7 @@ class Lane:
                 self._offset, self._told = 0, parcel.sequence
                 self._shed()
             # With more to follow, the answer to this frame comes as soon as it can.
-            if self._timed is None and self.queue and self._ahead() >= self._window // 2:
+            if self._timed is None and self.queue and self._ahead() >= self._window:
                 self._timed = time.monotonic(), self.position, self._ahead()
 
     def _shed(self) -> None:
