@@ -38,6 +38,7 @@ test-tools:
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
+	e2e/install.sh ip:iproute2 || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
@@ -70,6 +71,14 @@ test-systemd:
 test-armv7:
 	e2e/install.sh qemu-arm:qemu-user unshare:util-linux
 	GOARCH=arm GOARM=7 e2e/emulate.sh arm go test -trimpath -vet=off -count=1 -p 1 -timeout 30m ./dataflow/... ./core/... ./internal/...
+
+# Plays FAULTS faults on a hub and two boards. SEED=0 draws a seed, and KEEP is a folder to leave the machines in.
+SEED := 0
+FAULTS := 240
+.PHONY: faults
+faults:
+	e2e/install.sh unshare:util-linux ip:iproute2
+	CI=true go test -vet=off -count=1 -timeout 0 -v -run '^TestFaults$$' ./e2e/machines -seed $(SEED) -faults $(FAULTS) $(if $(KEEP),-keep '$(abspath $(KEEP))')
 
 # Needs a C compiler.
 race:
