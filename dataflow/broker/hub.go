@@ -57,7 +57,8 @@ func (b *Broker) Attach(name string, rights bus.Rights) (net.Conn, error) {
 	b.users.mu.Lock()
 	defer b.users.mu.Unlock()
 	b.users.byAddress[address] = &server.User{Username: name, Permissions: permissions(rights)}
-	return &attached{Conn: conn, forget: sync.OnceFunc(func() {
+	vetting := guard{name: address, hears: slices.Sorted(slices.Values(rights.Subscribe))}
+	return &attached{Conn: conn, guard: vetting, forget: sync.OnceFunc(func() {
 		b.users.mu.Lock()
 		defer b.users.mu.Unlock()
 		delete(b.users.byAddress, address)
@@ -66,7 +67,20 @@ func (b *Broker) Attach(name string, rights bus.Rights) (net.Conn, error) {
 
 type attached struct {
 	net.Conn
+	guard  guard
+	passed []byte
 	forget func()
+}
+
+// Write is for one goroutine at a time.
+func (a *attached) Write(b []byte) (n int, err error) {
+	if a.passed, err = a.guard.pass(a.passed[:0], b); err != nil {
+		return 0, err
+	}
+	if _, err := a.Conn.Write(a.passed); err != nil {
+		return 0, err
+	}
+	return len(b), nil
 }
 
 // Close forgets the address while no other socket can have it yet.

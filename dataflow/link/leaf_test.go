@@ -79,6 +79,15 @@ var othersSubjects = []string{
 	subjects.Question("someone"), subjects.Answer("someone"),
 }
 
+// subscribeToAll also asks for some subjects by name, since a board's wildcard over them all draws nothing across.
+func subscribeToAll(t *testing.T, conn *nats.Conn, named ...string) *nats.Subscription {
+	t.Helper()
+	for _, subject := range named {
+		subscribe(t, conn, subject)
+	}
+	return subscribe(t, conn, string(subjects)+".>")
+}
+
 func TestABoardSpeaksAndHearsOnlyAsItsOwnNodes(t *testing.T) {
 	t.Parallel()
 	h := startHub(t)
@@ -90,7 +99,7 @@ func TestABoardSpeaksAndHearsOnlyAsItsOwnNodes(t *testing.T) {
 		from, to *nats.Conn
 		allowed  string
 	}{{pi, hub, output("sensor")}, {hub, pi, subjects.Request("sensor")}} {
-		all := subscribe(t, way.to, string(subjects)+".>")
+		all := subscribeToAll(t, way.to, append([]string{way.allowed}, forbidden...)...)
 		reach(t, way.from, way.allowed, all)
 		for _, subject := range forbidden {
 			must(t, way.from.Publish(subject, nil))
@@ -237,7 +246,7 @@ func TestNothingCrossesUntilTheLeafIsSwitchedOn(t *testing.T) {
 	h := startHub(t)
 	hub := h.client()
 	s, pi := h.board("pi", setup("led"), setup("lamp"))
-	requests := subscribe(t, pi, subjects.Request(bus.Any))
+	requests := subscribeToAll(t, pi, subjects.Request("led"), subjects.Request("lamp"))
 	reach(t, hub, subjects.Request("led"), requests)
 	s.Carry(false)
 	if up, _ := s.Linked(); up {
