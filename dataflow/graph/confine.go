@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,22 +23,10 @@ const (
 	formatUnconfined = "unconfined"
 )
 
-// loaderVariables returns globs of the variables that choose which code a process runs:
-// those of the dynamic loaders, shells and interpreters, and those that say where settings are.
-func loaderVariables() []string {
-	return strings.Fields(`LD_* DYLD_* *_LIBRARY_PATH *_PLUGIN_PATH* *_MODULE_PATH *_DRIVERS_PATH *_PRELOAD GLIBC_* GCONV_*
-		PATH *[^_]PATH PATHEXT COMSPEC SYSTEMROOT WINDIR PROGRAMFILES* *APPDATA USERPROFILE HOME XDG_* TMPDIR TMP TEMP
-		SHELL SHELLOPTS ENV IFS PS4 BASH* ZDOTDIR EDITOR VISUAL *PAGER BROWSER LESSOPEN *_ASKPASS
-		PYTHON* _PYTHON* __PYVENV* VIRTUAL_ENV CONDA_* PIP_* NODE_OPTIONS NODE_PATH NPM_* PERL* RUBY* GEM_* BUNDLE_* LUA_* PHP* TCL*
-		*JAVA_* DOTNET_* CORECLR_* GIT_* OPENSSL_* GTK_* GIO_* QT_* GST_* VK_* ANDROID_* ADB_* CHROME_* CHROMIUM_* AGENTKIT_*`)
-}
-
-func isLoaderVariable(name string) bool {
-	name = strings.ToUpper(strings.ReplaceAll(name, "/", "_"))
-	return slices.ContainsFunc(loaderVariables(), func(glob string) bool {
-		matches, _ := path.Match(glob, name) // the globs are well formed
-		return matches
-	})
+// hubMaySet lists what is harmless, since no list could hold every variable
+// by which some loader, interpreter or library runs a program or writes a file.
+func hubMaySet(variable string) bool {
+	return strings.HasPrefix(variable, "APP_") || slices.Contains([]string{"TZ", "LANG", "NO_COLOR", "RUST_LOG"}, variable)
 }
 
 // confined reports whether a node runs on a board, and this loader knows its entry.
@@ -57,12 +44,12 @@ func (l *loader) confineEntry(d *draft) {
 		l.errorf(d.at("build"), "machine %q builds nothing: put the built program in the folder that its daemon's --programs names", d.Machine)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
-		if !isLoaderVariable(name) {
+		if hubMaySet(name) {
 			continue
 		}
-		const why = "it can change which code runs, so no node on machine %q may be given it: "
+		const why = "a variable can change which code runs, so machine %q takes only APP_*, TZ, LANG, NO_COLOR and RUST_LOG: "
 		if _, own := d.spec.Env[name]; own {
-			l.errorf(d.at("env", name), why+"set it in that daemon's environment, or in a script among its programs", d.Machine)
+			l.errorf(d.at("env", name), why+"rename it, or set it in that daemon's environment or in a script among its programs", d.Machine)
 		} else {
 			l.errorf(root("env", name), why+"move it to the env of the local nodes that need it", d.Machine)
 		}

@@ -12,7 +12,7 @@ import (
 
 // greenhouse has a loop within pi, a path from pi through the hub to shed, and one from shed to the hub.
 const greenhouse = `name: greenhouse
-env: {SITE: north}
+env: {APP_SITE: north}
 nodes:
   - {id: sensor, kind: temperature, deploy: {machine: pi}, inputs: {tick: timer/1s}}
   - {id: hot, kind: map, deploy: {machine: pi}, config: {expr: t.celsius > 30}, inputs: {t: sensor/reading}}
@@ -110,14 +110,14 @@ func TestMistakesInPlacement(t *testing.T) {
 		"kind: led, config: {line: B}, deploy: {on_hub_loss: off}":  `deploy.on_hub_loss: `,
 		"kind: temperature, deploy: {on_hub_loss: safe}":            `deploy.on_hub_loss: this temperature node is not an actuator`,
 		"path: x, build: make, deploy: {machine: pi}":               `build: machine "pi" builds nothing`,
-		"path: x, env: {Ld_Preload: y}, deploy: {machine: pi}":      `env.Ld_Preload: it can change which code runs`,
+		"path: x, env: {Ld_Preload: y}, deploy: {machine: pi}":      `env.Ld_Preload: a variable can change which code runs`,
 		"kind: tools, config: {shell: on}, deploy: {machine: pi}":   `config.shell: it would open all of machine "pi" to the hub`,
 	} {
 		_, problems := Load(write(t, t.TempDir(), "flow.yml", "nodes:\n"+led+"  - {id: b, "+entry+"}\n"), testKinds())
 		expect(t, problems, `3: node "b": `+want)
 	}
 	_, problems := Load(write(t, t.TempDir(), "flow.yml", "env: {PATH: /x}\nnodes:\n"+led+strings.NewReplacer("a,", "b,", "A", "B").Replace(led)), testKinds())
-	expect(t, problems, `1: env.PATH: it can change which code runs, so no node on machine "pi" may be given it: move it`)
+	expect(t, problems, `1: env.PATH: a variable can change which code runs, so machine "pi" takes only APP_*, TZ, LANG, NO_COLOR and RUST_LOG: move it`)
 }
 
 func TestANodeWhoseMachineIsInDoubtIsNotTakenForLocal(t *testing.T) {
@@ -186,7 +186,7 @@ func TestMermaidDrawsMachines(t *testing.T) {
 }
 
 func TestSame(t *testing.T) {
-	const text = `env: {A: a}
+	const text = `env: {APP_A: a}
 nodes:
   - {id: from, path: dynamic, outputs: [x, y]}
   - {id: it, path: tool, args: [a], config: {n: 1}, inputs: {in: from/x}, deploy: {}}
@@ -206,7 +206,7 @@ nodes:
 		same        bool
 	}{
 		{"nodes:", "# a comment\nnodes:\n  - {id: new, path: dynamic, inputs: {x: from/x}}", true},
-		{"args: [a]", "args: a, name: It, description: Works, restart_delay: 0.2, cpu_affinity: [], env: {A: a}", true},
+		{"args: [a]", "args: a, name: It, description: Works, restart_delay: 0.2, cpu_affinity: [], env: {APP_A: a}", true},
 		{"in: from/x", "in: {source: from/x, queue_size: 10}", true},
 		{"deploy: {}", "deploy: {machine: local, on_hub_loss: safe}", true},
 		{"deploy: {}", "deploy: {machine: pi}", false},

@@ -75,13 +75,13 @@ func TestVariablesAreExpandedOnceAndOnTheHub(t *testing.T) {
   - id: a
     path: dynamic
     deploy: {machine: pi}
-    env: {WORD: "${GRAPH_TEST_WORD}"}
+    env: {APP_WORD: "${GRAPH_TEST_WORD}"}
     config: {kept: "$${GRAPH_TEST_WORD}", big: 18446744073709551615, text: "17", nothing: null, password: "{{secret.pin}}"}
 `)
 	t.Setenv("GRAPH_TEST_WORD", "the board's")
 	n := mustReceive(t, f, "pi", Site{Dir: t.TempDir()}).Node("a")
 	want := `{"big":18446744073709551615,"kept":"${GRAPH_TEST_WORD}","nothing":null,"password":"{{secret.pin}}","text":"17"}`
-	if n.Env["WORD"] != "${HOME} <&> 1.10" || n.Setup.Config != want {
+	if n.Env["APP_WORD"] != "${HOME} <&> 1.10" || n.Setup.Config != want {
 		t.Errorf("got %q and %s", n.Env, n.Setup.Config)
 	}
 }
@@ -168,7 +168,7 @@ func TestABoardChecksItsPartAgain(t *testing.T) {
 		{`"id":"fan"`, `"id":"../fan"`, "a name holds only"},
 		{`"kind":"led"`, `"kind":"laser"`, `node "fan": kind: unknown kind "laser"`},
 		{`"kind":"led"`, `"kind":"led","build":"make"`, "builds nothing"},
-		{`"SITE"`, `"LD_PRELOAD"`, "can change which code runs"},
+		{`"APP_SITE"`, `"LD_PRELOAD"`, "can change which code runs"},
 		{`"line":"A"`, `"lime":"A"`, `config.lime: unknown key`},
 		{`timer/1s`, `timer/1ns`, "the shortest is"},
 	} {

@@ -131,15 +131,14 @@ func TestABoardsNodesWriteOnlyInTheirFolder(t *testing.T) {
 	}
 }
 
-func TestLoaderVariables(t *testing.T) {
-	for name := range strings.FieldsSeq("PATH Path LD_PRELOAD DYLD_INSERT_LIBRARIES PYTHONPATH PYTHONSTARTUP BASH_ENV BASH_FUNC_a/b%% CLASSPATH NODE_OPTIONS PERL5OPT JAVA_TOOL_OPTIONS HOME ANDROID_HOME AGENTKIT_SECRET_PIN") {
-		if !isLoaderVariable(name) {
-			t.Errorf("%s is let through", name)
-		}
-	}
-	for name := range strings.FieldsSeq("MODEL_PATH TZ LANG RUST_LOG NODE_NAME TEMPERATURE OPENAI_API_KEY") {
-		if isLoaderVariable(name) {
-			t.Errorf("%s is refused", name)
+func TestTheHubSetsOnlyHarmlessVariables(t *testing.T) {
+	// The second line starts programs or writes files as surely as the first, in libraries that a browser loads.
+	const refused = `PATH LD_PRELOAD PYTHONPATH BASH_ENV HOME AGENTKIT_SECRET_PIN app_mode
+		SSLKEYLOGFILE DBUS_SESSION_BUS_ADDRESS __EGL_VENDOR_LIBRARY_FILENAMES FONTCONFIG_FILE MALLOC_TRACE`
+	for name := range strings.FieldsSeq(refused + " APP_MODEL_PATH TZ LANG NO_COLOR RUST_LOG") {
+		text := "nodes:\n  - {id: a, kind: temperature, deploy: {machine: pi}, env: {" + name + ": x}}\n"
+		if _, problems := Load(write(t, t.TempDir(), "flow.yml", text), testKinds()); problems.Failed() != slices.Contains(strings.Fields(refused), name) {
+			t.Errorf("%s: got %v", name, problems)
 		}
 	}
 }
