@@ -103,6 +103,33 @@ func TestADeployedBinaryRunsUntilAnotherIsInstalled(t *testing.T) {
 	board.awaitFile("daemon.err", "another binary has been installed")
 }
 
+func TestADeployedBinaryThatKeepsFailingGivesWayToTheInstalledOne(t *testing.T) {
+	t.Parallel()
+	hub, _ := startHubSite(t)
+	board := newSite(t)
+	first, _ := hub.variant("first", nil)
+	second, secondSum := hub.variant("second", nil)
+	board.startBoard(hub, "agentkit", "--join", hub.expect(0, "", "invite", "pi"))
+	hub.expect(0, "now runs", "deploy", "pi", first)
+	board.stopBoard(hub, syscall.SIGTERM)
+
+	// The owner installs the very binary that was deployed, and a later deploy stands in for that one.
+	board.startBoard(hub, first)
+	installed := hub.expect(0, "^pi ", "inspect")
+	hub.expect(0, "now runs", "deploy", "pi", second)
+	board.stopBoard(hub, syscall.SIGTERM)
+	for range 3 {
+		board.startBoard(hub, first)
+		hub.expect(0, "^pi .* "+secondSum+" +deployed$", "inspect")
+		board.stopBoard(hub, syscall.SIGKILL)
+	}
+	board.startBoard(hub, first)
+	board.awaitFile("daemon.err", "failed within 2m0s of each of its last 3 starts")
+	if now := hub.expect(0, "^pi ", "inspect"); now != installed {
+		t.Errorf("it runs\n%s\nand not\n%s", now, installed)
+	}
+}
+
 func TestADeployThatFailsLeavesTheOldBinary(t *testing.T) {
 	t.Parallel()
 	hub, _ := startHubSite(t)

@@ -7,10 +7,18 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"agentkit/dataflow/link"
 	"agentkit/internal/home"
 	"agentkit/internal/version"
+)
+
+const (
+	// maxStarts is how often in a row a deployed binary may fail before it has run for settleTime.
+	maxStarts = 3
+	// settleTime is longer than a service's watchdog takes to end a daemon that hangs.
+	settleTime = 2 * time.Minute
 )
 
 // Config says how a daemon was started.
@@ -67,10 +75,20 @@ func Boot(config Config) *Board {
 	if version.Identify().SHA256 != b.record.Installed {
 		why = "another binary has been installed since"
 	} else if config.Allowed {
-		why = b.become(b.record.Current, os.Args[1:]).Error()
+		why = b.handOver().Error()
 	}
 	config.Note("the installed binary runs, and not the one that was deployed: " + why)
 	return b
+}
+
+// handOver returns only if the deployed binary cannot be run, or has not lasted the last times that it was.
+func (b *Board) handOver() error {
+	if b.store.countStart() > maxStarts {
+		// If this one does not come up either, the fault is elsewhere, and the other is tried again.
+		b.store.forgetStarts()
+		return fmt.Errorf("it has failed within %s of each of its last %d starts", settleTime, maxStarts)
+	}
+	return b.become(b.record.Current, os.Args[1:])
 }
 
 func (b *Board) isDeployed() bool {
@@ -131,10 +149,14 @@ func (b *Board) Attend(d Daemon) (stop func()) {
 			return
 		}
 		b.tidy()
-		for {
+		// One that lasts, or ends in good order, has not failed.
+		defer b.store.forgetStarts()
+		for settled := time.After(settleTime); ; {
 			select {
 			case <-ctx.Done():
 				return
+			case <-settled:
+				b.store.forgetStarts()
 			case o := <-b.offers:
 				if b.fetch(ctx, d, o) {
 					d.Leave()

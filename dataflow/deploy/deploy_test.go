@@ -119,6 +119,25 @@ func TestTheInstalledBinaryRunsWhenTheDeployedOneMustNot(t *testing.T) {
 	}
 }
 
+func TestOnlyStartsThatDoNotLastCountAgainstABinary(t *testing.T) {
+	state := home.Home(t.TempDir())
+	s := store(state.Deployed())
+	b, _ := boot(state, true)
+	synctest.Test(t, func(t *testing.T) {
+		b.offers = make(chan offer) // time stands still for a wait on a channel from outside
+		s.countStart()
+		stop := b.Attend(Daemon{})
+		time.Sleep(settleTime - time.Second)
+		early := s.countStart()
+		time.Sleep(2 * time.Second)
+		settled := s.countStart()
+		stop()
+		if stopped := s.countStart(); early != 2 || settled != 1 || stopped != 1 {
+			t.Errorf("the next start was number %d at first, %d once it had lasted, and %d after a stop", early, settled, stopped)
+		}
+	})
+}
+
 func TestARecordThatCannotBeReadIsReportedAndKept(t *testing.T) {
 	for content, want := range map[string]string{"": "is damaged", `{"version":2}`: "has format 2"} {
 		state := home.Home(t.TempDir())

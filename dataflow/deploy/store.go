@@ -32,6 +32,19 @@ func (s store) recordFile() string { return filepath.Join(string(s), "deployed.j
 // verdictFile is where a binary on trial says how it fares.
 func (s store) verdictFile() string { return filepath.Join(string(s), "trial") }
 
+// startsFile has a byte for each start that has not lasted. The installed binary
+// adds them and the deployed one removes the file, so that can never change.
+func (s store) startsFile() string { return filepath.Join(string(s), "starts") }
+
+// countStart returns the number of this start. A disk that is full or read-only counts none.
+func (s store) countStart() int {
+	earlier, _ := os.ReadFile(s.startsFile())
+	_ = home.WriteFile(s.startsFile(), append(earlier, '.'))
+	return len(earlier) + 1
+}
+
+func (s store) forgetStarts() { _ = home.Remove(s.startsFile()) }
+
 // image keeps the file's usual name, which is what ps shows.
 func (s store) image(digest string) string { return filepath.Join(string(s), digest, "agentkit") }
 

@@ -68,7 +68,8 @@ func (b *Board) Finish(ctx context.Context, ended error) error {
 		return nil
 	}
 	if err == nil {
-		if !b.isDeployed() {
+		// Not by its digest: the deployed binary may have been installed since.
+		if !Runs(b.config.Home) {
 			next.Installed = version.Identify().SHA256
 		}
 		next.Current, next.Last.Error = t.offer.SHA256, ""
