@@ -48,7 +48,7 @@ func (s *Sender) owing(last uint64, ends map[*lane]uint64) (pending bool, confir
 			ends[p.lane] = end
 			p.lane.probe()
 		}
-		if !left || p.latest.GetPosition() < end {
+		if settled := p.lane.sequence() - uint64(len(p.lane.held)); settled < last || p.latest.GetPosition() < end {
 			pending, confirmed = true, confirmed+p.latest.GetPosition()
 		}
 	}

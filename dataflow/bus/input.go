@@ -89,7 +89,8 @@ func (e *ear) hear(m *nats.Msg) {
 	}
 	position := frame.GetPosition()
 	var whole *pb.Envelope
-	if !frame.GetProbe() {
+	early := in.isEarly(frame)
+	if !frame.GetProbe() && !early {
 		whole = e.stream.add(frame, MaxPayload)
 	}
 	confirmEvery := uint64(chunkSize)
@@ -105,7 +106,7 @@ func (e *ear) hear(m *nats.Msg) {
 	if vetted {
 		in.awaitQuickConsumer()
 	}
-	answer := in.follow(frame) || position-in.positionSent >= confirmEvery
+	answer := in.follow(frame) || early || position-in.positionSent >= confirmEvery
 	in.position = position
 	recovered := false
 	if whole != nil && whole.GetSequence() > in.sequence {
@@ -121,13 +122,29 @@ func (e *ear) hear(m *nats.Msg) {
 	}
 }
 
-// follow counts the messages that were lost before frame, and reports whether
-// the sender waits for an answer.
-func (in *input) follow(frame *pb.Envelope) bool {
-	before := frame.GetSequence()
-	if !frame.GetProbe() {
-		before--
+// previous is the sequence number of the message before a frame.
+func previous(frame *pb.Envelope) uint64 {
+	if frame.GetProbe() {
+		return frame.GetSequence()
 	}
+	return frame.GetSequence() - 1
+}
+
+// isEarly reports whether a message before frame is missing that its sender would send again.
+func (in *input) isEarly(frame *pb.Envelope) bool {
+	if frame.GetHeld() == 0 {
+		return false
+	}
+	in.inbox.mu.Lock()
+	defer in.inbox.mu.Unlock()
+	return frame.GetBoot() != in.senderBoot || previous(frame) > in.sequence
+}
+
+// follow counts the messages that were lost for good before frame, and reports
+// whether the sender waits for an answer.
+func (in *input) follow(frame *pb.Envelope) bool {
+	before := previous(frame)
+	before -= min(before, uint64(frame.GetHeld()))
 	if frame.GetBoot() != in.senderBoot {
 		in.senderBoot, in.sequence = frame.GetBoot(), before
 		return true
@@ -241,7 +258,7 @@ func (in *input) sendFeedback() {
 	feedback := &pb.Feedback{
 		Input:        in.wire.GetInput(),
 		ReceiverBoot: in.inbox.clock.Boot(), SenderBoot: in.senderBoot,
-		Credit: in.creditSent, Position: in.position, Dropped: in.dropped,
+		Credit: in.creditSent, Position: in.position, Dropped: in.dropped, Sequence: in.sequence,
 	}
 	in.inbox.mu.Unlock()
 	if in.beacons() {

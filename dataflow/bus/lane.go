@@ -51,6 +51,8 @@ type lane struct {
 	offset, queued int
 	position       uint64
 	window         uint64
+	// held has left on a backpressure wire, and is kept until the receiver confirms it.
+	held []heldParcel
 	// told is the last sequence number that the receiver has been sent.
 	told   uint64
 	probed time.Time
@@ -61,6 +63,12 @@ type lane struct {
 		at              time.Time
 		position, ahead uint64
 	}
+}
+
+type heldParcel struct {
+	*parcel
+	// end is the position of its last frame.
+	end uint64
 }
 
 func newLane(s *Sender, p *peer) *lane {
@@ -76,7 +84,7 @@ func (s *Sender) dispatch(p *parcel) {
 		if l := peer.lane; peer.reachedByLane() {
 			l.queue, l.queued = append(l.queue, p), l.queued+p.cost()
 			l.pump()
-			kept = kept || len(l.queue) > 0
+			kept = kept || len(l.queue)+len(l.held) > 0
 		}
 	}
 	if kept {
@@ -87,7 +95,7 @@ func (s *Sender) dispatch(p *parcel) {
 // startOver forgets what waited for a receiver that has gone, and all that it said before it came back.
 func (l *lane) startOver() {
 	l.queue, l.offset, l.queued, l.window, l.timed.at = nil, 0, 0, leastWindow, time.Time{}
-	l.peer.latest = nil
+	l.peer.latest, l.held = nil, nil
 	l.probe()
 }
 
@@ -108,13 +116,18 @@ func (l *lane) probe() {
 	}
 	l.probed, l.told = time.Now(), l.sequence()
 	// If it is lost, the next feedback shows that.
-	_ = l.sender.publish(l.subject, &pb.Envelope{Source: l.sender.source, Probe: true, Boot: l.boot, Sequence: l.told, Position: l.position})
+	_ = l.sender.publish(l.subject, &pb.Envelope{
+		Source: l.sender.source, Probe: true, Boot: l.boot, Sequence: l.told, Position: l.position, Held: uint32(len(l.held)),
+	})
 }
 
 func (l *lane) hear(feedback *pb.Feedback) {
 	before := l.peer.latest
 	if l.peer.gone {
 		return
+	}
+	if feedback.GetReceiverBoot() != before.GetReceiverBoot() {
+		l.held = nil // the process before may have acted on them
 	}
 	if feedback.GetSenderBoot() != l.boot {
 		l.probe()
@@ -130,6 +143,7 @@ func (l *lane) hear(feedback *pb.Feedback) {
 		fits := timed.ahead*uint64(linkDelay)/uint64(max(l.heard.Sub(timed.at), 1)) + leastChunk
 		l.window, l.timed.at = max(leastWindow, min(fits, 2*l.window, window)), time.Time{}
 	}
+	l.settle(feedback)
 	l.pump()
 	wake(l.sender.confirmed)
 	// Frames that were lost are never confirmed, but a probe's position is.
@@ -137,6 +151,20 @@ func (l *lane) hear(feedback *pb.Feedback) {
 	if owed && feedback.GetPosition() == before.GetPosition() && time.Since(l.probed) >= patience {
 		l.probe()
 	}
+}
+
+// settle lets go of what has arrived. If the receiver has got past a message
+// that has not, as when the link reconnects, all from that one on are sent again.
+func (l *lane) settle(feedback *pb.Feedback) {
+	l.held = slices.DeleteFunc(l.held, func(h heldParcel) bool { return h.sequence <= feedback.GetSequence() })
+	if len(l.held) == 0 || feedback.GetPosition() < l.held[0].end {
+		return
+	}
+	var again []*parcel
+	for _, h := range l.held {
+		again, l.queued = append(again, h.parcel), l.queued+h.cost()
+	}
+	l.queue, l.offset, l.held = append(again, l.queue...), 0, nil
 }
 
 // pump sends what the window has room for.
@@ -150,6 +178,9 @@ func (l *lane) pump() {
 		}
 		l.position = frame.GetPosition()
 		if l.offset += len(frame.GetPayload()); l.offset == len(p.value.Data) {
+			if l.peer.GetBackpressure() {
+				l.held = append(l.held, heldParcel{p, l.position})
+			}
 			l.queue[0] = nil
 			l.queue, l.offset, l.queued, l.told = l.queue[1:], 0, l.queued-p.cost(), p.sequence
 			l.shed()
@@ -181,7 +212,7 @@ func (l *lane) shed() {
 func (l *lane) nextFrame(p *parcel) *pb.Envelope {
 	whole := p.value.Data
 	frame := &pb.Envelope{
-		Source: l.sender.source, Sequence: p.sequence, TimeUnixNano: p.began.UnixNano(), Boot: l.boot,
+		Source: l.sender.source, Sequence: p.sequence, TimeUnixNano: p.began.UnixNano(), Boot: l.boot, Held: uint32(len(l.held)),
 		Type: p.value.Type, Encoding: p.value.Encoding, Payload: whole[l.offset:min(l.offset+int(l.window/4), len(whole))],
 	}
 	frame.Position = l.position + uint64(len(frame.GetPayload())+frameCost)

@@ -84,18 +84,64 @@ func TestTheWindowFollowsTheSpeedOfTheLink(t *testing.T) {
 }
 
 func TestAWireWorksAgainAfterAWholeWindowWasLost(t *testing.T) {
-	for name, wire := range map[string]*pb.Wire{"drop_oldest": lossy(2), "backpressure": lossless(2)} {
-		t.Run(name, func(t *testing.T) {
-			r, tx, rx := farPair(t, wire)
-			rx.stall.Lock()
-			r.must(tx.Send(r.ctx, blob(make([]byte, 1<<20)), nil))
-			r.sync(tx.conn)
-			rx.cut()
-			rx.stall.Unlock()
-			tx.send(2, 2)
-			rx.expect(2, 1)
-		})
+	r, tx, rx := farPair(t, lossy(2))
+	rx.stall.Lock()
+	r.must(tx.Send(r.ctx, blob(make([]byte, 1<<20)), nil))
+	r.sync(tx.conn)
+	rx.cut()
+	rx.stall.Unlock()
+	tx.send(2, 2)
+	rx.expect(2, 1)
+}
+
+func TestBackpressureSendsAgainWhatAReconnectLost(t *testing.T) {
+	r, tx, rx := farPair(t, lossless(20))
+	lose := func(send func()) {
+		rx.stall.Lock()
+		defer rx.stall.Unlock()
+		send()
+		r.sync(tx.conn)
+		rx.cut()
 	}
+	frame := bytes.Repeat([]byte("frame"), 200_000)
+	lose(func() { r.must(tx.Send(r.ctx, blob(frame), nil)) })
+	tx.send(2, 2)
+	if event := rx.next(); !bytes.Equal(event.Envelope.GetPayload(), frame) || event.Missed > 0 {
+		t.Fatalf("got %d bytes after %d missed", len(event.Envelope.GetPayload()), event.Missed)
+	}
+	rx.expect(2, 0)
+
+	// Nothing follows these, and their sender reuses its buffer.
+	lose(func() {
+		for data := []byte("3"); data[0] <= '5'; data[0]++ {
+			r.must(tx.Send(r.ctx, blob(data), nil))
+		}
+	})
+	const count = 1000
+	for n := 3; n <= 5; n++ {
+		rx.expect(n, 0)
+	}
+	done := tx.start(6, count)
+	for n := 6; n <= count; n++ {
+		if rx.expect(n, 0); n%300 == 0 {
+			lose(func() {})
+		}
+	}
+	r.must(<-done)
+	rx.expectCounts(count, 0)
+}
+
+func TestAReceiverThatStartsAgainIsSentNothingTwice(t *testing.T) {
+	r, tx, rx := farPair(t, lossless(20))
+	rx.stall.Lock() // so nothing is confirmed
+	tx.send(1, 2)
+	rx.kill()
+	rx.cut()
+	rx.stall.Unlock()
+	rx = r.far("rx", remote(lossless(20)))
+	tx.awaitResync()
+	tx.send(3, 3)
+	rx.expect(3, 0)
 }
 
 func TestALostLastMessageIsFoundOut(t *testing.T) {

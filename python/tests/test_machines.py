@@ -119,9 +119,39 @@ def test_the_window_grows_while_another_lane_keeps_the_link_at_its_delay(edge):
     assert sum(len(data) for _, data in edge.link.under_way) > _lane.WINDOW / 4
 
 
-@pytest.mark.parametrize("backpressure", [False, True])
-def test_a_wire_works_again_after_a_whole_window_was_lost(monkeypatch, backpressure):
-    edge = Edge(monkeypatch, backpressure=backpressure)
+def test_backpressure_sends_again_what_a_reconnect_lost(monkeypatch):
+    edge = Edge(monkeypatch, backpressure=True)
+    edge.send(frame := bytes(1 << 20))
+    edge.link.under_way.clear()
+    edge.beat()
+    edge.send(2)
+    edge.send(3)
+    edge.link.under_way.popleft()
+    edge.send(4)
+    edge.link.sync()
+    edge.send(5)
+    edge.link.under_way.clear()
+    edge.beat()
+    edge.beat()
+    taken = [(message.payload.data, message.missed) for message in edge.take()]
+    assert taken == [(data, 0) for data in (frame, b"2", b"3", b"4", b"5")]
+
+
+def test_a_receiver_that_starts_again_is_sent_nothing_twice(monkeypatch):
+    edge = Edge(monkeypatch, backpressure=True)
+    edge.send(1)
+    edge.link.deliver()
+    edge.link.under_way.clear()
+    edge.inbox = Inbox("to", Clock())
+    wire = Wire(input="in", node="from", output="o", queue_size=100, backpressure=True, remote=True)
+    edge.inbox.add(source := Input(edge.inbox, wire, None))
+    source.listen(edge.link)
+    edge.link.sync()
+    edge.send(2)
+    assert [(message.payload.data, message.missed) for message in edge.take()] == [(b"2", 0)]
+
+
+def test_a_wire_works_again_after_a_whole_window_was_lost(edge):
     edge.send(bytes(1 << 20))
     edge.link.under_way.clear()
     edge.beat()

@@ -114,7 +114,10 @@ type Envelope struct {
 	RollCall bool `protobuf:"varint,14,opt,name=roll_call,json=rollCall,proto3" json:"roll_call,omitempty"`
 	// Above zero, this stems from a message that came late from another machine. It
 	// counts the wires since then, that one included.
-	Late          uint32 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
+	Late uint32 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
+	// How many messages just before this one the sender would send again. A receiver
+	// that lacks one of them ignores this frame's payload, and waits for them.
+	Held          uint32 `protobuf:"varint,16,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -254,6 +257,13 @@ func (x *Envelope) GetLate() uint32 {
 	return 0
 }
 
+func (x *Envelope) GetHeld() uint32 {
+	if x != nil {
+		return x.Held
+	}
+	return 0
+}
+
 // Chunk places a frame within its payload.
 type Chunk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -386,7 +396,9 @@ type Feedback struct {
 	// Messages that the input has lost or dropped.
 	Dropped uint64 `protobuf:"varint,6,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	// Set by an input that takes commands.
-	Beacon        *Beacon `protobuf:"bytes,7,opt,name=beacon,proto3" json:"beacon,omitempty"`
+	Beacon *Beacon `protobuf:"bytes,7,opt,name=beacon,proto3" json:"beacon,omitempty"`
+	// The last message that the input has received whole, or given up as lost.
+	Sequence      uint64 `protobuf:"varint,8,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -470,6 +482,13 @@ func (x *Feedback) GetBeacon() *Beacon {
 	return nil
 }
 
+func (x *Feedback) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
 // Presence goes from a tap, a listener with no wire, to the output that it hears.
 // The sender counts it for five seconds.
 type Presence struct {
@@ -521,7 +540,7 @@ var File_agentkit_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\n" +
-	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xa9\x04\n" +
+	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xbd\x04\n" +
 	"\bEnvelope\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12$\n" +
@@ -538,7 +557,8 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x05probe\x18\f \x01(\bR\x05probe\x12\x14\n" +
 	"\x05epoch\x18\r \x01(\x04R\x05epoch\x12\x1b\n" +
 	"\troll_call\x18\x0e \x01(\bR\brollCall\x12\x12\n" +
-	"\x04late\x18\x0f \x01(\rR\x04late\x1a;\n" +
+	"\x04late\x18\x0f \x01(\rR\x04late\x12\x12\n" +
+	"\x04held\x18\x10 \x01(\rR\x04held\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
@@ -548,7 +568,7 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x06Beacon\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12!\n" +
-	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xe1\x01\n" +
+	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xfd\x01\n" +
 	"\bFeedback\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12#\n" +
 	"\rreceiver_boot\x18\x02 \x01(\x06R\freceiverBoot\x12\x1f\n" +
@@ -557,7 +577,8 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x06credit\x18\x04 \x01(\x04R\x06credit\x12\x1a\n" +
 	"\bposition\x18\x05 \x01(\x04R\bposition\x12\x18\n" +
 	"\adropped\x18\x06 \x01(\x04R\adropped\x12+\n" +
-	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\"\"\n" +
+	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\x12\x1a\n" +
+	"\bsequence\x18\b \x01(\x04R\bsequence\"\"\n" +
 	"\bPresence\x12\x16\n" +
 	"\x06resync\x18\x01 \x01(\bR\x06resync*v\n" +
 	"\bEncoding\x12\x18\n" +

@@ -40,6 +40,10 @@ def source_of(wire: Wire) -> str:
     return f"timer/{wire.timer.ToJsonString()}" if wire.HasField("timer") else f"{wire.node}/{wire.output}"
 
 
+def _previous(frame: Envelope) -> int:
+    return frame.sequence if frame.probe else frame.sequence - 1
+
+
 class Owner(Protocol):
     """The inbox, as its inputs see it. Its lock guards them."""
 
@@ -99,7 +103,8 @@ class Input:
         if frame is None:
             return
         injected = frame.sequence == 0 and not frame.probe
-        whole = None if frame.probe else (self._injected if injected else self._stream).add(frame)
+        early = self._is_early(frame)
+        whole = None if frame.probe or early else (self._injected if injected else self._stream).add(frame)
         with self._owner.lock:
             if whole and (self._wire.remote or (injected and self._owner.on_board)):
                 self._owner.clock.adopt(whole[0])
@@ -110,7 +115,7 @@ class Input:
             if whole and len(self.queue) >= self.size and not self.lossless:
                 self._owner.await_quick_consumer(self)
             confirm_every = _chunks.LEAST_CHUNK if self._wire.remote else _chunks.CHUNK
-            answer = self._follow(frame) or frame.position - self._position_sent >= confirm_every
+            answer = self._follow(frame) or early or frame.position - self._position_sent >= confirm_every
             self._position = frame.position
             if whole and frame.sequence > self._sequence:
                 self._sequence = frame.sequence
@@ -118,11 +123,15 @@ class Input:
             if answer or self._owes_credit():
                 self.send_feedback()
 
+    def _is_early(self, frame: Envelope) -> bool:
+        """Say whether a message before frame is missing that its sender would send again."""
+        return frame.held > 0 and (frame.boot != self._sender_boot or _previous(frame) > self._sequence)
+
     # The methods below are called under the owner's lock.
 
     def _follow(self, frame: Envelope) -> bool:
-        """Count the messages that were lost before frame, and say whether the sender waits for an answer."""
-        before = frame.sequence if frame.probe else frame.sequence - 1
+        """Count the messages that were lost for good before frame, and say whether the sender waits for an answer."""
+        before = max(0, _previous(frame) - frame.held)
         if frame.boot != self._sender_boot:
             self._sender_boot, self._sequence = frame.boot, before
             return True
@@ -200,6 +209,7 @@ class Input:
             credit=self._credit_sent,
             position=self._position,
             dropped=self._dropped,
+            sequence=self._sequence,
             beacon=self._owner.clock.beacon() if self.beacons else None,
         )
         subject = f"feedback.{self._wire.node}.{self._wire.output}.{self._owner.node}"

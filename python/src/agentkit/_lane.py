@@ -61,6 +61,8 @@ class Lane:
         #: Begins with the message that is crossing, of which _offset bytes have left.
         self.queue: deque[Parcel] = deque()
         self.position = self._offset = self._queued = 0
+        #: What has left on a backpressure wire, with the position of its last frame, until the receiver confirms it.
+        self._held: deque[tuple[Parcel, int]] = deque()
         #: The last sequence number that the receiver has been sent.
         self._told = 0
         self._window = _LEAST_WINDOW
@@ -72,6 +74,7 @@ class Lane:
     def start_over(self) -> None:
         """Forget what waited for a receiver that has gone, and all that it said before it came back."""
         self.queue.clear()
+        self._held.clear()
         self._offset = self._queued = 0
         self._window, self._latest, self._timed = _LEAST_WINDOW, None, None
 
@@ -88,12 +91,18 @@ class Lane:
     def probe(self) -> None:
         self._probed, self._told = time.monotonic(), self.sequence()
         probe = Envelope(source=self._source, probe=True, boot=self.boot, sequence=self._told, position=self.position)
+        probe.held = len(self._held)
         self._publish(probe.SerializeToString())
 
     def offer(self, parcel: Parcel) -> None:
         self.queue.append(parcel)
         self._queued += parcel.cost
         self._pump()
+
+    def meet(self, receiver_boot: int) -> None:
+        """Send nothing again to a receiver that has started again: the process before may have acted on it."""
+        if self._latest and receiver_boot != self._latest.receiver_boot:
+            self._held.clear()
 
     def hear(self, feedback: Feedback) -> None:
         """Take feedback that answers this lane."""
@@ -105,12 +114,23 @@ class Lane:
             # The chunk more evens out lanes that share a link, where the first would keep the others small for good.
             fits = self._timed[2] * _LINK_DELAY / max(self._heard - self._timed[0], 1e-9) + _chunks.LEAST_CHUNK
             self._window, self._timed = max(_LEAST_WINDOW, min(int(fits), 2 * self._window, WINDOW)), None
+        self._settle(feedback)
         self._pump()
         # Frames that were lost are never confirmed, but a probe's position is.
         full = self._lossless and feedback.credit <= self.sequence()
         owed = self._ahead() > 0 or full or self._told < self.sequence()
         if owed and feedback.position == confirmed and self._heard - self._probed >= PATIENCE:
             self.probe()
+
+    def _settle(self, feedback: Feedback) -> None:
+        """Let go of what has arrived. If the receiver has got past a message that has not, send again from that one."""
+        while self._held and self._held[0][0].sequence <= feedback.sequence:
+            self._held.popleft()
+        if self._held and feedback.position >= self._held[0][1]:
+            self._offset = 0
+            while self._held:
+                self.queue.appendleft(self._held.pop()[0])
+                self._queued += self.queue[0].cost
 
     def _pump(self) -> None:
         self._shed()
@@ -123,6 +143,8 @@ class Lane:
             self.position = frame.position
             self._offset += len(part)
             if self._offset == len(parcel.payload.data):
+                if self._lossless:
+                    self._held.append((parcel, self.position))
                 self._queued -= self.queue.popleft().cost
                 self._offset, self._told = 0, parcel.sequence
                 self._shed()
@@ -149,6 +171,7 @@ class Lane:
             type=parcel.payload.type,
             encoding=parcel.payload.encoding,
             payload=part,
+            held=len(self._held),
             position=self.position + len(part) + FRAME_COST,
         )
         if len(part) < len(parcel.payload.data):

@@ -219,6 +219,8 @@ class Sender:
             peer = self._peers.get((subject.rpartition(".")[2], feedback.input))
             if peer is None or (peer.lane and peer.gone):
                 return
+            if peer.lane:
+                peer.lane.meet(feedback.receiver_boot)
             boot, probe = (peer.lane.boot, peer.lane.probe) if peer.lane else (self._boot, self._probe)
             if feedback.sender_boot != boot:
                 probe()

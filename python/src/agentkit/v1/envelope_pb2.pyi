@@ -30,7 +30,7 @@ class Chunk(_message.Message):
     def __init__(self, offset: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Envelope(_message.Message):
-    __slots__ = ["beacons", "boot", "chunk", "encoding", "epoch", "late", "metadata", "payload", "position", "probe", "roll_call", "sequence", "source", "time_unix_nano", "type"]
+    __slots__ = ["beacons", "boot", "chunk", "encoding", "epoch", "held", "late", "metadata", "payload", "position", "probe", "roll_call", "sequence", "source", "time_unix_nano", "type"]
     class MetadataEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,7 @@ class Envelope(_message.Message):
     CHUNK_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     LATE_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +59,7 @@ class Envelope(_message.Message):
     chunk: Chunk
     encoding: Encoding
     epoch: int
+    held: int
     late: int
     metadata: _containers.ScalarMap[str, str]
     payload: bytes
@@ -68,10 +70,10 @@ class Envelope(_message.Message):
     source: str
     time_unix_nano: int
     type: str
-    def __init__(self, source: _Optional[str] = ..., sequence: _Optional[int] = ..., time_unix_nano: _Optional[int] = ..., type: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., payload: _Optional[bytes] = ..., boot: _Optional[int] = ..., position: _Optional[int] = ..., chunk: _Optional[_Union[Chunk, _Mapping]] = ..., beacons: _Optional[_Iterable[_Union[Beacon, _Mapping]]] = ..., probe: bool = ..., epoch: _Optional[int] = ..., roll_call: bool = ..., late: _Optional[int] = ...) -> None: ...
+    def __init__(self, source: _Optional[str] = ..., sequence: _Optional[int] = ..., time_unix_nano: _Optional[int] = ..., type: _Optional[str] = ..., metadata: _Optional[_Mapping[str, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., payload: _Optional[bytes] = ..., boot: _Optional[int] = ..., position: _Optional[int] = ..., chunk: _Optional[_Union[Chunk, _Mapping]] = ..., beacons: _Optional[_Iterable[_Union[Beacon, _Mapping]]] = ..., probe: bool = ..., epoch: _Optional[int] = ..., roll_call: bool = ..., late: _Optional[int] = ..., held: _Optional[int] = ...) -> None: ...
 
 class Feedback(_message.Message):
-    __slots__ = ["beacon", "credit", "dropped", "input", "position", "receiver_boot", "sender_boot"]
+    __slots__ = ["beacon", "credit", "dropped", "input", "position", "receiver_boot", "sender_boot", "sequence"]
     BEACON_FIELD_NUMBER: _ClassVar[int]
     CREDIT_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +81,7 @@ class Feedback(_message.Message):
     POSITION_FIELD_NUMBER: _ClassVar[int]
     RECEIVER_BOOT_FIELD_NUMBER: _ClassVar[int]
     SENDER_BOOT_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     beacon: Beacon
     credit: int
     dropped: int
@@ -86,7 +89,8 @@ class Feedback(_message.Message):
     position: int
     receiver_boot: int
     sender_boot: int
-    def __init__(self, input: _Optional[str] = ..., receiver_boot: _Optional[int] = ..., sender_boot: _Optional[int] = ..., credit: _Optional[int] = ..., position: _Optional[int] = ..., dropped: _Optional[int] = ..., beacon: _Optional[_Union[Beacon, _Mapping]] = ...) -> None: ...
+    sequence: int
+    def __init__(self, input: _Optional[str] = ..., receiver_boot: _Optional[int] = ..., sender_boot: _Optional[int] = ..., credit: _Optional[int] = ..., position: _Optional[int] = ..., dropped: _Optional[int] = ..., beacon: _Optional[_Union[Beacon, _Mapping]] = ..., sequence: _Optional[int] = ...) -> None: ...
 
 class Presence(_message.Message):
     __slots__ = ["resync"]
