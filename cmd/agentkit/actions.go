@@ -18,7 +18,7 @@ func actionsVerb() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return report(cmd, actions, table("", actionRows(actions)))
+		return report(cmd, actions, inertTable("", actionRows(actions)))
 	})
 }
 

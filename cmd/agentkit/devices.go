@@ -110,5 +110,5 @@ func listDevices(ctx context.Context, cmd *cobra.Command, server *adb.Server, ar
 	if len(devices) == 0 {
 		return report(cmd, entries, "No phones. Plug one in with USB debugging on, or for Wi-Fi see `agentkit help devices pair`.")
 	}
-	return reportStored(cmd, entries, inertTable("", rows)+"\n"+advice)
+	return report(cmd, entries, inertTable("", rows)+"\n"+advice)
 }

@@ -80,7 +80,7 @@ func devicesDisconnectVerb() *cobra.Command {
 		if err := server.Disconnect(ctx, serial); err != nil {
 			return err
 		}
-		return reportStored(cmd, map[string]string{"serial": serial}, inertLine(serial)+": disconnected")
+		return report(cmd, map[string]string{"serial": serial}, inertLine(serial)+": disconnected")
 	})
 }
 

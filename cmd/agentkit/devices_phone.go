@@ -96,7 +96,7 @@ func devicesPushVerb() *cobra.Command {
 			return err
 		}
 		start := phone.StartCommand()
-		return reportStored(cmd, map[string]string{"serial": phone.Serial(), "path": phones.Program, "version": version, "start": start},
+		return report(cmd, map[string]string{"serial": phone.Serial(), "path": phones.Program, "version": version, "start": start},
 			fmt.Sprintf("%s: agentkit %s runs on the phone. Start it there like this:\n  %s", phones.Program, inertLine(version), inertLine(start)))
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,9 +14,23 @@ import (
 func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
 
 func printJSON(v any) error {
-	encoder := json.NewEncoder(os.Stdout)
+	line, err := jsonLine(v)
+	if err == nil {
+		_, err = os.Stdout.Write(line)
+	}
+	return err
+}
+
+// jsonLine also escapes the characters that steer a terminal, and that JSON lets through.
+func jsonLine(v any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	err := encoder.Encode(v)
+	if bytes.ContainsFunc(line.Bytes(), func(r rune) bool { return r > '~' && steersTerminal(r) }) {
+		return []byte(inertLine(strings.TrimSuffix(line.String(), "\n")) + "\n"), err
+	}
+	return line.Bytes(), err
 }
 
 // report prints v under --json, and text otherwise.

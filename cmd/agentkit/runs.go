@@ -105,7 +105,7 @@ func listsRuns(verb *cobra.Command) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return reportStored(cmd, append([]journal.Run{}, runs...), runTable(runs))
+			return report(cmd, append([]journal.Run{}, runs...), runTable(runs))
 		})
 	}
 	return verb
@@ -174,7 +174,7 @@ func runsShowVerb() *cobra.Command {
 				case err != nil:
 					return err
 				}
-				return reportStored(cmd, story, tellStory(j, story))
+				return report(cmd, story, tellStory(j, story))
 			})
 		},
 	}
@@ -197,7 +197,7 @@ func runsStatsVerb() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return reportStored(cmd, append([]journal.Day{}, days...), dayTable(days))
+				return report(cmd, append([]journal.Day{}, days...), dayTable(days))
 			})
 		},
 	}

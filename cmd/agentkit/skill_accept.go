@@ -42,7 +42,7 @@ func skillAcceptVerb() *cobra.Command {
 				text += "\nThat was a repair. The skill itself is not accepted yet: run this command again."
 			}
 		}
-		return reportStored(cmd, result, text)
+		return report(cmd, result, text)
 	})
 	verb.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only show it")
 	return verb

@@ -36,7 +36,7 @@ func skillListVerb() *cobra.Command {
 				}
 				rows = append(rows, []string{cmp.Or(entry.ID, "?"), inertLine(cmp.Or(entry.Trigger, "-")), next, inertLine(aboutSkill(entry))})
 			}
-			return reportStored(cmd, entries, table("", rows))
+			return report(cmd, entries, table("", rows))
 		},
 	})
 	verb.Flags().StringVarP(&file, "file", "f", "", "list the skills of the flow in `FILE`")

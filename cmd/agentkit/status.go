@@ -54,7 +54,7 @@ func formatStatus(status supervisor.Status) string {
 			rows[i] = slices.Delete(row, machineColumn, machineColumn+1)
 		}
 	}
-	return title + "\n" + table("", rows) + formatMachines(status)
+	return title + "\n" + inertTable("", rows) + formatMachines(status)
 }
 
 func formatMachines(status supervisor.Status) string {

@@ -59,7 +59,7 @@ func printTop(cmd *cobra.Command, c *client.Client) error {
 	for _, row := range frame.table(topOrders[0]) {
 		lines = append(lines, row.Text)
 	}
-	return reportStored(cmd, frame, strings.Join(lines, "\n"))
+	return report(cmd, frame, strings.Join(lines, "\n"))
 }
 
 func watchTop(ctx context.Context, c *client.Client) error {

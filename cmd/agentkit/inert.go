@@ -1,16 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/spf13/cobra"
 )
 
-// The journal holds text from web pages, feeds and models. This file keeps it from working the terminal.
+// Much text comes from web pages, feeds, models and other machines. This file keeps it from working the terminal.
 
 // steersTerminal reports whether a character can move the cursor, start an escape sequence or reorder text.
 func steersTerminal(r rune) bool {
@@ -40,16 +37,4 @@ func inertTable(indent string, rows [][]string) string {
 		}
 	}
 	return table(indent, rows)
-}
-
-// reportStored is report for stored text, of which a JSON encoder would let some controls through.
-func reportStored(cmd *cobra.Command, v any, text string) error {
-	if !wantsJSON(cmd) {
-		return report(cmd, v, text)
-	}
-	encoded, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return printJSON(json.RawMessage(inertLine(string(encoded))))
 }
