@@ -61,6 +61,8 @@ func (c *Catalog) Deliver(ctx context.Context, action Found, d Delivery) (json.R
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case result.GetError().GetClass() == pb.ErrorClass_ERROR_CLASS_DENIED && contact.HaltedThere && d.Risk != pb.Risk_RISK_READ:
+		return nil, nil, Errorf(Denied, "machine %q was halted there; run `agentkit resume --machine %s`", contact.Machine, contact.Machine)
 	case result.GetError() != nil:
 		return nil, nil, fromNode(result.GetError())
 	case result.GetEscalation() != nil:

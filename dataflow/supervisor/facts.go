@@ -20,8 +20,9 @@ const maxFactText = 2 << 10
 type Facts struct {
 	// A node that is left out stays as it was.
 	Nodes []NodeFacts `json:"nodes,omitempty"`
-	// Epoch is that of a board.
-	Epoch uint64 `json:"epoch,omitempty"`
+	// Epoch and Halted are those of a board.
+	Epoch  uint64 `json:"epoch,omitempty"`
+	Halted bool   `json:"halted,omitempty"`
 
 	// The rest is from the hub. InReach names the other boards that matter there and are not lost.
 	InReach []string `json:"in_reach,omitempty"`
@@ -126,7 +127,7 @@ func (s *Supervisor) Facts(to string) Facts {
 // generalFacts returns all of the facts but the nodes'.
 func (s *Supervisor) generalFacts(p *peer) Facts {
 	if s.onBoard() {
-		return Facts{Epoch: s.epoch}
+		return Facts{Epoch: s.epoch, Halted: s.halted}
 	}
 	facts := Facts{CoreClosed: s.feeds.closed && (!s.leaving || p.told.CoreClosed)}
 	for _, machine := range p.minds {

@@ -18,8 +18,9 @@ const stopSlack = 2500 * time.Millisecond
 // peer is another machine. The supervisor's lock guards it.
 type peer struct {
 	inReach bool
-	// epoch and describe are from its latest facts.
+	// epoch, halted and describe are from its latest facts.
 	epoch    uint64
+	halted   bool
 	describe []string
 
 	// runs are its nodes, hears the nodes that it is told of, and minds the boards whose loss it is told of.
@@ -69,7 +70,7 @@ func (s *Supervisor) meetPeers() {
 	for _, machine := range s.flow.Machines() {
 		p := &peer{changed: make(chan struct{})}
 		if known := before[machine]; known != nil {
-			p.inReach, p.epoch, p.describe = known.inReach, known.epoch, known.describe
+			p.inReach, p.epoch, p.halted, p.describe = known.inReach, known.epoch, known.halted, known.describe
 		}
 		s.peers[machine] = p
 	}
@@ -165,7 +166,7 @@ func (s *Supervisor) Observe(from string, facts Facts) {
 	if p == nil || s.onBoard() && from != graph.Local {
 		return
 	}
-	p.epoch = facts.Epoch
+	p.epoch, p.halted = facts.Epoch, facts.Halted
 	news := s.onBoard() && s.heed(p, facts)
 	for _, n := range facts.Nodes {
 		m := s.byID[n.ID]

@@ -147,7 +147,8 @@ func (m *member) kind() string { return cmp.Or(m.node.Kind, m.description.GetKin
 type Contact struct {
 	State   State
 	Machine string
-	Halted  bool
+	// Halted is about this machine, and HaltedThere about that of a node that runs on another.
+	Halted, HaltedThere bool
 	// Epoch grows at each of this machine's halts and resumes.
 	Epoch uint64
 	// Problem is why the node last failed, if it is not running.
@@ -176,6 +177,7 @@ func (s *Supervisor) Contact(id string) (Contact, bool) {
 	case contact.State != Running:
 	case m.remote != nil:
 		contact.Beacon, contact.Gone = m.remote.beacon, m.remote.departure()
+		contact.HaltedThere = s.peers[m.node.Machine].halted
 	default:
 		contact.Beacon, contact.Gone = m.life.report.GetBeacon(), m.life.ctx.Done()
 	}
