@@ -23,6 +23,7 @@ const (
 func (c *Core) startGate(ctx context.Context) error {
 	flow, nodes := c.config.Flow, c.owner.nodes
 	records := journal.New(string(c.config.Home))
+	c.oweSafety(records)
 	// A flow must run even where its journal cannot: the gate then refuses changes.
 	if crashed, err := records.Recover(flow.Name); err != nil {
 		nodes.Note(logs.Error, err.Error())

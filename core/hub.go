@@ -3,8 +3,10 @@ package core
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"agentkit/core/catalog"
+	"agentkit/core/journal"
 	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/graph"
@@ -41,6 +43,22 @@ func (c *Core) openHub(ctx context.Context) error {
 	return nil
 }
 
+// oweSafety has the boards make safe what the runs that a crash cut short may have
+// changed there. This machine's actuators went safe at the crash, and theirs may not have.
+func (c *Core) oweSafety(records *journal.Journal) {
+	if c.owner.hub == nil {
+		return
+	}
+	flow := c.config.Flow
+	actions, _ := records.OpenChanges(flow.Name) // Recover reports a journal that cannot be read
+	for _, action := range actions {
+		id, _, _ := strings.Cut(action, ".")
+		if node := flow.Node(id); node != nil && node.Remote {
+			c.owner.hub.MakeSafe(node.Machine, id)
+		}
+	}
+}
+
 // Hub returns nil unless the flow listens for other machines.
 func (c *Core) Hub() *fleet.Hub { return c.owner.hub }
 
@@ -56,7 +74,7 @@ func (c *Core) Leave() {
 	case <-o.nodes.Stopping():
 	default:
 		o.left.Store(true)
-		o.hub.Close()
+		o.hub.HangUp()
 		o.nodes.Leave()
 	}
 }

@@ -59,9 +59,9 @@ func (d *Daemon) setHubHalt(halted bool) {
 // setOwnHalt is called under the lock.
 func (d *Daemon) setOwnHalt(halted bool) {
 	if halted != (d.news.OwnHalt != "") {
-		event := &pb.Event{Type: "resumed", Message: fmt.Sprintf("the halt of machine %q is lifted", d.spoke.Machine())}
+		event := &pb.Event{Type: "resumed"}
 		if halted {
-			event = &pb.Event{Type: "halted", Message: fmt.Sprintf("machine %q was halted there", d.spoke.Machine())}
+			event.Type = "halted"
 		}
 		d.uplink.Emit(event)
 	}
@@ -80,7 +80,7 @@ func (d *Daemon) settle() {
 		d.mu.Unlock()
 		if due {
 			err := d.confirmHalt(d.alive, func() error {
-				if err := d.saveStanding(); err != nil {
+				if err := d.saveStanding(); err != nil && fleet.SaveBareHalt(d.config.Home) != nil {
 					return fmt.Errorf("the halt could not be saved, so a restart would forget it: %w", err)
 				}
 				return nil

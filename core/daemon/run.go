@@ -92,7 +92,7 @@ func (d *Daemon) launch(flow *graph.Flow) (err error) {
 		return r.nodes.Unsafe()
 	})
 	d.update(func() {
-		d.current, d.news.Run, d.news.Digest = r, "", ""
+		d.current, d.news.Run, d.news.Digest, d.news.Stranded = r, "", "", ""
 		d.applyHalt()
 	})
 	r.nodes.Launch()

@@ -50,9 +50,11 @@ func (d *Daemon) follow() {
 		if !running && !stopped && d.assigned != nil {
 			d.take(d.assigned.Part)
 		}
-	case running && news.Digest == orders.Digest || d.obtain(orders.Digest):
-		d.enter(orders.Run)
-		d.makeSafe(orders.MakeSafe)
+	default:
+		d.makeSafe(orders.MakeSafe) // first, since the next part may be slow to come, or be refused
+		if running && news.Digest == orders.Digest || d.obtain(orders.Digest) {
+			d.enter(orders.Run)
+		}
 	}
 }
 
@@ -131,7 +133,8 @@ func (d *Daemon) changeTo(next fleet.Assignment, flow *graph.Flow) (err error) {
 		}()
 	}
 	if nodes := d.nodes(); nodes != nil && nodes.Flow().Name == flow.Name {
-		_, err = nodes.Reload(d.alive, flow)
+		changes, err := nodes.Reload(d.alive, flow)
+		d.update(func() { d.news.Stranded = strings.Join(changes.Warnings, "\n") })
 		return err
 	} else if nodes != nil {
 		nodes.Leave()
@@ -186,7 +189,7 @@ func (d *Daemon) makeSafe(wanted map[string]string) {
 	defer cancel()
 	done := map[string]string{}
 	for node, token := range wanted {
-		if before[node] == token || d.current.catalog.MakeSafe(ctx, node) == nil {
+		if before[node] == token || d.current == nil || d.current.catalog.MakeSafe(ctx, node) == nil {
 			done[node] = token
 		}
 	}

@@ -127,6 +127,16 @@ func (j *Journal) PutStep(s Step, durable bool) error {
 	return cmp.Or(j.writeSoon(put), shelveErr)
 }
 
+// OpenChanges returns the actions, other than reads, that the runs which a flow left open had begun.
+func (j *Journal) OpenChanges(flow string) (actions []string, err error) {
+	err = j.read(func(db *database) (err error) {
+		actions, err = collect(db, column[string], `SELECT DISTINCT action FROM steps
+			WHERE risk NOT IN ('', 'read') AND run IN (SELECT seq FROM runs WHERE verdict = '' AND +flow = ?)`, flow)
+		return err
+	})
+	return actions, err
+}
+
 // Recover fails the runs that a flow left open, with each step in flight as unknown, and
 // returns their number. The caller has claimed the flow and has not yet begun a run.
 // If the disk refuses, it is done along with the next write that succeeds.

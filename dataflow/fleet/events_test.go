@@ -1,15 +1,18 @@
 package fleet
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/graph"
+	"agentkit/dataflow/supervisor"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -21,7 +24,7 @@ func TestABoardIsBelievedOnlyAboutItself(t *testing.T) {
 		want *pb.Event
 	}{
 		{&pb.Event{Type: "node_failed", Node: "own", Machine: "two", Run: "r", Message: "\x1b[2J"}, &pb.Event{Type: "node_failed", Node: "own", Machine: "pi", Message: " [2J"}},
-		{&pb.Event{Type: "halted"}, &pb.Event{Type: "halted", Machine: "pi"}},
+		{&pb.Event{Type: "halted", Message: "two is halted"}, &pb.Event{Type: "halted", Machine: "pi", Message: `machine "pi" was halted there`}},
 		{&pb.Event{Type: "node_failed", Node: "other"}, nil},
 		{&pb.Event{Type: "node_failed", Node: "none"}, nil},
 		{&pb.Event{Type: "approval_waiting", Node: "own"}, nil},
@@ -51,6 +54,29 @@ func TestOnlyRecentEventsWaitForTheHub(t *testing.T) {
 			t.Errorf("%d events wait, or the latest is not the last", len(got))
 		}
 	})
+}
+
+func TestAFloodOfEventsIsCut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limit, flood := rate.NewLimiter(eventRate, maxEvents), make([][]byte, 10*maxEvents)
+		first, second := len(allowed(flood, limit)), len(allowed(flood, limit))
+		<-time.After(time.Second)
+		if later := len(allowed(flood, limit)); first != maxEvents || second != 0 || later != eventRate {
+			t.Errorf("the hub takes %d events, then %d, and a second later %d", first, second, later)
+		}
+	})
+}
+
+func TestNoTextOfABoardWorksTheTerminal(t *testing.T) {
+	const text = "\x1b[2J\u009b2J\u202e"
+	s := &session{hub: &Hub{run: "run"}, machine: &machine{part: share{empty: true}}}
+	s.note(state{
+		News:  &News{Problem: text, Stranded: text, HaltError: text, StopError: text},
+		Facts: &supervisor.Facts{Nodes: []supervisor.NodeFacts{{Problem: text, Unconfirmed: text}}},
+	}, true)
+	if taken := fmt.Sprint(s.machine.news, s.facts); strings.Count(taken, " [2J 2J ") != 6 {
+		t.Errorf("the hub takes %q", taken)
+	}
 }
 
 func FuzzEvent(f *testing.F) {

@@ -36,11 +36,12 @@ type Hub struct {
 	config HubConfig
 	run    string
 	link   *link.Hub
-	// alive ends when the hub closes.
+	// alive ends when the hub hangs up.
 	alive   context.Context
 	unsaved chan struct{}
-	// Close ends every connection, which leaves the boards as they are. It may be called again.
-	Close func()
+	// HangUp ends every connection, which leaves the boards as they are. What [Hub.MakeSafe]
+	// is told is still saved for the next hub, until Close. Each may be called again.
+	HangUp, Close func()
 	// ConfirmStop returns when each machine in reach has stopped, after the supervisor has
 	// begun to. Its error names those that may still run. It may be called again.
 	ConfirmStop func() (Outcome, error)
@@ -59,7 +60,9 @@ type Hub struct {
 type machine struct {
 	// part is what it should run, and offered what a reload has asked it to check.
 	part, offered share
-	session       *session
+	// replaced says that part differs from the one before it.
+	replaced bool
+	session  *session
 	// news is the latest, which outlasts the session.
 	news News
 	// connected is what the supervisor has been told.
@@ -101,9 +104,12 @@ func Listen(ctx context.Context, config HubConfig) (_ *Hub, err error) {
 	var keeper sync.WaitGroup
 	keeper.Go(func() { h.keepLedger(keeping) })
 	h.ConfirmStop = sync.OnceValues(h.confirmStop)
-	h.Close = sync.OnceFunc(func() {
+	h.HangUp = sync.OnceFunc(func() {
 		hangUp()
 		h.link.Close()
+	})
+	h.Close = sync.OnceFunc(func() {
+		h.HangUp()
 		quit()
 		keeper.Wait()
 		unlock()

@@ -40,6 +40,8 @@ type News struct {
 	// Refused is the digest of a part that it does not run, for the reason in Problem.
 	Refused string `json:"refused,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Stranded names what the change to Digest could not make safe.
+	Stranded string `json:"stranded,omitempty"`
 	// Linked says that it takes commands and streams from the hub.
 	Linked bool `json:"linked,omitempty"`
 
@@ -57,6 +59,12 @@ type News struct {
 	StopError string `json:"stop_error,omitempty"`
 	// MadeSafe echoes what has been done of [Orders.MakeSafe].
 	MadeSafe map[string]string `json:"made_safe,omitempty"`
+}
+
+// inert returns the news with each text that is shown made fit for that.
+func (n News) inert() News {
+	n.Problem, n.Stranded, n.HaltError, n.StopError = inert(n.Problem), inert(n.Stranded), inert(n.HaltError), inert(n.StopError)
+	return n
 }
 
 // runs reports whether the board's nodes are those that the orders want.

@@ -70,9 +70,10 @@ func (h *Hub) assign(name string, part share) *machine {
 	if h.machines[name] == nil {
 		h.machines[name] = new(machine)
 	}
-	h.machines[name].part, h.machines[name].offered = part, share{}
+	m := h.machines[name]
+	m.part, m.offered, m.replaced = part, share{}, m.part.digest != part.digest
 	h.link.SetRights(name, part.rights)
-	return h.machines[name]
+	return m
 }
 
 // Apply gives each machine its part of a flow, now or when it is next in reach.
@@ -92,14 +93,17 @@ func (h *Hub) Apply(flow *graph.Flow) (err error) {
 }
 
 // ConfirmApply waits for the machines in reach to run their parts. Its outcome names the
-// others, which get theirs later. Its error is for a part that was refused, or is late.
+// others, which get theirs later. Its error is for a part that was refused, is late, or may have left something on.
 func (h *Hub) ConfirmApply(ctx context.Context) (Outcome, error) {
 	names := h.concerned()
-	missed, failures := h.confirm(ctx, applyWait, names, func(m *machine) (bool, string) {
+	missed, failures := h.confirm(ctx, applyWait, names, func(m *machine) (_ bool, problem string) {
 		if m.news.refuses(m.part.digest) {
 			return true, m.news.Problem
 		}
-		return m.session.followed.Run == h.run && m.session.followed.Digest == m.part.digest, ""
+		if m.replaced {
+			problem = m.session.followed.Stranded
+		}
+		return m.session.followed.Run == h.run && m.session.followed.Digest == m.part.digest, problem
 	})
 	return Outcome{Unreachable: missed}, failures
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"net"
 
+	"golang.org/x/time/rate"
+
 	"agentkit/dataflow/logs"
 	"agentkit/dataflow/supervisor"
 	pb "agentkit/proto/agentkit/v1"
@@ -23,8 +25,9 @@ type session struct {
 	end     context.CancelCauseFunc
 	// ended is closed once the supervisor has been told of the loss.
 	ended chan struct{}
-	// courier belongs to tell.
+	// courier belongs to tell, and events to hear.
 	courier courier
+	events  *rate.Limiter
 
 	// The hub's lock guards the rest. greeted is set by the first frame, and inTouch by the first fresh one.
 	greeted, inTouch bool
@@ -41,7 +44,10 @@ type session struct {
 func (h *Hub) serveControl(name string, conn net.Conn) {
 	ctx, end := context.WithCancelCause(h.alive)
 	defer end(nil)
-	s := &session{hub: h, name: name, line: newLine(conn), end: end, ended: make(chan struct{}), asking: map[uint64]chan answer{}}
+	s := &session{
+		hub: h, name: name, line: newLine(conn), end: end, ended: make(chan struct{}),
+		events: rate.NewLimiter(eventRate, maxEvents), asking: map[uint64]chan answer{},
+	}
 	defer close(s.ended)
 	s.courier = courier{to: name, post: func(mark string) {
 		_ = h.config.Conn.Post(markDown(h.config.Conn.Subjects, name), mark) // it is sent again
@@ -90,8 +96,11 @@ func (s *session) hear(f frame, fresh bool) {
 		s.onAnswer(*f.Answer)
 	case f.News != nil && s.note(f.state, fresh):
 		nodes := s.hub.config.Nodes
-		for _, data := range f.Events[:min(len(f.Events), maxEvents)] {
+		for _, data := range allowed(f.Events, s.events) {
 			if event := believe(data, s.name, nodes.Flow()); event != nil {
+				if event.GetNode() == "" { // a node's event has a line of its own among the board's
+					nodes.Note(logs.Warn, event.GetMessage())
+				}
 				nodes.Emit(event)
 			}
 		}
@@ -100,7 +109,7 @@ func (s *session) hear(f frame, fresh bool) {
 
 // note takes a board's news, and reports whether it counts.
 func (s *session) note(heard state, fresh bool) bool {
-	h, m, news := s.hub, s.machine, *heard.News
+	h, m, news := s.hub, s.machine, heard.News.inert()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !s.greeted {
@@ -112,7 +121,12 @@ func (s *session) note(heard state, fresh bool) bool {
 	if !fresh || m.refusal != "" {
 		return false
 	}
-	news.Problem, news.HaltError, news.StopError = inert(news.Problem), inert(news.HaltError), inert(news.StopError)
+	if heard.Facts != nil {
+		for i := range heard.Facts.Nodes {
+			n := &heard.Facts.Nodes[i]
+			n.Problem, n.Unconfirmed = inert(n.Problem), inert(n.Unconfirmed)
+		}
+	}
 	s.inTouch, s.crossed, s.facts, m.news = true, heard.Mark, heard.Facts, news
 	s.account()
 	return true

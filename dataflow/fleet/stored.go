@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,11 +15,15 @@ import (
 
 const storedVersion = 1
 
-// stored is the form of each file of this package.
-type stored[T any] struct {
-	Version int `json:"version"`
-	Content *T  `json:"content"`
+// stored is the form of each file of this package. Without the digest, one bit that
+// a memory card has flipped could name another pin, or lift a halt.
+type stored struct {
+	Version int             `json:"version"`
+	SHA256  string          `json:"sha256"`
+	Content json.RawMessage `json:"content"`
 }
+
+func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // load returns nil, and no error, if there is no file.
 func load[T any](path string) (*T, error) {
@@ -36,23 +41,37 @@ func load[T any](path string) (*T, error) {
 }
 
 func decode[T any](text []byte) (*T, error) {
-	var file stored[T]
+	var file stored
+	content := new(T)
 	err := json.Unmarshal(text, &file)
 	switch {
 	case file.Version > storedVersion:
 		return nil, fmt.Errorf("has format %d, and this release reads format %d", file.Version, storedVersion)
-	case err != nil || file.Version != storedVersion || file.Content == nil:
+	case err != nil || file.Version != storedVersion || file.SHA256 != digestOf(file.Content) || json.Unmarshal(file.Content, content) != nil:
 		return nil, errors.New("is damaged")
 	}
-	return file.Content, nil
+	return content, nil
 }
 
-// save first moves a file that cannot be read aside, since a later release may have written it.
-func save[T any](path string, content T) error {
-	if _, err := load[T](path); err != nil {
-		_ = os.Rename(path, path+".unread") // if it cannot be moved, it cannot be replaced either
+func encode(content any) ([]byte, error) {
+	text, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
 	}
-	text, err := json.Marshal(stored[T]{storedVersion, &content})
+	return json.Marshal(stored{storedVersion, digestOf(text), text})
+}
+
+// save first keeps a copy of a file that cannot be read, since a later release may have
+// written it. The file itself stays until it is replaced, since it may count as a halt.
+func save[T any](path string, content T) error {
+	if old, err := os.ReadFile(path); err == nil {
+		if _, err := decode[T](old); err != nil {
+			if err := home.WriteFile(path+".unread", old); err != nil {
+				return err
+			}
+		}
+	}
+	text, err := encode(content)
 	if err == nil {
 		err = home.WriteFile(path, append(text, '\n'))
 	}
@@ -80,11 +99,22 @@ func LoadStanding(state home.Home) (Standing, error) {
 // Save replaces the stored standing.
 func (s Standing) Save(state home.Home) error { return save(standingFile(state), s) }
 
-// LiftStoredHalt ends the hub's halt on a machine whose daemon is not running, and so has no hub in reach.
+// SaveBareHalt is for a disk too full for [Standing.Save]. It may still have room
+// for an empty file, which cannot be read, and so is a halt.
+func SaveBareHalt(state home.Home) error {
+	if standing, _ := LoadStanding(state); standing.Halted {
+		return nil
+	}
+	return home.WriteFile(standingFile(state), nil)
+}
+
+// LiftStoredHalt ends the hub's halt on a machine that runs no flow, unless a daemon there holds it.
 func LiftStoredHalt(state home.Home) error {
 	standing, _ := LoadStanding(state) // one that cannot be read is a halt
-	if !standing.Halted || state.DaemonLock().Held() {
+	if !standing.Halted {
 		return nil
+	} else if state.DaemonLock().Held() {
+		return errors.New("this machine has no halt of its own now, but the hub's halt stands until the hub starts a flow that is not halted")
 	}
 	standing.Halted = false
 	return standing.Save(state)

@@ -14,12 +14,16 @@ import (
 func TestAStandingIsReadWholeOrNotAtAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.Make[Standing]().Draw(t, "standing")
-		text, _ := json.Marshal(stored[Standing]{storedVersion, &want})
+		text, _ := encode(want)
 		if got, err := decode[Standing](text); err != nil || *got != want {
 			t.Fatalf("read %v, %v", got, err)
 		}
 		if got, err := decode[Standing](text[:rapid.IntRange(0, len(text)-1).Draw(t, "cut")]); err == nil {
 			t.Fatalf("read %v from a part of the file", got)
+		}
+		text[rapid.IntRange(0, len(text)-1).Draw(t, "byte")] ^= 1 << rapid.IntRange(0, 7).Draw(t, "bit")
+		if got, err := decode[Standing](text); err == nil && *got != want {
+			t.Fatalf("read %v from %s", got, text)
 		}
 	})
 }
@@ -47,16 +51,19 @@ func TestAStandingThatCannotBeReadIsAHaltAndIsKept(t *testing.T) {
 }
 
 func FuzzStored(f *testing.F) {
-	f.Add([]byte(`{"version":1,"content":{"halts":2,"running":{"pi":"a"},"owed":{"pi":null}}}`))
-	f.Add([]byte(`{"version":1,"content":{"part":{"version":1,"root":{},"nodes":[{"entry":null}]}}}`))
+	f.Add([]byte(`{"halts":2,"running":{"pi":"a"},"owed":{"pi":null}}`))
+	f.Add([]byte(`{"part":{"version":1,"root":{},"nodes":[{"entry":null}]}}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
+		if whole, err := encode(json.RawMessage(text)); err == nil {
+			text = whole
+		}
 		if found, err := decode[ledger](text); err == nil {
 			if usable := found.clone(); usable.Running == nil || usable.Owed == nil {
 				t.Errorf("read %v", usable)
 			}
 		}
 		if found, err := decode[Assignment](text); err == nil && found.Part != nil {
-			again, _ := json.Marshal(stored[Assignment]{storedVersion, found})
+			again, _ := encode(found)
 			if copied, err := decode[Assignment](again); err != nil || copied.Part.Digest() != found.Part.Digest() {
 				t.Errorf("storing it again changes the part: %v", err)
 			}

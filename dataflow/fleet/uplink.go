@@ -155,7 +155,7 @@ func (v *visit) tell(onBeat bool) (state, [2]<-chan struct{}) {
 	heard, mark := v.heard, u.mark
 	u.mu.Unlock()
 	news, nodes := u.config.Board.Report()
-	news.Problem, news.HaltError, news.StopError = inert(news.Problem), inert(news.HaltError), inert(news.StopError)
+	news = news.inert()
 	if heard == nil {
 		return state{News: &news}, [2]<-chan struct{}{}
 	}
