@@ -32,7 +32,7 @@ func read(stream []byte) (record arrow.Record, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("damaged Arrow data: %w", err)
 	}
-	defer reader.Release()
+	// The reader is left to the collector: on ARMv7 its Release panics, on a counter that is not aligned.
 	columns := make([]arrow.Array, len(batch.Columns))
 	for i, column := range batch.Columns {
 		columns[i] = makeArray(reader.Schema().Field(i).Type, column)
