@@ -92,6 +92,7 @@ func TestOnlyTheOfferedBinaryIsStored(t *testing.T) {
 
 func TestTheInstalledBinaryRunsWhenTheDeployedOneMustNot(t *testing.T) {
 	content := ownHead(t)
+	content[1] = 'X' // or an emulator that is registered for this architecture would take it
 	digest, own := offerOf(content).SHA256, version.Identify().SHA256
 	for want, c := range map[string]struct {
 		allowed   bool
