@@ -65,7 +65,7 @@ test-dist:
 test-systemd:
 	CI=true e2e/kernel/setup.sh
 	e2e/kernel/debian.sh
-	go test -vet=off -count=1 -timeout 30m ./e2e/kernel -run TestSystemd -systemd
+	go test -vet=off -count=1 -timeout 60m ./e2e/kernel -run TestSystemd -systemd
 
 # -trimpath shares the build cache with dist.
 test-armv7:

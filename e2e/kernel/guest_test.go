@@ -14,12 +14,13 @@ import (
 const (
 	rig = machine.Rig("../../.cache/kernel/rig")
 
-	// patience bounds every wait. It is long because a busy host slows the
-	// guest down, and only a failing test ever uses it up.
-	patience = 90 * time.Second
 	// pollInterval leaves most of the guest's one core to the flow.
 	pollInterval = 100 * time.Millisecond
 )
+
+// patience bounds every wait. It is long because a busy host slows the
+// guest down, and only a failing test ever uses it up.
+var patience = 90 * time.Second
 
 var agentkitBinary = sync.OnceValues(func() ([]byte, error) {
 	return machine.Build(context.Background(), "agentkit/cmd/agentkit")

@@ -12,5 +12,8 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "4"); err != nil {
 		panic(err)
 	}
+	if flag.Parse(); *withSystemd {
+		patience *= 10 // one step unpacks a package, or outlasts a watchdog
+	}
 	os.Exit(m.Run())
 }

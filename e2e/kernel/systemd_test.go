@@ -64,7 +64,7 @@ func bootDebian(t *testing.T) debian {
 	d := debian{bootHolding(t, files, []string{"-m", "1536"}, withDS18B20, unpackDebian)}
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(d.try(inDebian("journalctl --no-pager -n 80")))
+			t.Log(d.try(inDebian("journalctl --no-pager --unit agentkit -n 80")))
 		}
 	})
 	d.powerOn()
@@ -115,6 +115,14 @@ func (d debian) restartsAfter(script string) {
 	d.await("test $(systemctl show agentkit --value --property MainPID) != "+before+" && systemctl show agentkit --property SubState", "=running")
 }
 
+// killForGood kills every process of the service and keeps it from restarting, so that only `safe` can lower a line.
+func (d debian) killForGood() {
+	d.Helper()
+	d.do(`mkdir -p /run/systemd/system/agentkit.service.d; cd /run/systemd/system/agentkit.service.d
+		printf '[Service]\nRestart=no\n' >once.conf; systemctl daemon-reload
+		systemctl kill --signal STOP agentkit; systemctl kill --signal KILL agentkit`)
+}
+
 func TestSystemdRunsAFlow(t *testing.T) {
 	d := bootDebian(t)
 	led := d.pl061Pin(1)
@@ -138,10 +146,7 @@ func TestSystemdRunsAFlow(t *testing.T) {
 	d.do(asPi + "agentkit resume")
 	led.becomes(machine.High)
 
-	// With every process killed and no restart, only `safe` can lower this line.
-	d.do(`mkdir -p /run/systemd/system/agentkit.service.d; cd /run/systemd/system/agentkit.service.d
-		printf '[Service]\nRestart=no\n' >once.conf; systemctl daemon-reload
-		systemctl kill --signal STOP agentkit; systemctl kill --signal KILL agentkit`)
+	d.killForGood()
 	led.becomes(machine.Low)
 	d.await("systemctl is-active agentkit", "failed")
 	d.do("rm -r /run/systemd/system/agentkit.service.d; systemctl daemon-reload; systemctl start agentkit")
@@ -170,4 +175,47 @@ func TestSystemdRunsAFlow(t *testing.T) {
 
 	d.do("dpkg --remove agentkit; test ! -e /etc/systemd/system/agentkit.service")
 	led.stays(machine.Low, "sleep 5")
+}
+
+func TestSystemdRunsADaemon(t *testing.T) {
+	d := bootDebian(t)
+	led := d.pl061Pin(1)
+	d.setTemperature(32.5)
+	hub := d.write(d.thermostat("GPIO17", pl061Line, "    config:", "    deploy: {machine: pi}\n    config:"))
+	hub.job = d.machine.Start(hub.script("echo $$ >pid; exec agentkit run --listen 127.0.0.1:7000 >output 2>&1"))
+	hub.awaitLog("the hub listens", 1)
+	d.do("SUDO_USER=pi agentkit service install --allow-deploy --join " + hub.agentkit("invite pi"))
+	led.becomes(machine.High)
+
+	// systemd's process stays through a deploy, and through a trial that outlasts the watchdog.
+	pid := d.property("MainPID")
+	d.sh("cp /bin/agentkit /new; echo >>/new")
+	frozen := d.machine.Start(`until trial=$(ps -o pid,args | awk '$2 ~ "^/var/lib/agentkit/" && $3 == "daemon" {print $1}') && [ -n "$trial" ]; do sleep 0.5; done; kill -STOP $trial`)
+	d.wantOutput(hub.tryAgentkit("deploy pi /new --timeout 35s"), 1, "did not come up")
+	d.wait(frozen)
+	led.becomes(machine.High)
+	d.wantOutput(hub.tryAgentkit("deploy pi /new"), 0, "now runs")
+	led.becomes(machine.High)
+	led.stays(machine.High, "sleep 35")
+	if now, state := d.property("MainPID"), d.property("SubState"); now != pid || state != "running" {
+		t.Errorf("the process was %s; it is %s, and %s", pid, now, state)
+	}
+
+	// It boots into the deployed binary with no hub, and a login halts it alone.
+	d.sh(hub.script("kill $(cat pid)"))
+	hub.exit()
+	d.cutPower()
+	d.setTemperature(27)
+	d.powerOn()
+	led.becomes(machine.Low)
+	d.setTemperature(32.5)
+	led.becomes(machine.High)
+	d.await("readlink /proc/$(systemctl show agentkit --value --property MainPID)/exe", "/var/lib/agentkit/")
+	d.do(asPi + "agentkit halt")
+	led.is(machine.Low)
+	d.do(asPi + "agentkit resume")
+	led.becomes(machine.High)
+
+	d.killForGood()
+	led.becomes(machine.Low)
 }
