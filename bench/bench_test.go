@@ -27,6 +27,8 @@ func TestStatistics(t *testing.T) {
 		"ratio, by round":     {medianRatio([]float64{2, 40, 9}, []float64{1, 20, 1}), 2},
 		"line with an offset": {over(func(n float64) float64 { return 5000 + 3*n }), 1},
 		"square":              {over(func(n float64) float64 { return 5000 + n*n }), 2.5},
+		"last quarter":        {byQuarter([]float64{1, 1, 2, 2, 3, 3, 4, 6})[3], 5},
+		"quarter of one":      {byQuarter([]float64{7})[1], 7},
 		"lost":                {lostShare([]outcome{{Sent: 10, Received: 10}, {Sent: 10, Received: 5}}), 0.25},
 		"fields":              {sumFields("Pss: 9 kB\nPss_Anon: 4 kB\nPrivate_Dirty:  2 kB\n", "Pss", "Private_Dirty"), 11},
 	} {
@@ -51,6 +53,7 @@ func TestEveryPartMeasures(t *testing.T) {
 	const brief = 200 * time.Millisecond
 	l, err := newLab(t.Context(), t.TempDir(), effort{
 		rounds: 1, turn: brief / 10, load: brief, idle: brief, sizes: []int{2, 3, 6}, starts: 1, steps: 3, stored: 2000,
+		halts: 1, restarts: 1, messages: 1000,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -61,5 +64,15 @@ func TestEveryPartMeasures(t *testing.T) {
 			t.Errorf("%s: %v\n%s", p.name, err, table)
 		}
 	}
+	t.Run("machines", func(t *testing.T) {
+		var cost hubCost
+		err := l.withCluster(t.Context(), ring(2), 2, func(c *cluster) error { return cost.measure(t.Context(), l, c) })
+		if err != nil || min(cost.memory, cost.cpu, cost.halt, cost.restart, cost.joining) <= 0 {
+			t.Errorf("%+v: %v", cost, err)
+		}
+		if rows, err := measureDaemon(t.Context(), l); err != nil || strings.Contains(markdown(rows), "NaN") {
+			t.Errorf("%v\n%s", err, markdown(rows))
+		}
+	})
 	t.Run("android", func(t *testing.T) { measureAndroidBriefly(t, l) })
 }

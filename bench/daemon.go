@@ -11,7 +11,7 @@ import (
 
 const (
 	daemonGoal = 40.0 // MiB
-	// leakGoal is in MiB. Over ten million messages, it is a quarter of a byte for each between the two medians.
+	// leakGoal is in MiB: a fifth of a byte for each of the five million messages between the quarters that it compares.
 	leakGoal = 1.0
 	// floodSampling is how often memory is read while messages pass.
 	floodSampling = 250 * time.Millisecond

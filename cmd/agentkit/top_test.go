@@ -82,7 +82,7 @@ func TestTopScrollsAndSortsFiveHundredNodes(t *testing.T) {
 	for range 100 {
 		view.press(terminal.Right, 24)
 	}
-	if row := view.rows(80, 24, 0)[2]; terminal.Width(row.Text) != 80 || !strings.HasSuffix(row.Text, "long end") || row.Style != terminal.Alarm {
+	if row := view.rows(80, 24, 0)[2]; terminal.Width(row.Text) != 80 || !strings.HasPrefix(row.Text, "  n333 ") || !strings.HasSuffix(row.Text, "long end") || row.Style != terminal.Alarm {
 		t.Errorf("scrolled to the right, the failed node shows as %q", row)
 	}
 }

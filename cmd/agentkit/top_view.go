@@ -206,8 +206,9 @@ func (v *topView) rows(columns, height int, age time.Duration) []terminal.Row {
 	last := min(lines, v.first+room)
 
 	rows := make([]terminal.Row, room+topMargin)
+	names := min(strings.Index(table[0].Text, "KIND"), columns/2) // they stay in view
 	for i, row := range slices.Concat(table[:1], table[1+v.first:1+last]) {
-		rows[1+i] = terminal.Row{Text: terminal.Skip(row.Text, v.left), Style: row.Style}
+		rows[1+i] = terminal.Row{Text: terminal.Fit(row.Text, names) + terminal.Skip(row.Text, names+v.left), Style: row.Style}
 	}
 	rows[0] = terminal.Row{Text: v.frame.title(), Style: terminal.Bold}
 	if v.frame.Halted {

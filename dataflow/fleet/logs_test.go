@@ -18,6 +18,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agentkit/dataflow/graph"
 	"agentkit/dataflow/link"
 	"agentkit/dataflow/logs"
 )
@@ -168,6 +169,18 @@ func TestAStuckTerminalHoldsUpNoConnectionAndLosesNoLine(t *testing.T) {
 		}
 		close(freed)
 		if r.Flush(t.Context()); len(r.lines) != 2 {
+			t.Errorf("got %v", r.lines)
+		}
+	})
+}
+
+func TestOfItsOwnLinesADaemonSendsOnlyErrors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newLogRig(t)
+		for _, level := range logs.Levels() {
+			r.Add(logs.Line{Node: graph.Core, Level: level})
+		}
+		if r.Flush(t.Context()); len(r.lines) != 1 || r.lines[0].Level != logs.Error {
 			t.Errorf("got %v", r.lines)
 		}
 	})

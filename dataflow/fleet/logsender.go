@@ -64,10 +64,10 @@ func NewLogSender() *LogSender {
 	return s
 }
 
-// Add queues a node's line, or a warning of the daemon's own. It never waits for the link.
+// Add queues a node's line, or an error of the daemon's own. It never waits for the link.
 func (s *LogSender) Add(line logs.Line) {
-	if line.Node == graph.Core && !line.AtLeast(logs.Warn) {
-		return // the hub has its own account of what goes well
+	if line.Node == graph.Core && !line.AtLeast(logs.Error) {
+		return // the hub has its own account of halts and losses, which every machine would repeat
 	}
 	text := encodeLine(line, time.Since(s.began))
 	s.mu.Lock()
