@@ -8,10 +8,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/supervisor"
 )
+
+// waveSize is how many daemons start at once. Unlike real boards, they share this machine's cores.
+const waveSize = 5
 
 // cluster is a hub and its daemons, all on loopback with simulated boards.
 type cluster struct {
@@ -70,20 +77,36 @@ func (c *cluster) join(ctx context.Context, l *lab, boards int) error {
 		tokens[i] = strings.TrimSpace(string(token))
 	}
 	began := time.Now()
-	for _, token := range tokens {
-		dir, err := os.MkdirTemp(l.dir, "board-")
-		if err != nil {
+	for wave := range slices.Chunk(tokens, waveSize) {
+		for _, token := range wave {
+			dir, err := os.MkdirTemp(l.dir, "board-")
+			if err != nil {
+				return err
+			}
+			daemon, err := launch(dir, []string{binary, "daemon", "--sim", "--join", token})
+			if err != nil {
+				return err
+			}
+			c.daemons = append(c.daemons, daemon)
+		}
+		if err := c.awaitStarted(ctx); err != nil {
 			return err
 		}
-		daemon, err := launch(dir, []string{binary, "daemon", "--sim", "--join", token})
-		if err != nil {
-			return err
-		}
-		c.daemons = append(c.daemons, daemon)
 	}
-	err = c.hub.awaitRunning(ctx)
 	c.joining = time.Since(began)
-	return err
+	return nil
+}
+
+// awaitStarted returns once every node runs, but for those of the boards that have no daemon yet.
+func (c *cluster) awaitStarted(ctx context.Context) error {
+	started := map[string]bool{graph.Local: true}
+	for i := range c.daemons {
+		started[boardName(i)] = true
+	}
+	return c.hub.poll(ctx, func() (bool, error) {
+		status, err := c.hub.client.Status(ctx)
+		return !slices.ContainsFunc(status.Nodes, func(n supervisor.NodeStatus) bool { return started[n.Machine] && n.State != supervisor.Running }), err
+	})
 }
 
 // boardBinary is a copy of the program. A page that a daemon shared with the hub
@@ -111,15 +134,16 @@ func (c *cluster) restartHub(ctx context.Context) (time.Duration, error) {
 	}
 	c.hub = hub
 	if err = hub.connect(ctx); err == nil {
-		err = hub.awaitRunning(ctx)
+		err = c.awaitStarted(ctx)
 	}
 	return time.Since(hub.began), err
 }
 
+// stop ends one machine at a time, for the same reason that they start in waves.
 func (c *cluster) stop() error {
 	var failures []error
 	if c.hub != nil {
-		failures = append(failures, c.hub.stop())
+		failures = append(failures, c.hub.end(syscall.SIGTERM))
 	}
 	for _, daemon := range c.daemons {
 		failures = append(failures, daemon.stop())

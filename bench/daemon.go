@@ -31,7 +31,7 @@ nodes:
 
 // The flood comes from the hub, as fast as the rule takes it. The rule answers each message with one to the LED.
 const (
-	floodInput = ", flood: {source: flood/out, queue_policy: backpressure, queue_size: 100}"
+	floodInput = ", flood: {source: flood/out, queue_policy: backpressure, queue_size: 1000}"
 	floodNode  = `  - {id: flood, kind: exec, config: {command: [yes, '{"output":"out","value":1}']}, outputs: [out]}` + "\n"
 )
 

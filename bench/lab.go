@@ -20,6 +20,9 @@ import (
 // patience bounds every wait for something that should take a moment.
 const patience = time.Minute
 
+// lastWords is how many bytes are shown of what a failed flow printed.
+const lastWords = 4 << 10
+
 // lab is a scratch folder with a freshly built agentkit in it.
 type lab struct {
 	effort
@@ -164,7 +167,7 @@ func (f *flow) end(signal os.Signal) error {
 		<-f.ended
 	}
 	if f.err != nil {
-		return fmt.Errorf("agentkit %s: %w\n%s", f.run.Args[1], f.err, &f.output)
+		return fmt.Errorf("agentkit %s: %w\n%s", f.run.Args[1], f.err, f.output.Bytes()[max(0, f.output.Len()-lastWords):])
 	}
 	return nil
 }
