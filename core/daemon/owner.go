@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -88,7 +89,10 @@ func (o owner) Resume(ctx context.Context) (fleet.Outcome, error) {
 		return fleet.Outcome{}, catalog.Errorf(catalog.Denied, "the hub has halted the whole flow; this machine has no halt of its own now, so run `agentkit resume` on the hub")
 	}
 	d.confirmResume(ctx)
-	return fleet.Outcome{}, d.saveStanding()
+	if err := d.saveStanding(); err != nil {
+		return fleet.Outcome{}, fmt.Errorf("resumed, but that could not be saved, so a restart may halt it again: %w", err)
+	}
+	return fleet.Outcome{}, nil
 }
 
 // Stop ends the daemon, as it ends `agentkit run`.
