@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -190,7 +191,8 @@ func (d *Daemon) haltHere(ctx context.Context) error {
 	return d.confirmHalt(ctx, func() error {
 		d.disk.Lock()
 		defer d.disk.Unlock()
-		return d.latch().Set()
+		// The shared latch holds if the next start has a part of another flow, or has lost its part.
+		return cmp.Or(d.latch().Set(), core.Latch{Home: d.config.Home}.Set())
 	})
 }
 
