@@ -15,7 +15,7 @@ import (
 
 // This test is timed, so it does not share the machine with the others.
 func TestHaltCrossesAFullLink(t *testing.T) {
-	for _, frames := range []lab.Direction{lab.ToBoard, lab.ToHub} {
+	for _, frames := range []lab.Direction{lab.ToBoard, lab.ToHub, lab.BothWays} {
 		t.Run(frames.String(), func(t *testing.T) {
 			onEveryClock(t, func(t *testing.T, skew time.Duration) { haltAcrossFrames(t, frames, skew) })
 		})
