@@ -77,7 +77,9 @@ func (m *machine) boot(extra ...string) error {
 		return err
 	}
 	defer console.Close()
-	fmt.Fprintf(console, "-- boot at %v\n", now())
+	if _, err := fmt.Fprintf(console, "-- boot at %v\n", now()); err != nil {
+		return err
+	}
 	cmd := m.command(context.Background(), slices.Concat(m.service, extra))
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = console, console, &syscall.SysProcAttr{Setsid: true}
 	if err := m.Start(cmd); err != nil {
