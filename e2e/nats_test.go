@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -195,6 +196,35 @@ func TestAFlowOutlivesEachServerOfItsCluster(t *testing.T) {
 		}
 	}
 	check(t, w.nothingLeft())
+}
+
+func TestAFlowOnAServerOfItsOwnersReloadsAndIsNotTakenForWellWhenFrozen(t *testing.T) {
+	t.Parallel()
+	const flow = `nodes:
+  - {id: beat, kind: map, config: {expr: "true"}, inputs: {tick: timer/100ms}}
+`
+	w := testWorld(t, flow)
+	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true})
+	check(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	if !s.ReadyForConnections(time.Minute) {
+		t.Fatal("the server did not start")
+	}
+	check(t, w.start("run", "agentkit", "run", "--sim", "--nats", s.ClientURL()))
+	says := func(verb, pattern string) error {
+		r, err := w.run("agentkit", verb)
+		return errors.Join(err, match(pattern, r.stdout+r.stderr))
+	}
+	check(t, until(func() error { return says("status", "beat.*running") }))
+	check(t, os.WriteFile(w.path("dataflow.yml"), []byte(flow+"  - {id: led, kind: led, config: {line: GPIO17}, inputs: {set: beat/value}}\n"), 0o600))
+	check(t, says("reload", "started.*led"))
+	check(t, until(func() error { return match("^1", w.read("state/sim/gpio/GPIO17")) }))
+
+	run := w.jobs["run"].cmd.Process
+	check(t, run.Signal(syscall.SIGSTOP))
+	check(t, errors.Join(says("halt", "NOT CONFIRMED.*the halt is saved"), run.Signal(syscall.SIGCONT)))
+	check(t, until(func() error { return says("status", "(?i)halted") }))
 }
 
 func TestMistakesInTheNATSFlagsAreBadInput(t *testing.T) {

@@ -61,7 +61,7 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 		// Closing at once would discard the flow's last messages, which may still wait for their callback.
 		options = append(options, nats.Timeout(patience), nats.DisconnectErrHandler(func(nc *nats.Conn, _ error) { _ = nc.Barrier(nc.Close) }))
 	}
-	c.conn, err = bus.Dial(access, options...)
+	c.conn, err = bus.DialAny(access, options...)
 	if err != nil {
 		return nil, fmt.Errorf("flow %q does not answer: %w", flow.Name, err)
 	}
@@ -71,8 +71,34 @@ func Open(ctx context.Context, flow home.Flow, patience time.Duration) (*Client,
 	}
 	if access.GetExternal() {
 		go c.endWith(flow, access)
+		if !c.reach(ctx, patience) {
+			c.Close()
+			return nil, fmt.Errorf("flow %q does not answer, though its NATS server does", flow.Name)
+		}
 	}
 	return c, nil
+}
+
+// reach reports whether the core answers. It may be frozen, or between two servers, while this one is well.
+func (c *Client) reach(ctx context.Context, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	answered := make(chan answer, 1)
+	c.mu.Lock()
+	c.waiting[0] = asker{answered: answered} // no question has this id, and the core says so
+	c.mu.Unlock()
+	for {
+		_ = c.conn.Post(c.conn.Question(c.id), question{Method: methodStillHere}) // it is sent again
+		select {
+		case <-answered:
+			return true
+		case <-c.ended:
+			return true // its questions say so
+		case <-ctx.Done():
+			return false
+		case <-time.After(endPoll):
+		}
+	}
 }
 
 // endWith closes the client when the run is over, which a server that outlives it does not show.

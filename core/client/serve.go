@@ -74,7 +74,7 @@ func (s *Server) onQuestion(client string, q question) {
 	case q.Method == methodStillHere:
 		if open, ok := s.open[key]; ok {
 			open.abandoned.Reset(abandonedAfter)
-		} else if !s.closed {
+		} else if !s.closed || q.ID == 0 {
 			// If the answer was only on its way, the client has it first.
 			s.reply(key, nil, catalog.Errorf(catalog.Unknown, "the request or its answer was lost on the bus; see `agentkit runs` and `agentkit status`"))
 		}

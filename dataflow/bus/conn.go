@@ -34,7 +34,7 @@ type Conn struct {
 
 // Dial connects, and from then on reconnects for as long as the Conn is open.
 func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
-	urls := strings.Join(append([]string{access.GetUrl()}, access.GetMoreUrls()...), ",")
+	urls := strings.Join(urlsOf(access), ",")
 	nc, err := nats.Connect(urls, slices.Concat([]nats.Option{
 		nats.Name(access.GetUser()),
 		nats.UserInfo(access.GetUser(), access.GetPassword()),
@@ -53,6 +53,10 @@ func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
 		return nil, fmt.Errorf("connect to the bus at %s: %w", urls, err)
 	}
 	return &Conn{Subjects: Subjects(access.GetPrefix()), nats: nc, access: access, options: options, boot: newBoot()}, nil
+}
+
+func urlsOf(access *pb.BusAccess) []string {
+	return append([]string{access.GetUrl()}, access.GetMoreUrls()...)
 }
 
 // Close drops the connection and its subscriptions.
