@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	pb "agentkit/proto/agentkit/v1"
@@ -58,6 +59,7 @@ type Inbox struct {
 	ready chan struct{}
 	// finishDespiteTimers ends the inbox with its wired inputs.
 	finishDespiteTimers bool
+	dropLate            atomic.Bool
 
 	mu       sync.Mutex
 	inputs   []*input
@@ -79,7 +81,7 @@ func NewInbox(conn *Conn, node string, clock *Clock, finishDespiteTimers bool) *
 }
 
 // Add starts listening on one wire, and starts its timeout. All inputs are added
-// before any method but TimedOut and Wake is called.
+// before any method but TimedOut, DropLate and Wake is called.
 func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
 	in := &input{inbox: b, caughtUp: make(chan struct{}, 1), wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
 	b.mu.Lock()
@@ -170,6 +172,9 @@ func (b *Inbox) CloseInput(name string, failed bool) {
 		}
 	}
 }
+
+// DropLate says whether to drop late messages on arrival. They then do not hold off a timeout.
+func (b *Inbox) DropLate(drop bool) { b.dropLate.Store(drop) }
 
 // Wake makes Next return a Woken event, ahead of any message.
 func (b *Inbox) Wake() {

@@ -12,13 +12,15 @@ import (
 // gapDelay spaces the feedback that tells a sender of drops.
 const gapDelay = 20 * time.Millisecond
 
-// Hooks are called at once, however busy the inbox's consumer is. Either may be nil.
+// Hooks are called at once, however busy the inbox's consumer is. Any may be nil.
 type Hooks struct {
 	// Command marks an input whose senders are given beacons. It vets each message
 	// on arrival; one that it refuses is dropped, and does not hold off the timeout.
 	Command func(*pb.Envelope) bool
 	// Silence is called after the input times out or recovers; [Inbox.TimedOut] says which.
 	Silence func()
+	// Late is called for each message that is dropped by [Inbox.DropLate].
+	Late func()
 }
 
 // input is the receiving end of one wire.
@@ -166,7 +168,16 @@ func (in *input) accept(e *pb.Envelope) {
 }
 
 func (in *input) vet(e *pb.Envelope) bool {
-	return in.hooks.Command == nil || in.hooks.Command(e)
+	if in.hooks.Command != nil {
+		return in.hooks.Command(e)
+	}
+	if e.GetLate() == 0 || !in.inbox.dropLate.Load() {
+		return true
+	}
+	if in.hooks.Late != nil {
+		in.hooks.Late()
+	}
+	return false
 }
 
 // enqueue reports whether e ends a timeout.

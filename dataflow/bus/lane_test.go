@@ -173,7 +173,7 @@ func TestBackpressureAcrossALinkLosesNothing(t *testing.T) {
 func TestOnlyAFreshMessageGetsItsReceiversEpoch(t *testing.T) {
 	r, tx, rx := farPair(t, lossy(5))
 	cause := bus.Cause{Epoch: 3}
-	tx.Cause = func() bus.Cause { return cause }
+	tx.Cause = func(context.Context) bus.Cause { return cause }
 	send := func() { tx.send(1, 1) }
 	want := func(what string, e *pb.Envelope, epoch uint64, late uint32) {
 		t.Helper()

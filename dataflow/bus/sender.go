@@ -36,8 +36,8 @@ type Cause struct {
 type Sender struct {
 	// Epoch, if set before the first Send, gives this machine's halt epoch.
 	Epoch func() uint64
-	// Cause, if set with it, says what each message stems from.
-	Cause func() Cause
+	// Cause, if set with it, says what the message of a Send with that context stems from.
+	Cause func(context.Context) Cause
 
 	conn            *Conn
 	node, output    string
@@ -98,7 +98,7 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	}
 	cause := Cause{Epoch: epoch}
 	if s.Cause != nil {
-		cause = s.Cause()
+		cause = s.Cause(ctx)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -54,6 +54,7 @@ func (r *runtime) onControl(_ string, control *pb.Control) {
 		return
 	}
 	r.inbox.Pulse()
+	r.inbox.DropLate(control.GetDropLate())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	previous := r.control

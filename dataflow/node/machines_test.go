@@ -128,7 +128,7 @@ func TestALateValueCommandsNothingForAsLongAsItIsKept(t *testing.T) {
 	ticks, err := b.conn.NewSender("test", "tick", nil, nil)
 	b.must(err)
 	cause := bus.Cause{Epoch: boardEpoch}
-	ticks.Epoch, ticks.Cause = func() uint64 { return boardEpoch }, func() bus.Cause { return cause }
+	ticks.Epoch, ticks.Cause = func() uint64 { return boardEpoch }, func(context.Context) bus.Cause { return cause }
 	tick := func(what string, epoch uint64, late uint32) {
 		t.Helper()
 		b.must(ticks.Send(b.ctx, value.FromJSON([]byte("0")), nil))
@@ -149,6 +149,58 @@ func TestALateValueCommandsNothingForAsLongAsItIsKept(t *testing.T) {
 	tick("the last wire that holds lateness", 0, 9)
 	cause = bus.Cause{Late: 9}
 	tick("the one after it", 0, 0)
+}
+
+func TestALoopGoesOnWithoutALateValue(t *testing.T) {
+	b := startOnBoard(t, keeper, []*pb.Wire{wireTo("in", true), wireTo("tick", false)})
+	out := b.inbox(&pb.Wire{Input: "in", Node: "n", Output: "out", QueueSize: 100})
+	b.await("a value comes in time", func() bool { b.inject("in", "1", true); return b.next(out).GetEpoch() == boardEpoch })
+	b.order(func(c *pb.Control) { c.DropLate, c.Epoch = true, boardEpoch+1 })
+	b.await("it has its orders", func() bool { return b.report.Load().GetBeacon().GetEpoch() > boardEpoch })
+	b.inject("in", "2", false)
+	b.await("the late value is counted", func() bool { return b.report.Load().GetInputs()[0].GetDropped() == 1 })
+
+	ticks, err := b.conn.NewSender("test", "tick", nil, nil)
+	b.must(err)
+	ticks.Epoch = func() uint64 { return boardEpoch + 1 }
+	b.must(ticks.Send(b.ctx, value.FromJSON([]byte("0")), nil))
+	if e := b.next(out); e.GetEpoch() != boardEpoch+1 || string(e.GetPayload()) != "1" {
+		t.Errorf("the next tick gives %v", e)
+	}
+}
+
+func TestAnAnswerToALateValueCommandsNothingAfterATimelyOne(t *testing.T) {
+	// As a program under exec may, it answers each value when it has been handed the next.
+	laggard := node.Define("laggard", "Answers one value behind.", func(d *node.Decl, _ struct{}) node.Opener {
+		in, out, handed := node.Input[int](d, "in", "A value."), node.Output[int](d, "out", "The one before."), make(chan int, 100)
+		return func(ctx context.Context) (io.Closer, error) {
+			in.On(func(_ context.Context, v int) error { handed <- v; return nil })
+			node.Go(ctx, func(ctx context.Context) (err error) {
+				for before := 0; err == nil; {
+					select {
+					case v := <-handed:
+						err, before = out.Send(ctx, before), v
+					case <-ctx.Done():
+						return nil
+					}
+				}
+				return err
+			})
+			return nil, nil
+		}
+	})
+	b := startOnBoard(t, laggard, []*pb.Wire{wireTo("in", true)})
+	out := b.inbox(&pb.Wire{Input: "in", Node: "n", Output: "out", QueueSize: 100})
+	b.inject("in", "1", false)
+	b.next(out)
+	b.await("it commands again", func() bool {
+		b.inject("in", "2", true)
+		e := b.next(out)
+		if string(e.GetPayload()) == "1" && e.GetEpoch() != 0 {
+			t.Errorf("the answer to the late value is %v", e)
+		}
+		return e.GetEpoch() == boardEpoch
+	})
 }
 
 func TestANodeThatIsCutOffGoesSafeAndRefusesCalls(t *testing.T) {

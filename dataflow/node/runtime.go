@@ -58,6 +58,8 @@ type runtime struct {
 	cause atomic.Pointer[pb.Envelope]
 	// late is the lowest of the inputs' that is not zero.
 	late atomic.Uint32
+	// aftermath is what is left of late for the node's own goroutines.
+	aftermath atomic.Pointer[aftermath]
 
 	// changed asks for a report.
 	changed  chan struct{}
@@ -259,6 +261,9 @@ func (r *runtime) hooks(in *inlet) bus.Hooks {
 		}
 		r.askReport()
 	}}
+	hooks.Late = func() {
+		r.log.Warn(fmt.Sprintf("dropped a message from %s that came late from another machine, and goes on without it", in.source()))
+	}
 	if in.vet != nil {
 		hooks.Command = func(e *pb.Envelope) bool {
 			err := in.vet(e)
@@ -283,7 +288,7 @@ func (r *runtime) runWork() {
 	var running sync.WaitGroup
 	for _, work := range r.work {
 		running.Go(func() {
-			if err := work(r.ctx); err != nil {
+			if err := work(context.WithValue(r.ctx, workKey{}, true)); err != nil {
 				r.endAfterDrain(err)
 			}
 		})
@@ -332,8 +337,8 @@ func (r *runtime) handle(event bus.Event) error {
 	in := r.wired[event.Input]
 	in.event = event
 	r.cause.Store(event.Envelope)
-	if event.Kind == bus.Received {
-		r.noteLate(in, event.Envelope.GetLate())
+	if event.Kind == bus.Received && r.noteLate(in, event.Envelope.GetLate()) {
+		defer r.beginAftermath()
 	}
 	defer func() {
 		in.event = bus.Event{}

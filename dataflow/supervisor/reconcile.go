@@ -111,7 +111,7 @@ func (s *Supervisor) orders(m *member) *pb.Control {
 	control := &pb.Control{
 		Boot: m.life.boot, Started: isOpen(m.started), Halted: s.halted, Epoch: s.epoch,
 		Stopping: s.stopping.Err() != nil || m.recalled, Closed: m.closed, Gone: s.gone(m.receivers, m.recalled),
-		CutOff: m.description.GetActuator() && slices.ContainsFunc(m.cutOffBy, s.lost),
+		CutOff: m.description.GetActuator() && slices.ContainsFunc(m.cutOffBy, s.lost), DropLate: s.keepsLoop(m),
 	}
 	if m.rewired {
 		control.Rewiring = &pb.Rewiring{Receivers: m.receivers}

@@ -1,5 +1,6 @@
 """Wires to other machines, over a link that the test moves by hand."""
 
+import threading
 import time
 from collections import deque
 from datetime import timedelta
@@ -258,3 +259,32 @@ def test_a_late_value_commands_nothing_for_as_long_as_it_is_kept():
         for message in [("in", 0, 1), ("tick", 1, 0), ("in", 1, 0), ("tick", 0, 8), ("tick", 0, 9)]:
             send(*message)
     assert [(e.epoch, e.late) for e in sent if not e.probe] == [(0, 2), (0, 2), (1, 0), (0, 9), (0, 0)]
+
+
+def test_a_loop_goes_on_without_a_late_value(edge):
+    edge.inbox.drop_late = True
+    edge.send(1)
+    edge.now += 2
+    assert edge.take() == []
+    edge.beat()
+    edge.send(2)
+    assert [(message.payload.data, message.missed) for message in edge.take()] == [(b"2", 1)]
+
+
+def test_another_threads_answer_to_a_late_value_commands_nothing_after_a_timely_one():
+    def main():
+        node = Node()
+        for event in node:
+            if event["type"] == "INPUT":
+                worker = threading.Thread(target=node.send_output, args=("out", 0))
+                worker.start()
+                worker.join()
+
+    sent = []
+    with start(main, inputs=["in"], outputs=["out"]) as node:
+        node.resume()  # to epoch 1
+        node._bus.subscribe("out.node.out", lambda _, data: sent.append(Envelope.FromString(data)))
+        for epoch, late in [(0, 1), (1, 0)]:
+            node._senders["in"].send(_payload.encode(0), {}, epoch, late=late)
+            node.next("out")
+    assert [(e.epoch, e.late) for e in sent if not e.probe] == [(0, 2), (0, 2)]

@@ -85,8 +85,8 @@ type Version struct {
 	Protocol uint32                 `protobuf:"varint,1,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	// The release, for error messages.
 	Release string `protobuf:"bytes,2,opt,name=release,proto3" json:"release,omitempty"`
-	// What the side understands beyond its protocol's first form. From 1, a node
-	// obeys Wire.remote, Receiver.remote, Launch.on_board, Control.cut_off and Control.rewiring.
+	// What the side understands beyond its protocol's first form. From 1, a node obeys
+	// Wire.remote, Receiver.remote, Launch.on_board, and Control's cut_off, rewiring and drop_late.
 	Revision      uint32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -294,7 +294,7 @@ type BusAccess struct {
 	Prefix   string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
 	User     string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
 	Password string `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
-	// The server is not agentkit's own, so it may fall silent, and is pinged every second.
+	// The server is not agentkit's own, so it may fall silent, and is pinged twice a second.
 	// This and the rest need revision 1.
 	External bool `protobuf:"varint,10,opt,name=external,proto3" json:"external,omitempty"`
 	// The other servers of its cluster.
@@ -553,7 +553,10 @@ type Control struct {
 	// A machine that this actuator depends on is lost: drop all commands, and be safe.
 	CutOff bool `protobuf:"varint,9,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
 	// If set, this replaces the receivers of the Launch.
-	Rewiring      *Rewiring `protobuf:"bytes,10,opt,name=rewiring,proto3" json:"rewiring,omitempty"`
+	Rewiring *Rewiring `protobuf:"bytes,10,opt,name=rewiring,proto3" json:"rewiring,omitempty"`
+	// The node is part of a loop that must go on without other machines: drop messages
+	// that are late, since taking one would keep all that it sends from being obeyed.
+	DropLate      bool `protobuf:"varint,11,opt,name=drop_late,json=dropLate,proto3" json:"drop_late,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -656,6 +659,13 @@ func (x *Control) GetRewiring() *Rewiring {
 		return x.Rewiring
 	}
 	return nil
+}
+
+func (x *Control) GetDropLate() bool {
+	if x != nil {
+		return x.DropLate
+	}
+	return false
 }
 
 // ClosedInput is an input that gets no more messages.
@@ -960,7 +970,7 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\fbackpressure\x18\x04 \x01(\bR\fbackpressure\x12\x16\n" +
 	"\x06remote\x18\x05 \x01(\bR\x06remote\"?\n" +
 	"\bRewiring\x123\n" +
-	"\treceivers\x18\x01 \x03(\v2\x15.agentkit.v1.ReceiverR\treceivers\"\xad\x02\n" +
+	"\treceivers\x18\x01 \x03(\v2\x15.agentkit.v1.ReceiverR\treceivers\"\xca\x02\n" +
 	"\aControl\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x18\n" +
 	"\arefusal\x18\x02 \x01(\tR\arefusal\x12\x18\n" +
@@ -972,7 +982,8 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x04gone\x18\b \x03(\tR\x04gone\x12\x17\n" +
 	"\acut_off\x18\t \x01(\bR\x06cutOff\x121\n" +
 	"\brewiring\x18\n" +
-	" \x01(\v2\x15.agentkit.v1.RewiringR\brewiring\";\n" +
+	" \x01(\v2\x15.agentkit.v1.RewiringR\brewiring\x12\x1b\n" +
+	"\tdrop_late\x18\v \x01(\bR\bdropLate\";\n" +
 	"\vClosedInput\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x16\n" +
 	"\x06failed\x18\x02 \x01(\bR\x06failed\"\x93\x03\n" +

@@ -54,6 +54,8 @@ class Inbox:
         self.node, self.clock = node, clock
         #: The core is on another machine.
         self.on_board = on_board
+        #: Late messages are dropped on arrival.
+        self.drop_late = False
         self.lock = threading.RLock()
         self.events, self.commands = Lane(self.lock), Lane(self.lock)
         self.inputs: list[Input] = []

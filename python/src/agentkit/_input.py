@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from . import _chunks
 from ._bus import Bus
 from ._clock import Clock
+from ._log import log
 from ._payload import Payload
 from .v1.description_pb2 import Wire
 from .v1.envelope_pb2 import ENCODING_JSON, Envelope, Feedback
@@ -50,6 +51,7 @@ class Owner(Protocol):
     node: str
     clock: Clock
     on_board: bool
+    drop_late: bool
     lock: threading.RLock
 
     def arrived(self, source: "Input") -> int: ...
@@ -141,8 +143,17 @@ class Input:
             self._sequence = before
         return frame.probe
 
+    def _admits(self, envelope: Envelope, payload: Payload) -> bool:
+        if self._vet:
+            return self._vet(envelope, payload)
+        if envelope.late and self._owner.drop_late:
+            source = f"{self._wire.node}/{self._wire.output}"
+            log.warning("dropped a message from %s that came late from another machine, and goes on without it", source)
+            return False
+        return True
+
     def _enqueue(self, envelope: Envelope, payload: Payload) -> None:
-        if self.closed or (self._vet and not self._vet(envelope, payload)):
+        if self.closed or not self._admits(envelope, payload):
             self._missed_at_back += 1
             self.count_drops(1)
             return

@@ -30,6 +30,8 @@ _BEACON_INTERVAL = 0.52
 _STALL_GAP = 1.5
 #: For how many wires lateness is held. Without a limit, it would go round a cycle for ever.
 _MAX_LATE = 8
+#: How long another thread is given to pass on what it made of a late message.
+_AFTERMATH = 1.0
 
 #: Opens a connection. It takes the function to call if a handler of that connection raises.
 Dial = Callable[[Callable[[Exception], None]], Bus]
@@ -52,6 +54,8 @@ class Runtime:
         self._pulse, self._stalled = time.monotonic(), False
         #: The inputs whose latest message stems from a late one, with its envelope's count.
         self._late: dict[str, int] = {}
+        #: The count that a timely message last ended, the thread that took it, and until when others are late.
+        self._aftermath: tuple[int, int, float] | None = None
 
         self.stopping = False
         #: Since when the script has worked on its current event without waiting on a receiver.
@@ -127,6 +131,7 @@ class Runtime:
             now = time.monotonic()
             self._pulse, self._stalled = now, self._stalled or now - self._pulse > _STALL_GAP
             previous, self._control = self._control, control
+            self.inbox.drop_late = control.drop_late
             if previous is None or control.epoch != previous.epoch:
                 self.inbox.clock.epoch = control.epoch
                 self.calls.cancel(_errors.halted(), lambda call: call.action.changes)
@@ -227,7 +232,7 @@ class Runtime:
     def send(self, output: str, payload: Payload, metadata: dict[str, str], epoch: int | None = None) -> bool:
         """Return False if the node has ended. The epoch is that of the message's cause, and by default the current."""
         self._started.wait()
-        current, late = self.inbox.clock.epoch, min(self._late.values(), default=0)
+        current, late = self.inbox.clock.epoch, self._lateness()
         if late:
             epoch, late = 0, late + 1
         elif epoch is None:
@@ -239,7 +244,19 @@ class Runtime:
         late = late if late <= _MAX_LATE else 0
         if late != self._late.get(name, 0):
             # Replaced and never changed, since any thread may send.
-            self._late = {key: count for key, count in (self._late | {name: late}).items() if count}
+            left = {key: count for key, count in (self._late | {name: late}).items() if count}
+            if not left:
+                self._aftermath = self._late[name], threading.get_ident(), time.monotonic() + _AFTERMATH
+            self._late = left
+
+    def _lateness(self) -> int:
+        if inputs := self._late:
+            return min(inputs.values())
+        if self._aftermath:
+            late, taker, until = self._aftermath
+            if threading.get_ident() != taker and time.monotonic() < until:
+                return late
+        return 0
 
     def check_alive(self) -> None:
         if self.ended.is_set():

@@ -46,10 +46,11 @@ class ClosedInput(_message.Message):
     def __init__(self, input: _Optional[str] = ..., failed: bool = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ["boot", "closed", "cut_off", "epoch", "gone", "halted", "refusal", "rewiring", "started", "stopping"]
+    __slots__ = ["boot", "closed", "cut_off", "drop_late", "epoch", "gone", "halted", "refusal", "rewiring", "started", "stopping"]
     BOOT_FIELD_NUMBER: _ClassVar[int]
     CLOSED_FIELD_NUMBER: _ClassVar[int]
     CUT_OFF_FIELD_NUMBER: _ClassVar[int]
+    DROP_LATE_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     GONE_FIELD_NUMBER: _ClassVar[int]
     HALTED_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +61,7 @@ class Control(_message.Message):
     boot: int
     closed: _containers.RepeatedCompositeFieldContainer[ClosedInput]
     cut_off: bool
+    drop_late: bool
     epoch: int
     gone: _containers.RepeatedScalarFieldContainer[str]
     halted: bool
@@ -67,7 +69,7 @@ class Control(_message.Message):
     rewiring: Rewiring
     started: bool
     stopping: bool
-    def __init__(self, boot: _Optional[int] = ..., refusal: _Optional[str] = ..., started: bool = ..., halted: bool = ..., epoch: _Optional[int] = ..., stopping: bool = ..., closed: _Optional[_Iterable[_Union[ClosedInput, _Mapping]]] = ..., gone: _Optional[_Iterable[str]] = ..., cut_off: bool = ..., rewiring: _Optional[_Union[Rewiring, _Mapping]] = ...) -> None: ...
+    def __init__(self, boot: _Optional[int] = ..., refusal: _Optional[str] = ..., started: bool = ..., halted: bool = ..., epoch: _Optional[int] = ..., stopping: bool = ..., closed: _Optional[_Iterable[_Union[ClosedInput, _Mapping]]] = ..., gone: _Optional[_Iterable[str]] = ..., cut_off: bool = ..., rewiring: _Optional[_Union[Rewiring, _Mapping]] = ..., drop_late: bool = ...) -> None: ...
 
 class InputReport(_message.Message):
     __slots__ = ["dropped", "input", "received", "timed_out", "timeouts"]
