@@ -176,6 +176,23 @@ func (b *Inbox) CloseInput(name string, failed bool) {
 // DropLate says whether to drop late messages on arrival. They then do not hold off a timeout.
 func (b *Inbox) DropLate(drop bool) { b.dropLate.Store(drop) }
 
+// VoidQueued takes the epoch from the messages that wait, so that nothing made of them is obeyed.
+// It leaves ticks, which do not age, and commands, which have beacons.
+func (b *Inbox) VoidQueued() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, in := range b.inputs {
+		if in.isTimer() || in.hooks.Command != nil {
+			continue
+		}
+		for _, waiting := range in.queue.ring {
+			if waiting.envelope != nil {
+				waiting.envelope.Epoch = 0
+			}
+		}
+	}
+}
+
 // Wake makes Next return a Woken event, ahead of any message.
 func (b *Inbox) Wake() {
 	b.mu.Lock()

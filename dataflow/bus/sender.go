@@ -38,6 +38,8 @@ type Sender struct {
 	Epoch func() uint64
 	// Cause, if set with it, says what the message of a Send with that context stems from.
 	Cause func(context.Context) Cause
+	// Stalled, if set with it, is called when a link has held a Send up for longer than a command lives.
+	Stalled func()
 
 	conn            *Conn
 	node, output    string
@@ -53,6 +55,8 @@ type Sender struct {
 	confirmed chan struct{}
 	// outgoing belongs to the holder of turn, and spares an allocation per message.
 	outgoing pb.Envelope
+	// heldByLink belongs to it too.
+	heldByLink bool
 
 	mu       sync.Mutex
 	sequence uint64 // of the last message sent
@@ -110,6 +114,10 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	e := &s.outgoing
 	defer func() {
 		e.Payload, e.Metadata, e.Chunk = nil, nil, nil
+		if s.heldByLink && s.Stalled != nil && time.Since(began) > commandLifetime {
+			s.Stalled()
+		}
+		s.heldByLink = false
 		<-s.turn
 	}()
 
@@ -195,6 +203,7 @@ func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	}
 	s.mu.Lock()
 	for _, p := range s.peers {
+		s.heldByLink = s.heldByLink || p.lane != nil && s.holdsUp(p)
 		if !p.GetBackpressure() && s.holdsUp(p) && (p.latest != nil || time.Since(p.added) >= joinPatience) {
 			p.lagging = true
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentkit/dataflow/bus"
+	pb "agentkit/proto/agentkit/v1"
 )
 
 const (
@@ -50,6 +51,14 @@ func (r *runtime) noteLate(in *inlet, late uint32) (ended bool) {
 
 func (r *runtime) beginAftermath() {
 	r.aftermath.Store(&aftermath{late: r.aftermath.Load().late, until: time.Now().Add(aftermathLength)})
+}
+
+// voidBacklog keeps what waited in this node while a link stalled from leaving it as new.
+func (r *runtime) voidBacklog() {
+	r.inbox.VoidQueued()
+	if cause := r.cause.Load(); cause != nil {
+		r.cause.CompareAndSwap(cause, new(pb.Envelope))
+	}
 }
 
 // sendCause passes the age of a message on to what the node makes of it, so that a

@@ -203,6 +203,33 @@ func TestAnAnswerToALateValueCommandsNothingAfterATimelyOne(t *testing.T) {
 	})
 }
 
+func TestWhatWaitedBehindAStalledLinkCommandsNothing(t *testing.T) {
+	b := startOnBoard(t, keeper, []*pb.Wire{wireTo("in", false)},
+		&pb.Receiver{Output: "out", Node: "test", Input: "in", Remote: true, Backpressure: true})
+	values, err := b.conn.NewSender("test", "in", nil, nil)
+	b.must(err)
+	values.Epoch = func() uint64 { return boardEpoch }
+	send := func() { b.must(values.Send(b.ctx, value.FromJSON([]byte("1")), nil)) }
+	uptime := func() time.Duration { return time.Duration(b.report.Load().GetBeacon().GetUptimeNanos()) }
+	send()
+	send()
+	b.await("both have arrived", func() bool { return b.report.Load().GetInputs()[0].GetReceived() == 2 })
+	since := uptime()
+	b.await("they are old", func() bool { return uptime() > since+1500*time.Millisecond })
+
+	clock := bus.NewClock()
+	clock.SetEpoch(1)
+	far := bus.NewInbox(b.conn, "test", clock, false)
+	defer far.Close()
+	b.must(far.Add(&pb.Wire{Input: "in", Node: "n", Output: "out", QueueSize: 100, Remote: true, Backpressure: true}, bus.Hooks{}))
+	for _, which := range []string{"held up", "queued"} {
+		if e := b.next(far); e.GetEpoch() != 0 {
+			t.Errorf("the message that was %s gives %v", which, e)
+		}
+	}
+	b.await("a new one counts", func() bool { far.Beacon(); send(); return b.next(far).GetEpoch() == 1 })
+}
+
 func TestANodeThatIsCutOffGoesSafeAndRefusesCalls(t *testing.T) {
 	var on atomic.Bool
 	lamp := node.Define("lamp", "A lamp.", func(d *node.Decl, c node.Safety[bool]) node.Opener {

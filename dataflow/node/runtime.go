@@ -223,7 +223,7 @@ func (r *runtime) connect() (err error) {
 				return err
 			}
 		}
-		out.sender.Epoch, out.sender.Cause = r.clock.Epoch, r.sendCause
+		out.sender.Epoch, out.sender.Cause, out.sender.Stalled = r.clock.Epoch, r.sendCause, r.voidBacklog
 		out.running.Store(r)
 	}
 	for i, wire := range r.launch.GetSetup().GetInputs() {

@@ -288,3 +288,37 @@ def test_another_threads_answer_to_a_late_value_commands_nothing_after_a_timely_
             node._senders["in"].send(_payload.encode(0), {}, epoch, late=late)
             node.next("out")
     assert [(e.epoch, e.late) for e in sent if not e.probe] == [(0, 2), (0, 2)]
+
+
+def test_what_waited_behind_a_stalled_link_commands_nothing():
+    def main():
+        node = Node()
+        for event in node:
+            if event["type"] == "INPUT":
+                node.send_output("out", 0)
+                node.send_output("out", 0)
+
+    far = Inbox("to", Clock())
+    far.clock.epoch = FAR_EPOCH
+    wire = Wire(input="in", node="node", output="out", queue_size=100, backpressure=True, remote=True)
+    far.add(source := Input(far, wire, None))
+
+    def epochs(count):
+        deadline = time.monotonic() + 60
+        while len(source.queue) < count:
+            assert time.monotonic() < deadline
+            far.give_beacons()
+            time.sleep(0.01)
+        return [message.envelope.epoch for message in source.queue]
+
+    with start(main, inputs=["in"], outputs=["out"]) as node:
+        node.resume()  # to epoch 1
+        node._control.rewiring.receivers.add(output="out", node="to", input="in", backpressure=True, remote=True)
+        node.resume()
+        node.send("in", 1)
+        node.send("in", 2)
+        time.sleep(1.5)  # the stall
+        source.listen(node._bus)
+        assert epochs(4) == [0] * 4
+        node.send("in", 3)
+        assert epochs(6)[4:] == [FAR_EPOCH] * 2

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .v1.envelope_pb2 import Beacon, Envelope
 
-_COMMAND_LIFETIME_NS = 1_000_000_000
+COMMAND_LIFETIME_NS = 1_000_000_000
 
 
 def new_boot() -> int:
@@ -53,4 +53,4 @@ class Clock:
         return next((beacon for beacon in beacons if beacon.boot == self.boot), None)
 
     def _expired(self, beacon: Beacon) -> bool:
-        return not 0 <= time.monotonic_ns() - self._start - beacon.uptime_nanos <= _COMMAND_LIFETIME_NS
+        return not 0 <= time.monotonic_ns() - self._start - beacon.uptime_nanos <= COMMAND_LIFETIME_NS

@@ -56,6 +56,8 @@ class Inbox:
         self.on_board = on_board
         #: Late messages are dropped on arrival.
         self.drop_late = False
+        #: Counts the calls of void_queued.
+        self.voidings = 0
         self.lock = threading.RLock()
         self.events, self.commands = Lane(self.lock), Lane(self.lock)
         self.inputs: list[Input] = []
@@ -139,6 +141,15 @@ class Inbox:
                 return bool(self.inputs)
             wired = not all(source.is_timer for source in self.inputs)
             return self._finish_despite_timers and wired and all(source.is_timer for source in still_open)
+
+    def void_queued(self) -> None:
+        """Take the epoch from what has waited while a link stalled. Ticks do not age, and commands have beacons."""
+        with self.lock:
+            self.voidings += 1
+            for source in self.events.inputs:
+                if not source.is_timer:
+                    for message in source.queue:
+                        message.envelope.epoch = 0
 
     def give_beacons(self) -> None:
         with self.lock:

@@ -102,11 +102,14 @@ class Loop:
         cause, epoch = self._cause, self._inbox.clock.epoch
         with self._inbox.lock:
             runtime.sending += 1
+            voidings = self._inbox.voidings
         try:
             if not runtime.send(output, payload, metadata, epoch if cause is None else min(cause, epoch)):
                 runtime.check_alive()
         finally:
             with self._inbox.lock:
                 runtime.sending -= 1
+                if self._cause is not None and self._inbox.voidings != voidings:
+                    self._cause = 0
                 if runtime.busy_since is not None:
                     runtime.busy_since = time.monotonic()

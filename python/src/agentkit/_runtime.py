@@ -102,6 +102,7 @@ class Runtime:
                 raise ValueError(f"output {port.name!r} is also named by send_stdout_as or send_logs_as; rename one")
             resync = driver.repeat if driver and port.name == "state" else lambda: None
             self.senders[port.name] = Sender(self._bus, self._id, port.name, self._launch.receivers, resync)
+            self.senders[port.name].stalled = self.inbox.void_queued
         if driver:
             driver.start(self.calls, partial(self.send, "state", metadata={}), self.fail)
         for wire in self._launch.setup.inputs:

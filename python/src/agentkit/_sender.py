@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from . import _chunks
 from ._bus import Bus
-from ._clock import new_boot
+from ._clock import COMMAND_LIFETIME_NS, new_boot
 from ._lane import FRAME_COST, JOIN_PATIENCE, PATIENCE, WINDOW, Lane, Parcel
 from ._payload import Payload
 from .v1.envelope_pb2 import Beacon, Envelope, Feedback
@@ -55,6 +55,9 @@ class Sender:
         self._gone: Container[str] = ()
         #: Those of this machine. Replaced and never changed, since a waiting send holds the one that it began with.
         self._beacons: dict[_Peer, Beacon] = {}
+        #: Called when a link has held a send up for longer than a command lives.
+        self.stalled: Callable[[], None] = lambda: None
+        self._held_by_link = False
         self.set_receivers(receivers)
 
     def send(
@@ -90,6 +93,9 @@ class Sender:
                     parcel = Parcel(payload, metadata, extra, self._sequence, began, head.time_unix_nano, late, void)
                     for lane in lanes:
                         lane.offer(parcel)
+            held, self._held_by_link = self._held_by_link, False
+        if held and (time.monotonic() - began) * 1e9 > COMMAND_LIFETIME_NS:
+            self.stalled()
         return True
 
     def _send_frame(self, frame: Envelope, known: dict[_Peer, Beacon], cost: int) -> bool:
@@ -124,6 +130,7 @@ class Sender:
 
     def _lose_patience(self) -> None:
         for peer in self._peers.values():
+            self._held_by_link |= peer.lane is not None and self._holds_up(peer)
             joined = peer.latest is not None or time.monotonic() - peer.added >= JOIN_PATIENCE
             if not peer.receiver.backpressure and self._holds_up(peer) and joined:
                 peer.lagging = True
