@@ -35,12 +35,12 @@ func (l rawLeaf) exchange(text string) (heard string) {
 	l.t.Helper()
 	_, err := fmt.Fprint(l.conn, text, "PING\r\n")
 	for must(l.t, err); ; {
-		line, err := l.lines.ReadString('\n')
-		if err != nil {
+		switch line, err := l.lines.ReadString('\n'); {
+		case err != nil:
 			l.t.Fatalf("the hub hung up after %q: %v", heard, err)
-		} else if line == "PONG\r\n" {
+		case line == "PONG\r\n":
 			return heard
-		} else if line != "PING\r\n" {
+		case line != "PING\r\n":
 			heard += line
 		}
 	}

@@ -44,7 +44,7 @@ func (s *Sender) owing(last uint64, ends map[*lane]uint64) (pending bool, confir
 		}
 		end, left := ends[p.lane]
 		if !left && p.lane.sequence() >= last {
-			end, left = p.lane.position, true
+			end = p.lane.position
 			ends[p.lane] = end
 			p.lane.probe()
 		}

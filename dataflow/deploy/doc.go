@@ -22,10 +22,12 @@ const (
 const (
 	// MaxSize is the largest binary that can be deployed.
 	MaxSize = 256 << 20
-	// DefaultTrial is how long a new binary has to come up and rejoin. It can be given from MinTrial to MaxTrial.
+	// DefaultTrial is how long a new binary has to come up and rejoin.
 	DefaultTrial = time.Minute
-	MinTrial     = steadyTime + time.Second
-	MaxTrial     = 10 * time.Minute
+	// MinTrial is the least that it can be given.
+	MinTrial = steadyTime + time.Second
+	// MaxTrial is the most.
+	MaxTrial = 10 * time.Minute
 
 	// stallTime is how long a transfer may make no progress.
 	stallTime = 30 * time.Second

@@ -102,7 +102,7 @@ func (s *Sender) Send(ctx context.Context, machine string, binary Binary, trial 
 	limit := time.AfterFunc(trial+returnTime, func() { cancel(errors.New("it has not come back")) })
 	defer limit.Stop()
 	p := parcel{machine, o.ID}
-	defer s.withdraw(p)
+	defer func() { _ = s.withdraw(p) }()
 	s.mu.Lock()
 	s.offered[p] = func(conn net.Conn) {
 		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()

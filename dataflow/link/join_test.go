@@ -231,8 +231,8 @@ func TestAVersionMismatchNamesBothOnBothSides(t *testing.T) {
 	s := h.join("pi")
 	s.build = build{protocol + 1, "7.7.7"}
 	_, err := s.Dial(t.Context(), "echo")
-	for _, refusal := range []*Refusal{refused(t, err, Mismatch), refused(t, h.State("pi").Refusal, Mismatch)} {
-		if text := refusal.Message; !strings.Contains(text, "protocol 2 (release 7.7.7)") || !strings.Contains(text, "protocol 1 (release "+h.build.Release) {
+	for _, text := range []string{refused(t, err, Mismatch), refused(t, h.State("pi").Refusal, Mismatch)} {
+		if !strings.Contains(text, "protocol 2 (release 7.7.7)") || !strings.Contains(text, "protocol 1 (release "+h.build.Release) {
 			t.Error(text)
 		}
 	}

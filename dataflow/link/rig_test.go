@@ -40,13 +40,14 @@ func await(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func refused(t *testing.T, err error, reason Reason) *Refusal {
+// refused checks that err is a refusal for this reason, and returns its message.
+func refused(t *testing.T, err error, reason Reason) string {
 	t.Helper()
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || refusal.Reason != reason {
 		t.Fatalf("got %v, and not a refusal for %q", err, reason)
 	}
-	return refusal
+	return refusal.Message
 }
 
 func newHome(t *testing.T) home.Home { return home.Home(t.TempDir()) }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ import (
 
 // TestMain lets this binary be the guardian and the nodes, as agentkit is.
 func TestMain(m *testing.M) {
-	switch args := append(os.Args[1:len(os.Args):len(os.Args)], "", "", ""); {
+	switch args := slices.Concat(os.Args[1:], []string{"", "", ""}); {
 	case args[0] == GuardianVerb:
 		exit(Guard(context.Background(), args[1], args[2]))
 	case args[0] == NodeVerb && args[1] == "old":

@@ -23,7 +23,8 @@ func (s *Supervisor) reconcile() {
 func (s *Supervisor) direct() {
 	now := time.Now()
 	s.writeOff(now)
-	for s.renew() || s.closeInputs() {
+	for again := true; again; {
+		again = s.renew() || s.closeInputs()
 	}
 	for _, m := range s.members {
 		if m.remote != nil {

@@ -107,8 +107,8 @@ func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(f
 func drawFault(random *rand.Rand, h harm) fault {
 	f := fault{harm: h, machine: pick(random, "local", "a", "b")}
 	// A blink, about the life of a command, about the time to be missed, and past every limit.
-	span := pick(random, [2]time.Duration{0, 500}, [2]time.Duration{800, 2500}, [2]time.Duration{2500, 4000}, [2]time.Duration{6500, 8000})
-	f.length = between(random, span[0]*time.Millisecond, span[1]*time.Millisecond)
+	span := pick(random, [2]int{0, 500}, [2]int{800, 2500}, [2]int{2500, 4000}, [2]int{6500, 8000})
+	f.length = between(random, time.Duration(span[0])*time.Millisecond, time.Duration(span[1])*time.Millisecond)
 	switch h {
 	case killNode, freezeNode:
 		// Half of them hit an actuator.
