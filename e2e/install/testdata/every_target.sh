@@ -14,7 +14,8 @@ for pair in amd64:amd64 arm64:arm64 armhf:armv7; do
 	dpkg-deb --extract first/dist/*_"${pair%:*}".deb "${pair%:*}"
 	cmp "${pair%:*}/usr/bin/agentkit" agentkit-*-linux-"${pair#*:}"/agentkit
 done
+# The path is absolute, since qemu-user cannot start a program again by a relative one from another folder.
 for pair in arm64:aarch64 armhf:arm; do
 	AGENTKIT_HOME=$PWD/state-${pair%:*} "$CHECKOUT/e2e/emulate.sh" "${pair#*:}" \
-		sh -ec '. "$0"; thermostat "$1/bin/agentkit" "$1/share/agentkit/dataflow.yml"' "$CHECKOUT/e2e/install/testdata/lib.sh" "${pair%:*}/usr"
+		sh -ec '. "$0"; thermostat "$1/bin/agentkit" "$1/share/agentkit/dataflow.yml"' "$CHECKOUT/e2e/install/testdata/lib.sh" "$PWD/${pair%:*}/usr"
 done
