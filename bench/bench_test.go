@@ -66,7 +66,12 @@ func TestEveryPartMeasures(t *testing.T) {
 	}
 	t.Run("machines", func(t *testing.T) {
 		var cost hubCost
-		err := l.withCluster(t.Context(), ring(2), 2, func(c *cluster) error { return cost.measure(t.Context(), l, c) })
+		err := l.withCluster(t.Context(), ring(2), 2, func(c *cluster) error {
+			if err := cost.measure(t.Context(), l, c); err != nil {
+				return err
+			}
+			return noticesALoss(t.Context(), c)
+		})
 		if err != nil || min(cost.memory, cost.cpu, cost.halt, cost.restart, cost.joining) <= 0 {
 			t.Errorf("%+v: %v", cost, err)
 		}

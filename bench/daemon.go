@@ -12,7 +12,8 @@ import (
 const (
 	daemonGoal = 40.0 // MiB
 	// leakGoal is in MiB: a fifth of a byte for each of the five million messages between the quarters that it compares.
-	leakGoal = 1.0
+	leakGoal     = 1.0
+	leakMessages = 10_000_000
 	// floodSampling is how often memory is read while messages pass.
 	floodSampling = 250 * time.Millisecond
 )
@@ -75,17 +76,23 @@ func measureDaemon(ctx context.Context, l *lab) ([]row, error) {
 		}
 	}
 	messages := flooded[len(flooded)-1].messages
-	quarters := byQuarter(column(flooded, func(f footprint) float64 { return f.private }))
-	grown := quarters[3] - quarters[1]
 	return []row{
 		peak("one reading a second", idle),
 		peak(fmt.Sprintf("%.0f k messages/s", float64(messages)/took.Seconds()/1000), flooded),
-		{
-			what:   fmt.Sprintf("The same over %.1f million messages, by quarter", float64(messages)/1e6),
-			figure: fmt.Sprintf("%s MiB; %+.1f from the second to the last", slashed("%.1f", quarters), grown),
-			goal:   fmt.Sprintf("no growth: ≤ %g MiB", leakGoal), met: grown <= leakGoal,
-		},
+		leakRow(flooded),
 	}, nil
+}
+
+// leakRow meets its goal only over enough messages, since a short run would hide a slow leak.
+func leakRow(samples []footprint) row {
+	messages := samples[len(samples)-1].messages
+	quarters := byQuarter(column(samples, func(f footprint) float64 { return f.private }))
+	grown := quarters[3] - quarters[1]
+	return row{
+		what:   fmt.Sprintf("The same over %.1f million messages, by quarter", float64(messages)/1e6),
+		figure: fmt.Sprintf("%s MiB; %+.1f from the second to the last", slashed("%.1f", quarters), grown),
+		goal:   fmt.Sprintf("no growth over %d million: ≤ %g MiB", leakMessages/1_000_000, leakGoal), met: grown <= leakGoal && messages >= leakMessages,
+	}
 }
 
 // byQuarter returns the medians of four parts of the samples, which overlap if there are few.

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/logs"
 	"agentkit/internal/home"
 )
 
@@ -17,6 +20,7 @@ const (
 	boardThermostats = 3
 	nodesPerBoard    = 3*boardThermostats + 1
 	haltGoal         = 1000.0 // ms
+	machinesGoal     = 50
 )
 
 // ring gives each board three thermostats, and an LED that the next board's first rule drives through the hub.
@@ -41,6 +45,8 @@ type hubCost struct {
 	memory, cpu, traffic, joining, restart, halt, slowestHalt float64
 	// daemonCPU is the mean of the daemon processes.
 	daemonCPU float64
+	// losses counts the times that a machine was lost, from when all ran until the last halt was lifted.
+	losses int
 }
 
 func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
@@ -53,13 +59,17 @@ func measureMachines(ctx context.Context, l *lab) ([]row, error) {
 			return nil, fmt.Errorf("%d machines: %w", boards, err)
 		}
 	}
-	counts := column(l.machines, func(n int) float64 { return float64(n) })
+	return hubRows(l.machines, costs), nil
+}
+
+func hubRows(machines []int, costs []hubCost) []row {
+	counts := column(machines, func(n int) float64 { return float64(n) })
 	plain := func(what, format, unit string, pick func(hubCost) float64) row {
 		return row{what: what, figure: slashed(format, column(costs, pick)) + " " + unit}
 	}
 	linear := func(what, format, unit string, pick func(hubCost) float64) row {
 		r, figures, last := plain(what, format, unit, pick), column(costs, pick), len(costs)-1
-		g := growth(l.machines, figures)
+		g := growth(machines, figures)
 		r.figure += fmt.Sprintf("; %.2f for each machine; growth %.2f", (figures[last]-figures[0])/(counts[last]-counts[0]), g)
 		r.goal, r.met = fmt.Sprintf("linear: growth ≤ %g", growthGoal), g > 0 && g <= growthGoal
 		return r
@@ -68,8 +78,15 @@ func measureMachines(ctx context.Context, l *lab) ([]row, error) {
 	slowest := quantile(column(costs, func(c hubCost) float64 { return c.slowestHalt }), 1)
 	halt.figure += fmt.Sprintf("; the slowest took %.0f", slowest)
 	halt.goal, halt.met = fmt.Sprintf("< %g ms", haltGoal), slowest < haltGoal
+	losses := column(costs, func(c hubCost) float64 { return float64(c.losses) })
+	held := row{
+		what: "Machines; their nodes; times that one was lost",
+		figure: slashed("%.0f", counts) + "; " + slashed("%.0f", column(counts, func(n float64) float64 { return n * nodesPerBoard })) +
+			"; " + slashed("%.0f", losses),
+		goal: fmt.Sprintf("%d machines, none lost", machinesGoal), met: slices.Max(counts) >= machinesGoal && slices.Max(losses) == 0,
+	}
 	return []row{
-		{what: "Machines, and their nodes", figure: slashed("%.0f", counts) + "; " + slashed("%.0f", column(counts, func(n float64) float64 { return n * nodesPerBoard }))},
+		held,
 		linear("Hub's memory", "%.1f", "MiB", func(c hubCost) float64 { return c.memory }),
 		linear("Hub's CPU", "%.2f", "% of a core", func(c hubCost) float64 { return c.cpu }),
 		linear("Hub's traffic, in and out", "%.0f", "KiB/s", func(c hubCost) float64 { return c.traffic }),
@@ -77,11 +94,12 @@ func measureMachines(ctx context.Context, l *lab) ([]row, error) {
 		plain("From starting the daemons until every node runs", "%.0f", "ms", func(c hubCost) float64 { return c.joining }),
 		plain("From starting the hub again until it has every node", "%.0f", "ms", func(c hubCost) float64 { return c.restart }),
 		halt,
-	}, nil
+	}
 }
 
 func (h *hubCost) measure(ctx context.Context, l *lab, c *cluster) error {
 	h.joining = milliseconds(c.joining)
+	began := time.Now()
 	for i, daemon := range c.daemons {
 		for j := range boardThermostats {
 			sensor := filepath.Join(daemon.home.Sim(), "temperature", fmt.Sprintf("sensor%d-%d", i, j))
@@ -100,6 +118,9 @@ func (h *hubCost) measure(ctx context.Context, l *lab, c *cluster) error {
 	if err != nil {
 		return err
 	}
+	if h.losses, err = losses(c.hub.state, began); err != nil {
+		return err
+	}
 	restarts, err := repeat(l.restarts, func() (time.Duration, error) { return c.restartHub(ctx) })
 	if err != nil {
 		return err
@@ -107,6 +128,16 @@ func (h *hubCost) measure(ctx context.Context, l *lab, c *cluster) error {
 	h.halt, h.slowestHalt, h.restart = median(halts), quantile(halts, 1), median(restarts)
 	_, err = c.hub.healthy(ctx)
 	return err
+}
+
+// losses reads the hub's log, since a machine that is lost and soon back leaves no trace in its status.
+func losses(hub home.Flow, since time.Time) (count int, err error) {
+	err = logs.NewReader(hub.Logs(), graph.Core).Read(func(line logs.Line) {
+		if !line.Time.Before(since) && strings.Contains(line.Message, `" is lost: `) {
+			count++
+		}
+	})
+	return count, err
 }
 
 func repeat(times int, timed func() (time.Duration, error)) (figures []float64, err error) {

@@ -53,7 +53,7 @@ var (
 		rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second,
 		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000, taps: 20,
 		browsing: browsing{rounds: 9, repeats: 5, rows: 200, elements: 5000},
-		machines: []int{10, 25, 50}, halts: 9, restarts: 3, messages: 10_000_000,
+		machines: []int{10, 25, machinesGoal}, halts: 9, restarts: 3, messages: leakMessages,
 	}
 	quick = effort{
 		rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second,
