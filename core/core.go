@@ -151,6 +151,9 @@ func (c *Core) Alive(ctx context.Context) error {
 // Stop cancels the runs in progress, and then begins to stop the flow in order.
 func (c *Core) Stop() { c.owner.beginStop() }
 
+// Dismissed reports whether the owner has asked, through the API, for the flow to stop.
+func (c *Core) Dismissed() bool { return c.owner.dismissed.Load() }
+
 // Kill stops the flow without waiting for runs or nodes to finish.
 func (c *Core) Kill() { c.owner.nodes.Kill() }
 

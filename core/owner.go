@@ -37,6 +37,8 @@ type owner struct {
 	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
 	hub  *fleet.Hub
 	left atomic.Bool
+	// dismissed is set once the owner has asked for the flow to stop.
+	dismissed atomic.Bool
 	// sender is nil when hub is.
 	sender *deploy.Sender
 
@@ -188,6 +190,7 @@ func (o *owner) beginStop() {
 }
 
 func (o *owner) Stop(context.Context) (fleet.Outcome, error) {
+	o.dismissed.Store(true)
 	o.beginStop()
 	outcome, abroad := o.confirmStop()
 	if o.left.Load() {

@@ -104,7 +104,7 @@ func runDaemon(ctx context.Context, config daemon.Config, deploys *deploy.Board,
 	if err == nil {
 		fmt.Fprintln(os.Stderr, "daemon: ended")
 	}
-	return err
+	return stayStopped(err, running.Dismissed())
 }
 
 // readToken takes a token as it was given, or for "-" from standard input, where ps does not show it.

@@ -14,6 +14,7 @@ import (
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/home"
+	"agentkit/internal/service"
 	"agentkit/internal/version"
 )
 
@@ -91,7 +92,10 @@ func badInput(err error) error { return catalog.Errorf(catalog.Invalid, "%v", er
 
 func exitCode(err error) int {
 	_, badFile := errors.AsType[graph.Problems](err)
+	_, stopped := errors.AsType[stoppedBadly](err)
 	switch class := catalog.Classify(err).Class; {
+	case stopped:
+		return service.ExitStopped
 	case badFile || class == catalog.Invalid || errors.Is(err, home.ErrSeveral):
 		return exitBadInput
 	case class == catalog.Unknown:

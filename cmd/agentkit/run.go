@@ -27,7 +27,7 @@ func runVerb() *cobra.Command {
 	var listen string
 	var stopAfter duration
 	var monitor metricsFlag
-	var external func() (*broker.External, error)
+	var server *broker.External
 	verb := takesFile(&cobra.Command{
 		Use:   "run",
 		Short: "Run a flow until it ends or is stopped",
@@ -37,13 +37,6 @@ What nodes print goes to standard output, and all else to standard error.
 Ctrl-C stops the flow in order; a second Ctrl-C kills what is left.
 With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep their loops.`,
 	}, func(cmd *cobra.Command, file string) error {
-		server, err := external()
-		if err != nil {
-			return badInput(err)
-		}
-		if cmd.Flags().Changed("listen") && !hasPort(listen) {
-			return badInput(fmt.Errorf("--listen %q: give HOST:PORT, or :PORT for every address of this machine, such as :7447", listen))
-		}
 		flow, err := loadFlowFor(sim, file)
 		if err != nil {
 			return err
@@ -62,6 +55,7 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 			Flow: flow, Reread: readerFor(sim), Home: state, Sim: sim, NATS: server, Listen: listen, Triggers: true,
 			Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add,
 		}
+		dismissed := false
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
 			monitor.show(running.Metrics())
 			if hub := running.Hub(); hub != nil {
@@ -78,17 +72,28 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 			case <-running.Ended():
 			case <-ctx.Done():
 			}
+			dismissed = running.Dismissed()
 		})
 		if err == nil {
 			fmt.Fprintf(os.Stderr, "%s: ended\n", flow.Name)
 		}
-		return err
+		return stayStopped(err, dismissed)
 	})
 	verb.Flags().BoolVar(&sim, "sim", false, "use the simulated board in place of all hardware")
 	verb.Flags().StringVar(&listen, "listen", "", "be the hub of other machines, at `HOST:PORT` or :PORT")
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
 	monitor.addTo(verb)
-	external = natsFlags(verb)
+	external := natsFlags(verb)
+	// `service install` calls this too, for the flags that it passes on.
+	verb.PreRunE = func(*cobra.Command, []string) (err error) {
+		if server, err = external(); err != nil {
+			return badInput(err)
+		}
+		if verb.Flags().Changed("listen") && !hasPort(listen) {
+			return badInput(fmt.Errorf("--listen %q: give HOST:PORT, or :PORT for every address of this machine, such as :7447", listen))
+		}
+		return nil
+	}
 	return verb
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentkit/core/client"
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/service"
 	"agentkit/internal/suggest"
@@ -56,7 +57,13 @@ func serviceUninstallVerb() *cobra.Command {
 			if removed {
 				text = fmt.Sprintf("%s: removed; its state stays in %s", service.Name, system.Home())
 			}
-			return report(cmd, map[string]any{"ok": true, "removed": removed}, text)
+			result := map[string]any{"ok": true, "removed": removed}
+			// Once the service is gone, `halt` no longer looks in its folder, and so would not name them.
+			if left, _ := fleet.Untended(system.Home(), ""); len(left) > 0 {
+				result["still_running"] = left
+				text += fmt.Sprintf("\nthe flow may still run on %s, with no hub to halt it; run `agentkit stop` there", fleet.Mention(left))
+			}
+			return report(cmd, result, text)
 		},
 	}
 }

@@ -26,7 +26,7 @@ type passedFlag struct {
 }
 
 func (f *passedFlag) Set(text string) error {
-	f.typed = append(f.typed, text)
+	f.typed, f.original.Changed = append(f.typed, text), true
 	return f.Value.Set(text)
 }
 

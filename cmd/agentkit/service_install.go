@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/link"
 	"agentkit/internal/home"
 	"agentkit/internal/service"
@@ -18,15 +20,17 @@ import (
 
 // installer holds what `service install` was asked for.
 type installer struct {
-	system        service.System
-	unit          service.Unit
-	passed        passedFlags
+	system service.System
+	unit   service.Unit
+	passed passedFlags
+	// runVerb is where the passed flags of `run` end up.
+	runVerb       *cobra.Command
 	token         string
 	daemon, print bool
 }
 
 func serviceInstallVerb() *cobra.Command {
-	in := new(installer)
+	in := &installer{runVerb: runVerb()}
 	verb := takesFile(&cobra.Command{
 		Use:   "install",
 		Short: "Install and start a service that runs a flow, or with --join a daemon",
@@ -41,13 +45,16 @@ The service reads its variables from ` + service.EnvironmentFile + `.`,
 	flags.BoolVar(&in.unit.Sim, "sim", false, "use the simulated board in place of all hardware")
 	flags.StringVar(&in.unit.User, "user", service.DefaultUser, "run as the existing user with this `NAME`")
 	flags.BoolVar(&in.print, "print", false, "print the unit, and change nothing")
-	in.passed.borrow(verb, runVerb(), daemonVerb())
+	in.passed.borrow(verb, in.runVerb, daemonVerb())
 	return verb
 }
 
 func (in *installer) run(cmd *cobra.Command, file string) (err error) {
 	ctx := cmd.Context()
 	if in.system, err = pickSystem(cmd); err != nil {
+		return err
+	}
+	if file, err = filepath.Abs(file); err != nil {
 		return err
 	}
 	if err := in.plan(cmd, file); err != nil {
@@ -64,6 +71,11 @@ func (in *installer) run(cmd *cobra.Command, file string) (err error) {
 	}
 	if err := in.check(ctx, file, nil); err != nil {
 		return err
+	}
+	if !in.daemon && !in.unit.Sim && !cmd.Flags().Changed("listen") {
+		if err := in.checkAlone(ctx, file); err != nil {
+			return err
+		}
 	}
 	if in.print {
 		return report(cmd, map[string]any{"ok": true, "text": text}, text)
@@ -111,7 +123,7 @@ func (in *installer) plan(cmd *cobra.Command, file string) (err error) {
 		return badInput(err)
 	}
 	if !in.daemon {
-		if file, err = filepath.Abs(file); err != nil {
+		if err := in.runVerb.PreRunE(in.runVerb, nil); err != nil {
 			return err
 		}
 		in.unit.File = in.system.Inside(file)
@@ -130,21 +142,15 @@ func (in *installer) plan(cmd *cobra.Command, file string) (err error) {
 // check has this binary validate the file with the service's variables and, if
 // there is an account, with its rights. What would fail at boot fails here.
 func (in *installer) check(ctx context.Context, file string, as *service.Account) error {
-	self, err := os.Executable()
-	if err == nil {
-		file, err = filepath.Abs(file)
+	args := []string{"validate", file}
+	if in.daemon {
+		args = []string{"--version"}
 	}
+	probe, err := in.probe(ctx, args...)
 	if err != nil {
 		return err
 	}
-	probe := exec.CommandContext(ctx, self, "validate", file)
-	if in.daemon {
-		probe = exec.CommandContext(ctx, self, "--version")
-	}
-	if probe.Env, err = in.system.Environment(); err != nil {
-		return fmt.Errorf("%w; run this with sudo", err)
-	}
-	if probe.Dir = "/"; as != nil {
+	if as != nil {
 		as.RunAs(probe)
 	}
 	out, err := probe.CombinedOutput()
@@ -158,6 +164,40 @@ func (in *installer) check(ctx context.Context, file string, as *service.Account
 		return fmt.Errorf("the user %s cannot use the flow; move its folder to /opt, or name its owner with --user\n%s", in.unit.User, said)
 	}
 	return badInput(fmt.Errorf("the service, whose only variables are those of %s, could not run the flow\n%s", service.EnvironmentFile, said))
+}
+
+// checkAlone refuses a valid file that only a hub could run.
+func (in *installer) checkAlone(ctx context.Context, file string) error {
+	probe, err := in.probe(ctx, "validate", "--json", file)
+	if err != nil {
+		return err
+	}
+	var found struct{ Machines []string }
+	out, err := probe.Output()
+	if err == nil {
+		err = json.Unmarshal(out, &found)
+	}
+	if err != nil {
+		return fmt.Errorf("validate %s: %w", file, err)
+	}
+	if len(found.Machines) > 0 {
+		return badInput(fmt.Errorf("%s places nodes on %s; add --listen :7447 to make the service a hub", file, fleet.Mention(found.Machines)))
+	}
+	return nil
+}
+
+// probe returns a command that runs this binary with the service's variables.
+func (in *installer) probe(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	probe := exec.CommandContext(ctx, self, args...)
+	probe.Dir = "/"
+	if probe.Env, err = in.system.Environment(); err != nil {
+		return nil, fmt.Errorf("%w; run this with sudo", err)
+	}
+	return probe, nil
 }
 
 // join spends the token now, so that it is in no file and a refusal is seen at once.

@@ -21,6 +21,8 @@ func validateVerb() *cobra.Command {
 			Problems graph.Problems `json:"problems"`
 			// Unchecked are programs, whose ports are known only once they run.
 			Unchecked []string `json:"unchecked"`
+			// Machines are those other than the hub's.
+			Machines []string `json:"machines,omitempty"`
 		}{OK: !problems.Failed(), Problems: append(graph.Problems{}, problems...), Unchecked: []string{}}
 		if !result.OK && !wantsJSON(cmd) {
 			return problems
@@ -39,7 +41,8 @@ func validateVerb() *cobra.Command {
 				text += fmt.Sprintf("\nnode %q is unchecked: a program declares its ports when it starts", node.ID)
 			}
 		}
-		for _, machine := range flow.Machines() {
+		result.Machines = flow.Machines()
+		for _, machine := range result.Machines {
 			text += fmt.Sprintf("\nmachine %q checks its own programs, folders and hardware when it gets its nodes", machine)
 		}
 		if len(problems) > 0 && !wantsJSON(cmd) {

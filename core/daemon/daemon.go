@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentkit/core/client"
@@ -59,6 +60,7 @@ type Daemon struct {
 	alive              context.Context
 	quit               context.CancelFunc
 	workers            sync.WaitGroup
+	dismissed          atomic.Bool
 	steering, settling chan struct{}
 
 	// assigned is the part on disk, if that can be run here, and fetched one that has been refused. Both belong to steer.
@@ -204,6 +206,9 @@ func (d *Daemon) Stop() {
 		nodes.Leave()
 	}
 }
+
+// Dismissed reports whether the owner has asked, through the API, for the daemon to stop.
+func (d *Daemon) Dismissed() bool { return d.dismissed.Load() }
 
 // Kill is Stop with no time for nodes to finish.
 func (d *Daemon) Kill() {

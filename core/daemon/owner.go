@@ -98,6 +98,7 @@ func (o owner) Resume(ctx context.Context) (fleet.Outcome, error) {
 // Stop ends the daemon, as it ends `agentkit run`.
 func (o owner) Stop(context.Context) (fleet.Outcome, error) {
 	nodes := o.d.nodes()
+	o.d.dismissed.Store(true)
 	o.d.Stop()
 	if nodes == nil {
 		return fleet.Outcome{}, nil

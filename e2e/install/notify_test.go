@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agentkit/internal/service"
 )
 
 // supervised is the binary, started as systemd starts it, with a watchdog of 2 s.
@@ -89,7 +91,30 @@ func TestAFlowWithoutItsHardwareIsNeverReady(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := supervise(t, "run", file)
-	if told, err := s.until("STOPPING=1"), s.cmd.Wait(); err == nil || strings.Contains(told, "READY") {
+	if told, err := s.until("STOPPING=1"), s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != 1 || strings.Contains(told, "READY") {
 		t.Errorf("it ended with %v, having told systemd %q", err, told)
+	}
+}
+
+// A node that has failed makes the flow end with an error, which the unit's Restart would act on.
+func TestAStoppedFlowIsNotStartedAgain(t *testing.T) {
+	need(t)
+	file := filepath.Join(t.TempDir(), "flow.yml")
+	const flow = `nodes:
+  - {id: sensor, kind: temperature, inputs: {tick: timer/1s}}
+  - {id: broken, kind: exec, config: {command: [sh, -c, 'read line; exit 1']}, inputs: {in: sensor/reading}, restart_policy: never}`
+	if err := os.WriteFile(file, []byte(flow), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := supervise(t, "run", "--sim", file)
+	s.until("WATCHDOG=1")
+	for turns := 0; !strings.Contains(s.agentkit("status", "--json"), `"state":"failed"`); turns++ {
+		if s.until("WATCHDOG=1"); turns > 120 {
+			t.Fatal("the node never failed")
+		}
+	}
+	s.agentkit("stop")
+	if err := s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != service.ExitStopped {
+		t.Errorf("it ended with %v", err)
 	}
 }

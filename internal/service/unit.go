@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path"
+	"strconv"
 	"strings"
 	"text/template"
 	"unicode"
@@ -64,6 +65,7 @@ func (u Unit) Text() (string, error) {
 		"Header": header, "User": u.User, "Group": home.ServiceGroup, "Groups": strings.Join(u.Groups, " "),
 		"Home": string(home.Service), "State": path.Base(string(home.Service)), "Environment": EnvironmentFile,
 		"Start": u.command(verb, append(where, u.Flags...)), "Safe": u.command("safe", where), "Reload": u.command("reload", nil), "Dir": "",
+		"Stopped": strconv.Itoa(ExitStopped),
 	}
 	if dir != "" {
 		fields["Dir"] = quote(dir)

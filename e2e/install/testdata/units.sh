@@ -25,6 +25,7 @@ verify
 understood >understood.log 2>&1
 grep -qF "ReadWritePaths: $PWD/$odd" understood.log || fail 'the folder was misread'
 exits 0 'Command Line: ".*/my 100% bin/agentkit" run --sim ".*/a b%n [\\$]+HOME ' cat understood.log
+exits 0 '^RestartPreventExitStatus=4$' cat $unit
 exits 0 '^SupplementaryGroups=gpio dialout$' cat $unit
 exits 0 '^agentkit:.*nologin' cat image/etc/passwd
 exits 0 '^enabled' systemctl --root=image is-enabled agentkit
@@ -48,11 +49,16 @@ exits 0 "run /.*/variable.yml --nats=tls://me:..secret.PW..@nats --nats-ca=$PWD/
 exits 2 'holds a password' install --print variable.yml --nats tls://me:pw@nats
 exits 2 'holds a password' install --print variable.yml --nats nats --nats-node-user me:pw
 exits 2 'flag of `run`' install --print --daemon --listen 127.0.0.1:0
+exits 2 'give HOST:PORT' install --print variable.yml --listen 7447
+exits 2 'do not go together' install --print variable.yml --listen :7447 --nats nats
+exits 2 'need --nats' install --print variable.yml --nats-ca ca.pem
 exits 2 'either FILE' install --allow-deploy variable.yml
 exits 2 'has not joined' install --daemon
 exits 2 --join install --join nonsense
 
 echo 'nodes: [{id: led, kind: led, config: {line: GPIO17}, deploy: {machine: pi}}]' >hub.yml
+exits 2 'places nodes on machine "pi"; add --listen' install hub.yml
+exits 0 'hub.yml --listen=:7447$' install --print hub.yml --listen :7447
 agentkit run --sim --listen 127.0.0.1:0 hub.yml >hub.log 2>&1 &
 await 'hub listens' cat hub.log
 agentkit invite pi >token
@@ -69,3 +75,19 @@ exits 0 installed install --daemon
 exits 0 removed agentkit service uninstall --root image
 exits 0 '^$' find image/etc/systemd -name '*agentkit*'
 exits 0 'no service is installed' agentkit service uninstall --root image
+
+# A hub that systemd stops leaves its boards running, and uninstalling says so.
+mkdir -p hubimage/etc
+exits 0 installed agentkit service install --root hubimage --sim --listen 127.0.0.1:0 hub.yml
+export AGENTKIT_HOME="$PWD/hubimage/var/lib/agentkit"
+agentkit run --sim --listen 127.0.0.1:0 hub.yml >hub2.log 2>&1 &
+hub=$!
+await 'hub listens' cat hub2.log
+agentkit invite pi >token
+AGENTKIT_HOME=$PWD/board agentkit daemon --sim --join - <token >board.log 2>&1 &
+await 'led .* running' agentkit status
+kill $hub
+wait $hub
+exits 0 'may still run on machine "pi"' agentkit service uninstall --root hubimage
+kill $!
+wait $!
