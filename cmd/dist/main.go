@@ -78,8 +78,13 @@ func release(out, only string, trim bool) error {
 		if err != nil {
 			return err
 		}
+		licences, err := notices(programs)
+		if err != nil {
+			return err
+		}
+		docs := join(manual, licences)
 		folder := "agentkit-" + version.Release + "-" + t.name
-		all, packed := join(programs, manual, example).under(folder), map[string][]byte{}
+		all, packed := join(programs, docs, example).under(folder), map[string][]byte{}
 		if t.goos == "windows" {
 			packed[folder+".zip"], err = all.zip()
 		} else {
@@ -87,7 +92,7 @@ func release(out, only string, trim bool) error {
 		}
 		if err == nil && t.debian != "" {
 			packed["agentkit_"+version.Release+"_"+t.debian+".deb"], err = deb(t.debian,
-				join(programs.under("usr/bin"), manual.under("usr/share/doc/agentkit"), example.under("usr/share/agentkit"), completions))
+				join(programs.under("usr/bin"), docs.under("usr/share/doc/agentkit"), example.under("usr/share/agentkit"), completions))
 		}
 		if err != nil {
 			return err

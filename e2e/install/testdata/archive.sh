@@ -3,4 +3,5 @@ tar -xzf "$DIST"/*.tar.gz
 cd agentkit-*
 test -x agentkit-native
 test -f docs/install.md
+grep -A5 "^===== github.com/nats-io/nats-server/v2 v" THIRD-PARTY-NOTICES.txt | grep -q "Apache License"
 thermostat ./agentkit dataflow.yml
