@@ -21,18 +21,6 @@ type Batch struct {
 // Bare reports whether the batch stands for an array: its one column has no name.
 func (b *Batch) Bare() bool { return len(b.Columns) == 1 && b.Columns[0].field.name == "" }
 
-// Bytes returns the values of a bare array of uint8 that has no nulls.
-func (b *Batch) Bytes() ([]byte, bool) {
-	if !b.Bare() {
-		return nil, false
-	}
-	c := b.Columns[0]
-	if f := c.field; f.kind != kindInt || f.width != 1 || f.signed || c.Nulls > 0 {
-		return nil, false
-	}
-	return c.Buffers[1], true
-}
-
 // Parse checks a stream: a schema, its dictionaries and one batch. Its time and memory
 // depend on the stream's length, never on a length that the stream claims.
 func Parse(stream []byte) (batch *Batch, err error) {
@@ -73,7 +61,7 @@ func readMessage(stream []byte) (m message, rest []byte) {
 	if len(stream) == 0 {
 		return m, nil
 	}
-	if !bytes.HasPrefix(stream, []byte("\xff\xff\xff\xff")) {
+	if !bytes.HasPrefix(stream, []byte(continuation)) {
 		damaged("it is not in the IPC stream format")
 	}
 	size := signed(cut(stream, 4, 4))

@@ -58,11 +58,8 @@ func arrowBytes(v Value) ([]byte, bool) {
 	if v.Encoding != pb.Encoding_ENCODING_ARROW {
 		return nil, false
 	}
-	batch, err := arrowipc.Parse(v.Data)
-	if err != nil {
-		return nil, false
-	}
-	return batch.Bytes()
+	numbers, _ := arrowipc.ReadNumbers(v.Data)
+	return numbers.Data, numbers.Type == arrowipc.Uint8
 }
 
 // Release ends the life of what Decode returned, if that is Arrow data that nobody has retained.
