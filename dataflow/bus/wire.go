@@ -28,7 +28,7 @@ const (
 
 // appendFrame appends e's binary form to b. Its source and type must be valid UTF-8.
 func appendFrame(b []byte, e *pb.Envelope) ([]byte, error) {
-	if len(e.Metadata) > 0 || e.Chunk != nil || len(e.Beacons) > 0 || e.Probe || e.RollCall || e.Late > 0 || e.Held > 0 {
+	if len(e.Metadata) > 0 || e.Chunk != nil || len(e.Beacons) > 0 || e.Probe || e.RollCall || e.Late > 0 || e.Held > 0 || e.Shared != nil {
 		return proto.MarshalOptions{}.MarshalAppend(b, e)
 	}
 	b = appendBytes(b, tagSource, e.Source)

@@ -19,7 +19,7 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 		Boot: rapid.Uint64().Draw(t, "boot"), Position: rapid.Uint64().Draw(t, "position"),
 		Epoch: rapid.Uint64().Draw(t, "epoch"),
 	}
-	switch rapid.IntRange(0, 12).Draw(t, "rare field") {
+	switch rapid.IntRange(0, 13).Draw(t, "rare field") {
 	case 6:
 		e.Metadata = map[string]string{"key": "value"}
 	case 7:
@@ -34,12 +34,14 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 		e.Late = 1
 	case 12:
 		e.Held = 1
+	case 13:
+		e.Shared = &pb.SharedBuffer{Id: 1}
 	}
 	return e
 }
 
 func TestANewEnvelopeFieldIsNotOverlooked(t *testing.T) {
-	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 16 {
+	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 17 {
 		t.Fatalf("Envelope has %d fields; teach appendFrame and drawEnvelope the new ones", got)
 	}
 }

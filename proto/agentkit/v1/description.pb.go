@@ -110,7 +110,9 @@ type Wire struct {
 	// The JSON Schema of the source's values, where it is known.
 	Schema string `protobuf:"bytes,8,opt,name=schema,proto3" json:"schema,omitempty"`
 	// The source is on another machine, which counts its own epochs.
-	Remote        bool `protobuf:"varint,9,opt,name=remote,proto3" json:"remote,omitempty"`
+	Remote bool `protobuf:"varint,9,opt,name=remote,proto3" json:"remote,omitempty"`
+	// The input offers its sender a socket of its own, in place of the bus.
+	Direct        bool `protobuf:"varint,10,opt,name=direct,proto3" json:"direct,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +206,13 @@ func (x *Wire) GetSchema() string {
 func (x *Wire) GetRemote() bool {
 	if x != nil {
 		return x.Remote
+	}
+	return false
+}
+
+func (x *Wire) GetDirect() bool {
+	if x != nil {
+		return x.Direct
 	}
 	return false
 }
@@ -607,7 +616,7 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06config\x18\x02 \x01(\tR\x06config\x12)\n" +
 	"\x06inputs\x18\x03 \x03(\v2\x11.agentkit.v1.WireR\x06inputs\x12\x18\n" +
-	"\aoutputs\x18\x04 \x03(\tR\aoutputs\"\xa1\x02\n" +
+	"\aoutputs\x18\x04 \x03(\tR\aoutputs\"\xb9\x02\n" +
 	"\x04Wire\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x16\n" +
@@ -618,7 +627,9 @@ const file_agentkit_v1_description_proto_rawDesc = "" +
 	"\fbackpressure\x18\x06 \x01(\bR\fbackpressure\x123\n" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x16\n" +
 	"\x06schema\x18\b \x01(\tR\x06schema\x12\x16\n" +
-	"\x06remote\x18\t \x01(\bR\x06remote\"\xee\x03\n" +
+	"\x06remote\x18\t \x01(\bR\x06remote\x12\x16\n" +
+	"\x06direct\x18\n" +
+	" \x01(\bR\x06direct\"\xee\x03\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12#\n" +

@@ -117,7 +117,11 @@ type Envelope struct {
 	Late uint32 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
 	// How many messages just before this one the sender would send again. A receiver
 	// that lacks one of them ignores this frame's payload, and waits for them.
-	Held          uint32 `protobuf:"varint,16,opt,name=held,proto3" json:"held,omitempty"`
+	Held uint32 `protobuf:"varint,16,opt,name=held,proto3" json:"held,omitempty"`
+	// On the first frame of a chunked payload: where all of it lies in shared memory. The
+	// chunks themselves are sent only while someone listens who cannot map that. On a probe:
+	// an empty buffer, by which a listener finds out whether it can.
+	Shared        *SharedBuffer `protobuf:"bytes,17,opt,name=shared,proto3" json:"shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +268,84 @@ func (x *Envelope) GetHeld() uint32 {
 	return 0
 }
 
+func (x *Envelope) GetShared() *SharedBuffer {
+	if x != nil {
+		return x.Shared
+	}
+	return nil
+}
+
+// SharedBuffer names a sealed memfd of the sender's process, and one use of it.
+type SharedBuffer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Pid   uint32                 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
+	Fd    uint32                 `protobuf:"varint,2,opt,name=fd,proto3" json:"fd,omitempty"`
+	// Random. The memfd's name is "agentkit-" and this number, as 16 hex digits.
+	Id uint64 `protobuf:"fixed64,3,opt,name=id,proto3" json:"id,omitempty"`
+	// Counts the buffer's uses from 1. Its header holds the current one.
+	Generation    uint64 `protobuf:"varint,4,opt,name=generation,proto3" json:"generation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SharedBuffer) Reset() {
+	*x = SharedBuffer{}
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SharedBuffer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SharedBuffer) ProtoMessage() {}
+
+func (x *SharedBuffer) ProtoReflect() protoreflect.Message {
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SharedBuffer.ProtoReflect.Descriptor instead.
+func (*SharedBuffer) Descriptor() ([]byte, []int) {
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SharedBuffer) GetPid() uint32 {
+	if x != nil {
+		return x.Pid
+	}
+	return 0
+}
+
+func (x *SharedBuffer) GetFd() uint32 {
+	if x != nil {
+		return x.Fd
+	}
+	return 0
+}
+
+func (x *SharedBuffer) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *SharedBuffer) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
 // Chunk places a frame within its payload.
 type Chunk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -275,7 +357,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[1]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -287,7 +369,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[1]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -300,7 +382,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{1}
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Chunk) GetOffset() uint64 {
@@ -333,7 +415,7 @@ type Beacon struct {
 
 func (x *Beacon) Reset() {
 	*x = Beacon{}
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[2]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -345,7 +427,7 @@ func (x *Beacon) String() string {
 func (*Beacon) ProtoMessage() {}
 
 func (x *Beacon) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[2]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -358,7 +440,7 @@ func (x *Beacon) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Beacon.ProtoReflect.Descriptor instead.
 func (*Beacon) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{2}
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Beacon) GetBoot() uint64 {
@@ -398,14 +480,19 @@ type Feedback struct {
 	// Set by an input that takes commands.
 	Beacon *Beacon `protobuf:"bytes,7,opt,name=beacon,proto3" json:"beacon,omitempty"`
 	// The last message that the input has received whole, or given up as lost.
-	Sequence      uint64 `protobuf:"varint,8,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	Sequence uint64 `protobuf:"varint,8,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	// The input can map the shared memory of the sender that sender_boot names.
+	Maps bool `protobuf:"varint,9,opt,name=maps,proto3" json:"maps,omitempty"`
+	// The input offers a socket of its own. These are 32 random bytes: the first half
+	// names the socket, and the sender proves itself with the second.
+	DirectKey     []byte `protobuf:"bytes,10,opt,name=direct_key,json=directKey,proto3" json:"direct_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Feedback) Reset() {
 	*x = Feedback{}
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[3]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +504,7 @@ func (x *Feedback) String() string {
 func (*Feedback) ProtoMessage() {}
 
 func (x *Feedback) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[3]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +517,7 @@ func (x *Feedback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
 func (*Feedback) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{3}
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Feedback) GetInput() string {
@@ -489,19 +576,35 @@ func (x *Feedback) GetSequence() uint64 {
 	return 0
 }
 
+func (x *Feedback) GetMaps() bool {
+	if x != nil {
+		return x.Maps
+	}
+	return false
+}
+
+func (x *Feedback) GetDirectKey() []byte {
+	if x != nil {
+		return x.DirectKey
+	}
+	return nil
+}
+
 // Presence goes from a tap, a listener with no wire, to the output that it hears.
 // The sender counts it for five seconds.
 type Presence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tap has just joined, or has missed a message.
-	Resync        bool `protobuf:"varint,1,opt,name=resync,proto3" json:"resync,omitempty"`
+	Resync bool `protobuf:"varint,1,opt,name=resync,proto3" json:"resync,omitempty"`
+	// The tap can map the sender's shared memory, or has yet to find that it cannot.
+	Maps          bool `protobuf:"varint,2,opt,name=maps,proto3" json:"maps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Presence) Reset() {
 	*x = Presence{}
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +616,7 @@ func (x *Presence) String() string {
 func (*Presence) ProtoMessage() {}
 
 func (x *Presence) ProtoReflect() protoreflect.Message {
-	mi := &file_agentkit_v1_envelope_proto_msgTypes[4]
+	mi := &file_agentkit_v1_envelope_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +629,7 @@ func (x *Presence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Presence.ProtoReflect.Descriptor instead.
 func (*Presence) Descriptor() ([]byte, []int) {
-	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{4}
+	return file_agentkit_v1_envelope_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Presence) GetResync() bool {
@@ -536,11 +639,18 @@ func (x *Presence) GetResync() bool {
 	return false
 }
 
+func (x *Presence) GetMaps() bool {
+	if x != nil {
+		return x.Maps
+	}
+	return false
+}
+
 var File_agentkit_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\n" +
-	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xbd\x04\n" +
+	"\x1aagentkit/v1/envelope.proto\x12\vagentkit.v1\"\xf0\x04\n" +
 	"\bEnvelope\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12$\n" +
@@ -558,17 +668,25 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\x05epoch\x18\r \x01(\x04R\x05epoch\x12\x1b\n" +
 	"\troll_call\x18\x0e \x01(\bR\brollCall\x12\x12\n" +
 	"\x04late\x18\x0f \x01(\rR\x04late\x12\x12\n" +
-	"\x04held\x18\x10 \x01(\rR\x04held\x1a;\n" +
+	"\x04held\x18\x10 \x01(\rR\x04held\x121\n" +
+	"\x06shared\x18\x11 \x01(\v2\x19.agentkit.v1.SharedBufferR\x06shared\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"5\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"`\n" +
+	"\fSharedBuffer\x12\x10\n" +
+	"\x03pid\x18\x01 \x01(\rR\x03pid\x12\x0e\n" +
+	"\x02fd\x18\x02 \x01(\rR\x02fd\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\x06R\x02id\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x04 \x01(\x04R\n" +
+	"generation\"5\n" +
 	"\x05Chunk\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\x04R\x06offset\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x04R\x05total\"U\n" +
 	"\x06Beacon\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12!\n" +
-	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xfd\x01\n" +
+	"\fuptime_nanos\x18\x03 \x01(\x03R\vuptimeNanos\"\xb0\x02\n" +
 	"\bFeedback\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12#\n" +
 	"\rreceiver_boot\x18\x02 \x01(\x06R\freceiverBoot\x12\x1f\n" +
@@ -578,9 +696,14 @@ const file_agentkit_v1_envelope_proto_rawDesc = "" +
 	"\bposition\x18\x05 \x01(\x04R\bposition\x12\x18\n" +
 	"\adropped\x18\x06 \x01(\x04R\adropped\x12+\n" +
 	"\x06beacon\x18\a \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\x12\x1a\n" +
-	"\bsequence\x18\b \x01(\x04R\bsequence\"\"\n" +
+	"\bsequence\x18\b \x01(\x04R\bsequence\x12\x12\n" +
+	"\x04maps\x18\t \x01(\bR\x04maps\x12\x1d\n" +
+	"\n" +
+	"direct_key\x18\n" +
+	" \x01(\fR\tdirectKey\"6\n" +
 	"\bPresence\x12\x16\n" +
-	"\x06resync\x18\x01 \x01(\bR\x06resync*v\n" +
+	"\x06resync\x18\x01 \x01(\bR\x06resync\x12\x12\n" +
+	"\x04maps\x18\x02 \x01(\bR\x04maps*v\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENCODING_PROTOBUF\x10\x01\x12\x11\n" +
@@ -601,27 +724,29 @@ func file_agentkit_v1_envelope_proto_rawDescGZIP() []byte {
 }
 
 var file_agentkit_v1_envelope_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_agentkit_v1_envelope_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_agentkit_v1_envelope_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_agentkit_v1_envelope_proto_goTypes = []any{
-	(Encoding)(0),    // 0: agentkit.v1.Encoding
-	(*Envelope)(nil), // 1: agentkit.v1.Envelope
-	(*Chunk)(nil),    // 2: agentkit.v1.Chunk
-	(*Beacon)(nil),   // 3: agentkit.v1.Beacon
-	(*Feedback)(nil), // 4: agentkit.v1.Feedback
-	(*Presence)(nil), // 5: agentkit.v1.Presence
-	nil,              // 6: agentkit.v1.Envelope.MetadataEntry
+	(Encoding)(0),        // 0: agentkit.v1.Encoding
+	(*Envelope)(nil),     // 1: agentkit.v1.Envelope
+	(*SharedBuffer)(nil), // 2: agentkit.v1.SharedBuffer
+	(*Chunk)(nil),        // 3: agentkit.v1.Chunk
+	(*Beacon)(nil),       // 4: agentkit.v1.Beacon
+	(*Feedback)(nil),     // 5: agentkit.v1.Feedback
+	(*Presence)(nil),     // 6: agentkit.v1.Presence
+	nil,                  // 7: agentkit.v1.Envelope.MetadataEntry
 }
 var file_agentkit_v1_envelope_proto_depIdxs = []int32{
-	6, // 0: agentkit.v1.Envelope.metadata:type_name -> agentkit.v1.Envelope.MetadataEntry
+	7, // 0: agentkit.v1.Envelope.metadata:type_name -> agentkit.v1.Envelope.MetadataEntry
 	0, // 1: agentkit.v1.Envelope.encoding:type_name -> agentkit.v1.Encoding
-	2, // 2: agentkit.v1.Envelope.chunk:type_name -> agentkit.v1.Chunk
-	3, // 3: agentkit.v1.Envelope.beacons:type_name -> agentkit.v1.Beacon
-	3, // 4: agentkit.v1.Feedback.beacon:type_name -> agentkit.v1.Beacon
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	3, // 2: agentkit.v1.Envelope.chunk:type_name -> agentkit.v1.Chunk
+	4, // 3: agentkit.v1.Envelope.beacons:type_name -> agentkit.v1.Beacon
+	2, // 4: agentkit.v1.Envelope.shared:type_name -> agentkit.v1.SharedBuffer
+	4, // 5: agentkit.v1.Feedback.beacon:type_name -> agentkit.v1.Beacon
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_envelope_proto_init() }
@@ -635,7 +760,7 @@ func file_agentkit_v1_envelope_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_agentkit_v1_envelope_proto_rawDesc), len(file_agentkit_v1_envelope_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -87,6 +87,7 @@ type Version struct {
 	Release string `protobuf:"bytes,2,opt,name=release,proto3" json:"release,omitempty"`
 	// What the side understands beyond its protocol's first form. From 1, a node obeys
 	// Wire.remote, Receiver.remote, Launch.on_board, and Control's cut_off, rewiring and drop_late.
+	// From 2, it knows Wire.direct and shared memory.
 	Revision      uint32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -852,9 +853,13 @@ type InputReport struct {
 	Input    string                 `protobuf:"bytes,1,opt,name=input,proto3" json:"input,omitempty"`
 	Received uint64                 `protobuf:"varint,2,opt,name=received,proto3" json:"received,omitempty"`
 	// Messages pushed out of a full queue, lost on the way, or refused.
-	Dropped       uint64 `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
-	Timeouts      uint64 `protobuf:"varint,4,opt,name=timeouts,proto3" json:"timeouts,omitempty"`
-	TimedOut      bool   `protobuf:"varint,5,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	Dropped  uint64 `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Timeouts uint64 `protobuf:"varint,4,opt,name=timeouts,proto3" json:"timeouts,omitempty"`
+	TimedOut bool   `protobuf:"varint,5,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	// Its sender is connected to its own socket.
+	Direct bool `protobuf:"varint,6,opt,name=direct,proto3" json:"direct,omitempty"`
+	// Of those received, the messages that came through shared memory.
+	Shared        uint64 `protobuf:"varint,7,opt,name=shared,proto3" json:"shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -922,6 +927,20 @@ func (x *InputReport) GetTimedOut() bool {
 		return x.TimedOut
 	}
 	return false
+}
+
+func (x *InputReport) GetDirect() bool {
+	if x != nil {
+		return x.Direct
+	}
+	return false
+}
+
+func (x *InputReport) GetShared() uint64 {
+	if x != nil {
+		return x.Shared
+	}
+	return 0
 }
 
 var File_agentkit_v1_supervision_proto protoreflect.FileDescriptor
@@ -998,13 +1017,15 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x05error\x18\b \x01(\tR\x05error\x12\x1b\n" +
 	"\tneeds_fix\x18\t \x01(\bR\bneedsFix\x12 \n" +
 	"\vunconfirmed\x18\n" +
-	" \x01(\tR\vunconfirmed\"\x92\x01\n" +
+	" \x01(\tR\vunconfirmed\"\xc2\x01\n" +
 	"\vInputReport\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n" +
 	"\breceived\x18\x02 \x01(\x04R\breceived\x12\x18\n" +
 	"\adropped\x18\x03 \x01(\x04R\adropped\x12\x1a\n" +
 	"\btimeouts\x18\x04 \x01(\x04R\btimeouts\x12\x1b\n" +
-	"\ttimed_out\x18\x05 \x01(\bR\btimedOut*T\n" +
+	"\ttimed_out\x18\x05 \x01(\bR\btimedOut\x12\x16\n" +
+	"\x06direct\x18\x06 \x01(\bR\x06direct\x12\x16\n" +
+	"\x06shared\x18\a \x01(\x04R\x06shared*T\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePHASE_DECLARED\x10\x01\x12\x0f\n" +

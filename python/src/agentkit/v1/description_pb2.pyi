@@ -92,8 +92,9 @@ class SetupProblem(_message.Message):
     def __init__(self, path: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Wire(_message.Message):
-    __slots__ = ["backpressure", "input", "node", "output", "queue_size", "remote", "schema", "timeout", "timer"]
+    __slots__ = ["backpressure", "direct", "input", "node", "output", "queue_size", "remote", "schema", "timeout", "timer"]
     BACKPRESSURE_FIELD_NUMBER: _ClassVar[int]
+    DIRECT_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
@@ -103,6 +104,7 @@ class Wire(_message.Message):
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     TIMER_FIELD_NUMBER: _ClassVar[int]
     backpressure: bool
+    direct: bool
     input: str
     node: str
     output: str
@@ -111,4 +113,4 @@ class Wire(_message.Message):
     schema: str
     timeout: _duration_pb2.Duration
     timer: _duration_pb2.Duration
-    def __init__(self, input: _Optional[str] = ..., node: _Optional[str] = ..., output: _Optional[str] = ..., timer: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., queue_size: _Optional[int] = ..., backpressure: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., schema: _Optional[str] = ..., remote: bool = ...) -> None: ...
+    def __init__(self, input: _Optional[str] = ..., node: _Optional[str] = ..., output: _Optional[str] = ..., timer: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., queue_size: _Optional[int] = ..., backpressure: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., schema: _Optional[str] = ..., remote: bool = ..., direct: bool = ...) -> None: ...

@@ -72,18 +72,22 @@ class Control(_message.Message):
     def __init__(self, boot: _Optional[int] = ..., refusal: _Optional[str] = ..., started: bool = ..., halted: bool = ..., epoch: _Optional[int] = ..., stopping: bool = ..., closed: _Optional[_Iterable[_Union[ClosedInput, _Mapping]]] = ..., gone: _Optional[_Iterable[str]] = ..., cut_off: bool = ..., rewiring: _Optional[_Union[Rewiring, _Mapping]] = ..., drop_late: bool = ...) -> None: ...
 
 class InputReport(_message.Message):
-    __slots__ = ["dropped", "input", "received", "timed_out", "timeouts"]
+    __slots__ = ["direct", "dropped", "input", "received", "shared", "timed_out", "timeouts"]
+    DIRECT_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     RECEIVED_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
     TIMED_OUT_FIELD_NUMBER: _ClassVar[int]
     TIMEOUTS_FIELD_NUMBER: _ClassVar[int]
+    direct: bool
     dropped: int
     input: str
     received: int
+    shared: int
     timed_out: bool
     timeouts: int
-    def __init__(self, input: _Optional[str] = ..., received: _Optional[int] = ..., dropped: _Optional[int] = ..., timeouts: _Optional[int] = ..., timed_out: bool = ...) -> None: ...
+    def __init__(self, input: _Optional[str] = ..., received: _Optional[int] = ..., dropped: _Optional[int] = ..., timeouts: _Optional[int] = ..., timed_out: bool = ..., direct: bool = ..., shared: _Optional[int] = ...) -> None: ...
 
 class Launch(_message.Message):
     __slots__ = ["bus", "captured_outputs", "finish_despite_timers", "on_board", "protected_paths", "receivers", "safe_only", "secrets", "setup", "sim_dir", "state_dir", "version"]
