@@ -45,7 +45,10 @@ func (f *Flow) Mermaid() string {
 			if wire.Backpressure {
 				arrow = "==>"
 			}
-			fmt.Fprintf(&edges, "  %s %s|\"%s\"| %s\n", names[from], arrow, label(text), names[n.ID])
+			if text = label(text); wire.Direct {
+				text += "<br/>direct"
+			}
+			fmt.Fprintf(&edges, "  %s %s|\"%s\"| %s\n", names[from], arrow, text, names[n.ID])
 		}
 	}
 	return "flowchart LR\n" + byMachine(shapes) + edges.String()

@@ -90,6 +90,9 @@ func (f *Flow) Part(machine string) (*Part, error) {
 func (n *Node) whole() partNode {
 	entry := maps.Clone(n.checked)
 	entry["env"] = n.Env
+	if inputs, ok := entry["inputs"].(map[string]any); ok {
+		entry["inputs"] = withoutDefaultTransport(inputs)
+	}
 	if config := n.Setup.GetConfig(); config != "" {
 		entry["config"] = json.RawMessage(config)
 	}

@@ -93,6 +93,7 @@ func (l *loader) wire(d *draft, name string) *pb.Wire {
 		wire.Backpressure = false
 		l.warnf(at.in("queue_policy"), "%s cannot be slowed, so this input drops its oldest message", spec.Source)
 	}
+	wire.Direct = spec.Transport == "direct" && l.allowDirect(d, wire)
 	if period := wire.Timer.AsDuration(); timeout > 0 && timeout <= period {
 		l.warnf(at.in("input_timeout"), "%v is no longer than the timer's period of %v, so the input times out between ticks", timeout, period)
 	}

@@ -69,6 +69,7 @@ type wireSpec struct {
 	QueueSize    uint32    `json:"queue_size" default:"10" min:"1" max:"1000000" doc:"How many messages may wait."`
 	QueuePolicy  string    `json:"queue_policy" default:"drop_oldest" enum:"drop_oldest,backpressure" doc:"Whether a full queue drops its oldest message or slows the sender."`
 	InputTimeout *duration `json:"input_timeout" doc:"The longest silence that is not a fault."`
+	Transport    string    `json:"transport" default:"bus" enum:"bus,direct" doc:"Whether messages cross the bus, or a socket of the input's own. direct is for two nodes on one Linux machine."`
 }
 
 const defaultQueueSize = 10

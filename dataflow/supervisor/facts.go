@@ -68,11 +68,14 @@ type InputCounts struct {
 	Received uint64 `json:"received,omitempty"`
 	Dropped  uint64 `json:"dropped,omitempty"`
 	TimedOut bool   `json:"timed_out,omitempty"`
+	Direct   bool   `json:"direct,omitempty"`
+	Shared   uint64 `json:"shared,omitempty"`
 }
 
 func (i InputCounts) plus(report *pb.InputReport) InputCounts {
 	i.Received += report.GetReceived()
 	i.Dropped += report.GetDropped()
+	i.Shared += report.GetShared()
 	return i
 }
 

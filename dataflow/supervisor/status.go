@@ -59,6 +59,10 @@ type InputStatus struct {
 	Received uint64 `json:"received"`
 	Dropped  uint64 `json:"dropped"`
 	TimedOut bool   `json:"timed_out"`
+	// Direct says that its sender is now connected to a socket of the input's own.
+	Direct bool `json:"direct"`
+	// Shared counts those of the received messages that came through shared memory.
+	Shared uint64 `json:"shared"`
 }
 
 // Status returns the flow's state. On a board, that is of its own nodes.
@@ -86,7 +90,9 @@ func (s *Supervisor) statusOf(m *member) NodeStatus {
 	for i, wire := range m.node.Setup.GetInputs() {
 		input := InputStatus{Name: wire.GetInput(), Source: sourceName(wire)}
 		if i < len(counts.Inputs) {
-			input.Received, input.Dropped, input.TimedOut = counts.Inputs[i].Received, counts.Inputs[i].Dropped, counts.Inputs[i].TimedOut
+			c := counts.Inputs[i]
+			input.Received, input.Dropped, input.TimedOut, input.Shared = c.Received, c.Dropped, c.TimedOut, c.Shared
+			input.Direct = c.Direct && status.PID != 0
 		}
 		status.Inputs = append(status.Inputs, input)
 		status.Dropped += input.Dropped
@@ -110,7 +116,7 @@ func (m *member) counts() Counts {
 		input := m.earlier[wire.GetInput()]
 		if i < len(reports) {
 			input = input.plus(reports[i])
-			input.TimedOut = reports[i].GetTimedOut()
+			input.TimedOut, input.Direct = reports[i].GetTimedOut(), reports[i].GetDirect()
 		}
 		counts.Inputs = append(counts.Inputs, input)
 	}
