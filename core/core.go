@@ -2,6 +2,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,10 @@ type Config struct {
 	Show func(logs.Line)
 	// Prompt, if not nil, is given every approval. It must not block.
 	Prompt func(gate.Approval)
+	// Secrets, if not "", is the file of secrets in place of that of Home.
+	Secrets string
+	// BeforeLaunch, if not nil, is called when clients can connect and no node has started.
+	BeforeLaunch func(context.Context, *Core) error
 }
 
 // SkillsDir returns the folder of the skills that belong to a dataflow file.
@@ -72,9 +77,9 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	if config.Flow, err = config.place(config.Flow); err != nil {
 		return nil, err
 	}
-	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Home.Secrets())}
+	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(cmp.Or(config.Secrets, config.Home.Secrets()))}
 	c.owner = &owner{reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
-	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner} {
+	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner, c.beforeLaunch} {
 		if err := start(ctx); err != nil {
 			c.release()
 			if c.owner.nodes != nil {
@@ -116,6 +121,13 @@ func (c *Core) serveOwner(ctx context.Context) error {
 	return err
 }
 
+func (c *Core) beforeLaunch(ctx context.Context) error {
+	if c.config.BeforeLaunch == nil {
+		return nil
+	}
+	return c.config.BeforeLaunch(ctx, c)
+}
+
 // ServeOwner answers the owner's commands until stop is called, and leaves their credentials in the flow's folder.
 func ServeOwner(ctx context.Context, state home.Flow, conn *bus.Conn, owner *pb.BusAccess, api client.Basics) (stop func(), err error) {
 	answers, err := client.Serve(conn, api)
@@ -138,6 +150,9 @@ func ServeOwner(ctx context.Context, state home.Flow, conn *bus.Conn, owner *pb.
 
 // API returns the flow as its owner works it, for use within this process.
 func (c *Core) API() client.API { return c.owner }
+
+// Engine returns the flow's supervisor and the core's own connection, for a replay.
+func (c *Core) Engine() (*supervisor.Supervisor, *bus.Conn) { return c.owner.nodes, c.conn }
 
 // Alive returns nil once the supervisor and the bus have both answered. It never returns while the supervisor is stuck.
 func (c *Core) Alive(ctx context.Context) error {

@@ -57,6 +57,20 @@ func (o *owner) Status(context.Context) (supervisor.Status, error) {
 	return status, nil
 }
 
+func (o *owner) AwaitEnd(ctx context.Context) (supervisor.Status, error) {
+	select {
+	case <-o.nodes.Ended():
+	case <-ctx.Done():
+	}
+	select {
+	case <-o.nodes.Ended():
+		o.nodes.Probe()
+		return o.Status(ctx)
+	default:
+		return supervisor.Status{}, context.Cause(ctx)
+	}
+}
+
 func (o *owner) Actions(context.Context) ([]catalog.Action, error) { return o.catalog.Actions(), nil }
 
 func (o *owner) Outputs(context.Context) ([]string, error) { return o.catalog.Outputs(), nil }

@@ -39,6 +39,8 @@ type Basics interface {
 type API interface {
 	Basics
 	Machines
+	// AwaitEnd returns the last status, once no node is left. The answer follows every output's last frame.
+	AwaitEnd(context.Context) (supervisor.Status, error)
 	Actions(context.Context) ([]catalog.Action, error)
 	// Call's error is for a call that got no run. How a run went is in its Outcome.
 	Call(ctx context.Context, call Call, progress func(gate.Event)) (Outcome, error)
@@ -135,6 +137,7 @@ type Publication struct {
 // The methods, as they are named on the bus.
 const (
 	methodStatus      = "status"
+	methodAwaitEnd    = "await_end"
 	methodLoad        = "load"
 	methodActions     = "actions"
 	methodOutputs     = "outputs"

@@ -256,6 +256,11 @@ func (c *Client) Status(ctx context.Context) (supervisor.Status, error) {
 	return ask[supervisor.Status](ctx, c, methodStatus, nil)
 }
 
+// AwaitEnd implements [API].
+func (c *Client) AwaitEnd(ctx context.Context) (supervisor.Status, error) {
+	return exchange[supervisor.Status](ctx, c, methodAwaitEnd, nil, nil)
+}
+
 // Load implements [API].
 func (c *Client) Load(ctx context.Context) (metrics.Load, error) {
 	return ask[metrics.Load](ctx, c, methodLoad, nil)
@@ -349,3 +354,12 @@ func (c *Client) Tap(ctx context.Context, name string, handle func(*pb.Envelope)
 	node, output, _ := strings.Cut(name, "/")
 	return c.conn.Tap(node, output, handle)
 }
+
+// TapWithProbes is [bus.Conn.TapWithProbes] for a "node/output", which it does not check.
+func (c *Client) TapWithProbes(ctx context.Context, name string, handle func(*pb.Envelope)) error {
+	node, output, _ := strings.Cut(name, "/")
+	return c.conn.TapWithProbes(ctx, node, output, handle)
+}
+
+// Sync returns once the server knows of every tap, and they have been given all that it held for them.
+func (c *Client) Sync(ctx context.Context) error { return c.conn.Sync(ctx) }

@@ -135,6 +135,8 @@ func (s *Server) dispatch(ctx context.Context, q question, progress func(gate.Ev
 
 func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(gate.Event)) (any, error) {
 	switch q.Method {
+	case methodAwaitEnd:
+		return s.api.AwaitEnd(ctx)
 	case methodActions:
 		return s.api.Actions(ctx)
 	case methodCall:

@@ -27,12 +27,19 @@ func (c *Conn) Tap(node, output string, handle func(*pb.Envelope)) error {
 
 // TapWhile is [Conn.Tap] until ctx ends.
 func (c *Conn) TapWhile(ctx context.Context, node, output string, handle func(*pb.Envelope)) error {
-	t := &tap{ctx: ctx, conn: c, subject: c.Presence(node, output), behind: true}
-	err := c.watch(ctx, c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) {
-		t.follow(e)
+	return c.TapWithProbes(ctx, node, output, func(e *pb.Envelope) {
 		if !e.GetProbe() {
 			handle(e)
 		}
+	})
+}
+
+// TapWithProbes is [Conn.TapWhile] for a handler that also wants the probes, which say how far the sender has come.
+func (c *Conn) TapWithProbes(ctx context.Context, node, output string, handle func(*pb.Envelope)) error {
+	t := &tap{ctx: ctx, conn: c, subject: c.Presence(node, output), behind: true}
+	err := c.watch(ctx, c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) {
+		t.follow(e)
+		handle(e)
 	})
 	if err == nil {
 		t.mu.Lock()

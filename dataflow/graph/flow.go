@@ -81,6 +81,8 @@ type Node struct {
 	python string
 	// Dynamic marks a node that the user starts.
 	Dynamic bool
+	// StandIn marks a node with no process, whose part a replay plays. No file makes one.
+	StandIn bool
 	Args    []string
 	// Env is the file's env with the node's own over it.
 	Env   map[string]string

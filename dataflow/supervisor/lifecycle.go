@@ -15,7 +15,7 @@ import (
 
 // attend gives a node of this machine the goroutine that it lacks. The lock is held.
 func (s *Supervisor) attend(m *member) {
-	if m.dismiss != nil || m.node.Dynamic || m.recalled || !m.live() || s.stopping.Err() != nil {
+	if m.dismiss != nil || m.node.Dynamic || m.node.StandIn || m.recalled || !m.live() || s.stopping.Err() != nil {
 		return
 	}
 	var ctx context.Context

@@ -23,7 +23,7 @@ const (
 	// Exiting is a node whose process has ended, and is being cleared up after.
 	Exiting    State = "exiting"
 	Restarting State = "restarting"
-	// Waiting is a dynamic node that is not connected.
+	// Waiting is a dynamic node that is not connected, or a stand-in.
 	Waiting State = "waiting"
 	// Unreachable is a node whose machine is out of reach, where it may well be running.
 	Unreachable State = "unreachable"
@@ -44,6 +44,8 @@ type member struct {
 
 	// The supervisor's lock guards the rest.
 	receivers []*pb.Receiver
+	// played are the senders of a stand-in.
+	played []*bus.Sender
 	// rewired is set once the receivers have changed.
 	rewired  bool
 	cutOffBy []string
@@ -136,7 +138,7 @@ func (s *Supervisor) newMember(flow *graph.Flow, node *graph.Node) (_ *member, e
 			m.launch.CapturedOutputs = append(m.launch.CapturedOutputs, output)
 		}
 	}
-	if node.Dynamic {
+	if node.Dynamic || node.StandIn {
 		m.state = Waiting
 	}
 	return m, nil

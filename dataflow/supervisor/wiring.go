@@ -102,8 +102,9 @@ func (m *member) ownReceivers(receivers []*pb.Receiver) []*pb.Receiver {
 	})
 }
 
-// captors returns the senders of the node's captured outputs.
-func (m *member) captors() (senders []*bus.Sender) {
+// captors returns the senders that this process has in the node's stead.
+func (m *member) captors() []*bus.Sender {
+	senders := slices.Clip(m.played)
 	for _, sender := range []*bus.Sender{m.stdoutAs, m.logsAs} {
 		if sender != nil {
 			senders = append(senders, sender)
