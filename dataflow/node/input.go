@@ -42,7 +42,7 @@ type inlet struct {
 }
 
 // Input declares an input. T is a protobuf message pointer, []byte, [Value],
-// [Tick], Arrow data (see package nodearrow), or any type that encoding/json can decode.
+// [Tick], an [Array], other Arrow data (see package nodearrow), or any type that encoding/json can decode.
 // A message of another type is converted through its JSON view; one that does not fit is logged and dropped.
 func Input[T any](d *Decl, name, summary string) *In[T] {
 	d.checkName("input", name, d.inputs[name] != nil)
@@ -79,7 +79,7 @@ func (in *In[T]) decode(payload value.Value) (T, error) {
 	case *Tick:
 		return v, nil
 	case *Value:
-		target.payload = payload
+		target.payload = payload.Own()
 		return v, nil
 	}
 	return in.codec.Decode(payload)

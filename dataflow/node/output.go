@@ -31,8 +31,8 @@ type outlet struct {
 	sender  *bus.Sender
 }
 
-// Output declares an output. T is a protobuf message pointer, []byte, [Value],
-// or any type that encoding/json can encode.
+// Output declares an output. T is a protobuf message pointer, []byte, [Value], an [Array],
+// other Arrow data (see package nodearrow), or any type that encoding/json can encode.
 func Output[T any](d *Decl, name, summary string) *Out[T] {
 	d.checkName("output", name, slices.ContainsFunc(d.outputs, func(o *outlet) bool { return o.port.GetName() == name }))
 	out := &Out[T]{codec: value.NewCodec[T]()}
@@ -73,10 +73,41 @@ func (out *Out[T]) SendFrom(ctx context.Context, read func(context.Context) (T, 
 
 // SendWith is [Out.Send] with metadata.
 func (out *Out[T]) SendWith(ctx context.Context, v T, metadata map[string]string) error {
+	if out.codec.IsArrow() {
+		draft, err := out.codec.Draft(v)
+		if err == nil {
+			err = out.lend(ctx, draft.Size, pb.Encoding_ENCODING_ARROW, metadata, draft.Write)
+		}
+		return out.blame(err)
+	}
 	payload, err := out.encode(v)
 	if err == nil {
 		err = out.send(ctx, payload, metadata)
 	}
+	return out.blame(err)
+}
+
+// Borrow lends fill n items, in shared memory where that serves, and sends them if fill
+// returns nil. Otherwise it returns fill's error as it is. T is an [Array] or []byte.
+//
+// The items hold what an earlier message left, so fill must write them all. It must not keep them.
+func (out *Out[T]) Borrow(ctx context.Context, n int, metadata map[string]string, fill func(items T) error) error {
+	size, encoding, err := out.codec.Room(n)
+	if err != nil {
+		return out.blame(err)
+	}
+	var unfilled error
+	err = out.lend(ctx, size, encoding, metadata, func(room []byte) error {
+		unfilled = fill(out.codec.Lay(room, n))
+		return unfilled
+	})
+	if unfilled != nil {
+		return unfilled
+	}
+	return out.blame(err)
+}
+
+func (out *outlet) blame(err error) error {
 	if err != nil {
 		return fmt.Errorf("output %q: %w", out.port.GetName(), err)
 	}
@@ -116,4 +147,13 @@ func (out *outlet) send(ctx context.Context, payload value.Value, metadata map[s
 		}
 	}
 	return out.sender.Send(ctx, payload, metadata)
+}
+
+// lend sends the size bytes that fill writes.
+func (out *outlet) lend(ctx context.Context, size int, encoding pb.Encoding, metadata map[string]string, fill func([]byte) error) error {
+	data := make([]byte, size)
+	if err := fill(data); err != nil {
+		return err
+	}
+	return out.send(ctx, value.Value{Encoding: encoding, Data: data}, metadata)
 }

@@ -14,7 +14,8 @@ import (
 type ArrowCodec interface {
 	// Schema returns nil for a type that cannot be a payload.
 	Schema(t reflect.Type) *schema.Schema
-	Encode(v any) (Value, error)
+	Draft(v any) (Draft, error)
+	// Decode ties v's lease to the references of what it returns.
 	Decode(v Value, t reflect.Type) (any, error)
 }
 

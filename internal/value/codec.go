@@ -22,8 +22,10 @@ type Codec[T any] struct {
 	message proto.Message
 	// durations is set when T holds a time.Duration, whose view is text such as "5s".
 	durations bool
-	// arrow is set when T is an Arrow array or record.
+	// arrow is set when T is an array or a record of the Arrow module.
 	arrow bool
+	// array is set when T is an [Array].
+	array arrayCodec[T]
 }
 
 // NewCodec returns the codec of T. Like [schema.For], it panics if T can have none.
@@ -33,8 +35,12 @@ func NewCodec[T any]() Codec[T] {
 	} else if spec != nil {
 		return Codec[T]{Schema: spec, arrow: true}
 	}
-	c := Codec[T]{Schema: schema.For(reflect.TypeFor[T]())}
 	var zero T
+	if a, ok := asArray(zero); ok {
+		array := a.newCodec().(arrayCodec[T])
+		return Codec[T]{Schema: array.schema(), array: array}
+	}
+	c := Codec[T]{Schema: schema.For(reflect.TypeFor[T]())}
 	c.message, _ = any(zero).(proto.Message)
 	c.durations = strings.Contains(schema.Marshal(c.Schema), `"format":"duration"`)
 	return c
@@ -45,8 +51,8 @@ func (c Codec[T]) Encode(v T) (Value, error) {
 	if data, ok := any(v).([]byte); ok { // Of would box it on the heap
 		return Value{Encoding: pb.Encoding_ENCODING_BYTES, Data: data}, nil
 	}
-	if c.arrow {
-		return Arrow.Encode(v)
+	if c.IsArrow() {
+		return written(c.Draft(v))
 	}
 	encoded, err := Of(v)
 	if err != nil || !c.durations || c.message != nil {
@@ -65,8 +71,19 @@ func (c Codec[T]) Encode(v T) (Value, error) {
 }
 
 // Decode reads a payload of T's own type directly, and any other through its view.
+// An [Array] may lie in v's data, and is valid for as long as that is. A type of the Arrow module
+// holds v's lease until [Codec.Release]. No other result refers to leased data.
 func (c Codec[T]) Decode(v Value) (T, error) {
+	if c.array != nil {
+		return c.array.decode(v)
+	}
 	var result T
+	if c.arrow {
+		decoded, err := Arrow.Decode(v, reflect.TypeFor[T]())
+		result, _ = decoded.(T)
+		return result, err
+	}
+	v = v.Own()
 	switch target := any(&result).(type) {
 	case *Value:
 		*target = v
@@ -80,11 +97,6 @@ func (c Codec[T]) Decode(v Value) (T, error) {
 			*target = data
 			return result, nil
 		}
-	}
-	if c.arrow {
-		decoded, err := Arrow.Decode(v, reflect.TypeFor[T]())
-		result, _ = decoded.(T)
-		return result, err
 	}
 	if c.message != nil && v.Encoding == pb.Encoding_ENCODING_PROTOBUF && v.Type == c.Schema.Title {
 		return Unmarshal[T](v)

@@ -27,6 +27,8 @@ type Value struct {
 	Type     string
 	Encoding pb.Encoding
 	Data     []byte
+	// Lease is set when Data is shared memory, which is read-only, and valid only while a reference is held.
+	Lease Lease
 }
 
 // IsUntyped marks Value, for package schema, as fitting any type.
@@ -55,8 +57,11 @@ func Of(v any) (Value, error) {
 		if spec, err := arrowSchema(reflect.TypeOf(v)); err != nil {
 			return Value{}, err
 		} else if spec != nil {
-			return Arrow.Encode(v)
+			return written(Arrow.Draft(v))
 		}
+	}
+	if a, ok := asArray(v); ok {
+		return written(draftOf(a.numbers()), nil)
 	}
 	text, err := marshal(v)
 	return FromJSON(text), err
@@ -84,7 +89,7 @@ func Unmarshal[M any](v Value) (M, error) {
 		}
 		return m.(M), proto.Unmarshal(v.Data, m)
 	}
-	if data, ok := any(v.Data).(M); ok && v.Encoding == pb.Encoding_ENCODING_BYTES {
+	if data, ok := any(v.Own().Data).(M); ok && v.Encoding == pb.Encoding_ENCODING_BYTES {
 		return data, nil
 	}
 	err := json.Unmarshal(v.Data, &result)

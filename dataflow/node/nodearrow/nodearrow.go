@@ -7,20 +7,16 @@
 // array, such as *[array.Float32].
 //
 // What a handler receives is read-only, and is released when the handler returns.
-// To keep it for longer, call Retain, and later Release. Send takes no reference,
-// so the sender releases its own.
+// It may lie in shared memory. To keep it for longer, call Retain, and later Release.
+// Send takes no reference, so the sender releases its own.
 package nodearrow
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"reflect"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
-	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"agentkit/internal/arrowipc"
 	"agentkit/internal/schema"
@@ -43,63 +39,13 @@ func (codec) Schema(t reflect.Type) *schema.Schema {
 	return nil
 }
 
-func (codec) Encode(v any) (value.Value, error) {
-	if v == nil || reflect.ValueOf(v).IsZero() {
-		return value.Value{}, errors.New("the Arrow array or record is nil")
-	}
-	record, isRecord := v.(arrow.Record)
-	if !isRecord {
-		record = bare(v.(arrow.Array))
-		defer record.Release()
-	}
-	stream, err := write(record)
-	if err != nil {
-		// The module cannot write some slices, such as an empty one of a binary array.
-		if compact, copyErr := compacted(record); copyErr == nil {
-			defer compact.Release()
-			stream, err = write(compact)
-		}
-	}
-	return value.Value{Encoding: pb.Encoding_ENCODING_ARROW, Data: stream}, err
-}
-
-func write(record arrow.Record) ([]byte, error) {
-	var stream bytes.Buffer
-	writer := ipc.NewWriter(&stream, ipc.WithSchema(record.Schema()))
-	if err := errors.Join(writer.Write(record), writer.Close()); err != nil {
-		return nil, err
-	}
-	// The sender is the one who can mend what receivers would refuse.
-	_, err := arrowipc.Parse(stream.Bytes())
-	return stream.Bytes(), err
-}
-
-// compacted returns a copy in which no array is a slice of another.
-func compacted(record arrow.Record) (arrow.Record, error) {
-	var columns []arrow.Array
-	for _, column := range record.Columns() {
-		whole, err := array.Concatenate([]arrow.Array{column}, memory.DefaultAllocator)
-		if err != nil {
-			return nil, err
-		}
-		defer whole.Release()
-		columns = append(columns, whole)
-	}
-	return array.NewRecord(record.Schema(), columns, record.NumRows()), nil
-}
-
-// bare returns the batch that stands for an array.
-func bare(a arrow.Array) arrow.Record {
-	fields := []arrow.Field{{Type: a.DataType(), Nullable: true}}
-	return array.NewRecord(arrow.NewSchema(fields, nil), []arrow.Array{a}, int64(a.Len()))
-}
-
 func (codec) Decode(v value.Value, t reflect.Type) (any, error) {
 	if t.Implements(reflect.TypeFor[arrow.Record]()) {
 		return decodeRecord(v)
 	}
 	a, err := decodeArray(v, t)
 	if err == nil && !reflect.TypeOf(a).AssignableTo(t) {
+		defer a.Release()
 		return nil, fmt.Errorf("expected %v, got an array of %.200s", t, a.DataType())
 	}
 	return a, err
@@ -110,6 +56,7 @@ func decodeRecord(v value.Value) (arrow.Record, error) {
 	if err != nil || record.NumCols() != 1 || record.ColumnName(0) != "" {
 		return record, err
 	}
+	defer record.Release()
 	rows, ok := record.Column(0).(*array.Struct)
 	if !ok || rows.NullN() > 0 {
 		return nil, fmt.Errorf("expected a record batch, an object of lists or a list of objects, got a list of %.200s", record.Column(0).DataType())
@@ -124,6 +71,7 @@ func decodeArray(v value.Value, t reflect.Type) (arrow.Array, error) {
 		if err != nil || wanted == nil || arrow.TypeEqual(a.DataType(), wanted) {
 			return a, err
 		}
+		a.Release()
 		if v.Encoding == pb.Encoding_ENCODING_BYTES && wanted.ID() != arrow.BINARY {
 			return nil, fmt.Errorf("expected an array of %s, got bytes, which are one of uint8", wanted)
 		}
@@ -135,12 +83,9 @@ func decodeArray(v value.Value, t reflect.Type) (arrow.Array, error) {
 	if wanted != nil {
 		view = schema.Adapt(&schema.Schema{Type: "array"}, view)
 	}
-	list, isList := view.([]any)
-	switch {
-	case view == nil:
-		return nil, errors.New("expected a list, got nothing")
-	case !isList:
-		list = []any{view}
+	list, err := value.ListOf(view)
+	if err != nil {
+		return nil, err
 	}
 	if wanted != nil {
 		return convert(list, wanted, items)
@@ -151,9 +96,9 @@ func decodeArray(v value.Value, t reflect.Type) (arrow.Array, error) {
 // arrayOf reads Arrow data or bytes as one array, without a copy.
 func arrayOf(v value.Value) (arrow.Array, error) {
 	if v.Encoding == pb.Encoding_ENCODING_BYTES {
-		return makeArray(arrow.PrimitiveTypes.Uint8, &arrowipc.Column{Length: len(v.Data), Buffers: [][]byte{nil, v.Data}}), nil
+		return makeArray(arrow.PrimitiveTypes.Uint8, &arrowipc.Column{Length: len(v.Data), Buffers: [][]byte{nil, v.Data}}, v.Lease), nil
 	}
-	record, err := read(v.Data)
+	record, err := read(v)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +113,7 @@ func arrayOf(v value.Value) (arrow.Array, error) {
 // recordOf reads Arrow data as it is, and any other value through its view.
 func recordOf(v value.Value) (arrow.Record, error) {
 	if v.Encoding == pb.Encoding_ENCODING_ARROW {
-		return read(v.Data)
+		return read(v)
 	}
 	view, err := v.View()
 	if err != nil {

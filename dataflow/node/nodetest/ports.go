@@ -42,8 +42,15 @@ func (n *Node) sender(input string) *bus.Sender {
 	return n.inputs[input]
 }
 
-// Next waits for an output's next message. None is ever dropped.
+// Next waits for an output's next message. None is ever dropped, and what it returns is the test's to keep.
 func Next[T any](n *Node, output string) T {
+	n.t.Helper()
+	v, _ := NextWith[T](n, output)
+	return v
+}
+
+// NextWith is [Next] with the message's metadata.
+func NextWith[T any](n *Node, output string) (T, map[string]string) {
 	n.t.Helper()
 	inbox := n.outputs[output]
 	if inbox == nil {
@@ -55,7 +62,7 @@ func Next[T any](n *Node, output string) T {
 	n.must(err)
 	v, err := value.NewCodec[T]().Decode(value.In(event.Envelope))
 	n.must(err)
-	return v
+	return v, event.Envelope.GetMetadata()
 }
 
 // Call performs an action, with params that marshal to a JSON object, or nil.
