@@ -26,7 +26,7 @@ func checkSize(what string, size, limit int) error {
 }
 
 // frames yields e once for each chunk of its payload, changed to hold that chunk.
-// Only the first frame keeps the metadata.
+// Only the first frame keeps the metadata, and the descriptor of shared memory.
 func frames(e *pb.Envelope) iter.Seq[*pb.Envelope] {
 	return func(yield func(*pb.Envelope) bool) {
 		whole := e.GetPayload()
@@ -40,7 +40,7 @@ func frames(e *pb.Envelope) iter.Seq[*pb.Envelope] {
 			if !yield(e) {
 				return
 			}
-			e.Metadata = nil
+			e.Metadata, e.Shared = nil, nil
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (a *assembler) add(frame *pb.Envelope, limit int) *pb.Envelope {
 	}
 	switch have, want := uint64(len(first.GetPayload())), first.GetChunk().GetTotal(); {
 	case have == want:
-		first.Chunk = nil
+		first.Chunk, first.Shared = nil, nil
 		return first
 	case have < want:
 		a.first = first

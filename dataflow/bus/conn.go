@@ -30,6 +30,9 @@ type Conn struct {
 	options []nats.Option
 	boot    uint64
 	posted  atomic.Uint64
+	// open ends when the Conn is closed, and with it what senders and taps hold beside the bus.
+	open context.Context
+	shut context.CancelFunc
 }
 
 // Dial connects, and from then on reconnects for as long as the Conn is open.
@@ -52,15 +55,20 @@ func Dial(access *pb.BusAccess, options ...nats.Option) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the bus at %s: %w", urls, err)
 	}
-	return &Conn{Subjects: Subjects(access.GetPrefix()), nats: nc, access: access, options: options, boot: newBoot()}, nil
+	c := &Conn{Subjects: Subjects(access.GetPrefix()), nats: nc, access: access, options: options, boot: newBoot()}
+	c.open, c.shut = context.WithCancel(context.Background())
+	return c, nil
 }
 
 func urlsOf(access *pb.BusAccess) []string {
 	return append([]string{access.GetUrl()}, access.GetMoreUrls()...)
 }
 
-// Close drops the connection and its subscriptions.
-func (c *Conn) Close() { c.nats.Close() }
+// Close drops the connection, its subscriptions, and the sockets and shared memory of its senders.
+func (c *Conn) Close() {
+	c.nats.Close()
+	c.shut()
+}
 
 // Flush returns once the server has everything that this connection sent.
 func (c *Conn) Flush(ctx context.Context) error {

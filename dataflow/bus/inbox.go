@@ -3,12 +3,15 @@ package bus
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"agentkit/dataflow/shm"
+	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -36,12 +39,24 @@ const (
 type Event struct {
 	Kind EventKind
 	// Input counts the inputs in the order in which they were added.
-	Input    int
+	Input int
+	// Envelope's payload may lie in shared memory, and is then valid until the next [Inbox.Next] or [Inbox.Close].
 	Envelope *pb.Envelope
 	// Missed is how many messages were dropped or lost just before this one.
 	Missed uint64
 	// Failed says that the input closed because of a failure upstream.
 	Failed bool
+
+	hold *shm.Hold
+}
+
+// Value returns a message's payload, with its lease if it lies in shared memory.
+func (e Event) Value() value.Value {
+	v := value.In(e.Envelope)
+	if e.hold != nil {
+		v.Lease = e.hold
+	}
+	return v
 }
 
 // Inbox holds the queues of a node's inputs, for one consumer. Arrivals never
@@ -60,6 +75,8 @@ type Inbox struct {
 	// finishDespiteTimers ends the inbox with its wired inputs.
 	finishDespiteTimers bool
 	dropLate            atomic.Bool
+	// lent is the hold of the message that the consumer has.
+	lent atomic.Pointer[shm.Hold]
 
 	mu       sync.Mutex
 	inputs   []*input
@@ -84,6 +101,12 @@ func NewInbox(conn *Conn, node string, clock *Clock, finishDespiteTimers bool) *
 // before any method but TimedOut, DropLate and Wake is called.
 func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
 	in := &input{inbox: b, caughtUp: make(chan struct{}, 1), wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
+	if wire.GetDirect() && !wire.GetRemote() && !in.isTimer() {
+		var err error
+		if in.door, err = openDoor(in); err != nil {
+			in.trouble(fmt.Errorf("has `transport: direct`, but uses the bus: %w", err))
+		}
+	}
 	b.mu.Lock()
 	b.inputs = append(b.inputs, in)
 	in.armTimeout()
@@ -108,16 +131,23 @@ func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
 			return err
 		}
 	}
+	if in.door != nil {
+		go in.door.serve()
+	}
 	in.sendFeedback()
 	return nil
 }
 
-// Sync returns once the server knows of every input, and all that it held for them is queued.
+// Sync returns once the server knows of every input, and all that it or a socket held for them is queued.
 func (b *Inbox) Sync(ctx context.Context) error {
-	if b.lossy == nil {
-		return b.conn.Sync(ctx)
+	err := b.conn.Sync(ctx)
+	if b.lossy != nil {
+		err = errors.Join(err, b.lossy.Sync(ctx))
 	}
-	return errors.Join(b.conn.Sync(ctx), b.lossy.Sync(ctx))
+	for _, in := range b.inputs {
+		err = errors.Join(err, in.door.sync(ctx))
+	}
+	return err
 }
 
 // RunTimers feeds the timer inputs, from when start is closed until ctx ends, and then closes them.
@@ -214,6 +244,7 @@ func (b *Inbox) Pulse() {
 // Next waits for the next event. Messages come in order of arrival.
 // It returns ErrDrained once, and goes on serving Wake after that.
 func (b *Inbox) Next(ctx context.Context) (Event, error) {
+	b.lent.Swap(nil).Release()
 	for ctx.Err() == nil {
 		b.mu.Lock()
 		if b.stalled || time.Since(b.pulse) > stallGap {
@@ -229,16 +260,24 @@ func (b *Inbox) Next(ctx context.Context) (Event, error) {
 		b.drainTold = b.drainTold || drained
 		if !ok {
 			b.noteIdle()
+			// Shared memory is confirmed only now, where that delays no handler.
+			if i := slices.IndexFunc(b.inputs, func(in *input) bool { return in.unconfirmed }); i >= 0 {
+				from, owed = b.inputs[i], true
+			}
 		}
 		b.mu.Unlock()
 		if owed {
 			from.sendFeedback()
 		}
 		if ok {
+			b.lent.Store(event.hold)
 			return event, nil
 		}
 		if drained {
 			return Event{}, ErrDrained
+		}
+		if owed {
+			continue
 		}
 		select {
 		case <-b.ready:
@@ -277,7 +316,7 @@ func (b *Inbox) take() (Event, *input, bool) {
 	}
 	in := b.inputs[oldest]
 	next := in.queue.pop()
-	event := Event{Kind: Received, Input: oldest, Envelope: next.envelope, Missed: in.missedAtFront + next.missed}
+	event := Event{Kind: Received, Input: oldest, Envelope: next.envelope, Missed: in.missedAtFront + next.missed, hold: next.hold}
 	in.missedAtFront = 0
 	return event, in, true
 }
@@ -357,18 +396,20 @@ func (b *Inbox) Reports() []*pb.InputReport {
 	for i, in := range b.inputs {
 		reports[i] = &pb.InputReport{
 			Input: in.wire.GetInput(), Received: in.received, Dropped: in.dropped, Timeouts: in.timeouts, TimedOut: in.timedOut,
+			Direct: in.door.current() != nil, Shared: in.shared,
 		}
 	}
 	return reports
 }
 
-// Close stops the timeouts and drops the inbox's own connection.
+// Close stops the timeouts, and drops the queues and the inbox's own connection and sockets.
 func (b *Inbox) Close() {
 	b.mu.Lock()
 	for _, in := range b.inputs {
-		in.stopTimers()
+		in.stop()
 	}
 	b.mu.Unlock()
+	b.lent.Swap(nil).Release()
 	if b.lossy != nil {
 		b.lossy.Close()
 	}

@@ -4,8 +4,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
 
+	"agentkit/dataflow/shm"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -21,6 +22,8 @@ type Hooks struct {
 	Silence func()
 	// Late is called for each message that is dropped by [Inbox.DropLate].
 	Late func()
+	// Trouble is told of a fault of the transport. Its text goes on from the input's name.
+	Trouble func(error)
 }
 
 // input is the receiving end of one wire.
@@ -33,6 +36,11 @@ type input struct {
 	feedbackSubject string
 	// feedbackOrder keeps a newer feedback from being overtaken by an older one.
 	feedbackOrder sync.Mutex
+	// record belongs to the holder of that lock.
+	record []byte
+	mapper mapper
+	// door is set on a direct input.
+	door *door
 
 	// The inbox's lock guards the rest.
 	queue     queue
@@ -44,8 +52,10 @@ type input struct {
 	senderBoot, sequence, position uint64
 	creditSent, positionSent       uint64
 	gapTimer                       *time.Timer
+	// unconfirmed is set while the sender keeps shared memory for this input's sake.
+	unconfirmed bool
 
-	received, dropped uint64
+	received, shared, dropped uint64
 	// These drops have still to be told, by the next message taken and the next one queued.
 	missedAtFront, missedAtBack uint64
 
@@ -67,102 +77,11 @@ func (in *input) beacons() bool {
 	return in.wire.GetRemote() || in.hooks.Command != nil && !in.isTimer()
 }
 
-// ear is one subscription of an input, and belongs to its goroutine.
-type ear struct {
-	input            *input
-	reader           frameReader
-	stream, injected assembler
-}
-
-// hear takes one frame off the bus.
-func (e *ear) hear(m *nats.Msg) {
-	in, frame := e.input, e.reader.read(m.Data)
-	if frame == nil {
-		return
-	}
-	if frame.GetSequence() == 0 && !frame.GetProbe() {
-		if whole := e.injected.add(frame, MaxPost); whole != nil {
-			if in.wire.GetRemote() || in.inbox.OnBoard {
-				in.inbox.clock.adopt(whole)
-			}
-			in.accept(whole)
-		}
-		return
-	}
-	position := frame.GetPosition()
-	var whole *pb.Envelope
-	early := in.isEarly(frame)
-	if !frame.GetProbe() && !early {
-		whole = e.stream.add(frame, MaxPayload)
-	}
-	confirmEvery := uint64(chunkSize)
-	if in.wire.GetRemote() {
-		confirmEvery = leastChunk
-		if whole != nil {
-			in.inbox.clock.adopt(whole)
-		}
-	}
-	vetted := whole != nil && in.vet(whole)
-
-	in.inbox.mu.Lock()
-	if vetted {
-		in.awaitQuickConsumer()
-	}
-	answer := in.follow(frame) || early || position-in.positionSent >= confirmEvery
-	in.position = position
-	recovered := false
-	if whole != nil && whole.GetSequence() > in.sequence {
-		in.sequence = whole.GetSequence()
-		recovered = in.enqueue(whole, vetted)
-	}
-	answer = answer || in.owesCredit()
-	in.inbox.mu.Unlock()
-
-	in.deliver(recovered, vetted)
-	if answer {
-		in.sendFeedback()
-	}
-}
-
-// previous is the sequence number of the message before a frame.
-func previous(frame *pb.Envelope) uint64 {
-	if frame.GetProbe() {
-		return frame.GetSequence()
-	}
-	return frame.GetSequence() - 1
-}
-
-// isEarly reports whether a message before frame is missing that its sender would send again.
-func (in *input) isEarly(frame *pb.Envelope) bool {
-	if frame.GetHeld() == 0 {
-		return false
-	}
-	in.inbox.mu.Lock()
-	defer in.inbox.mu.Unlock()
-	return frame.GetBoot() != in.senderBoot || previous(frame) > in.sequence
-}
-
-// follow counts the messages that were lost for good before frame, and reports
-// whether the sender waits for an answer.
-func (in *input) follow(frame *pb.Envelope) bool {
-	before := previous(frame)
-	before -= min(before, uint64(frame.GetHeld()))
-	if frame.GetBoot() != in.senderBoot {
-		in.senderBoot, in.sequence = frame.GetBoot(), before
-		return true
-	}
-	if before > in.sequence {
-		in.dropAtBack(before - in.sequence)
-		in.sequence = before
-	}
-	return frame.GetProbe()
-}
-
 // accept queues a message that is no part of a sender's sequence.
 func (in *input) accept(e *pb.Envelope) {
 	vetted := in.vet(e)
 	in.inbox.mu.Lock()
-	recovered := in.enqueue(e, vetted)
+	recovered := in.enqueue(e, nil, vetted)
 	in.inbox.mu.Unlock()
 	in.deliver(recovered, vetted)
 }
@@ -180,9 +99,10 @@ func (in *input) vet(e *pb.Envelope) bool {
 	return false
 }
 
-// enqueue reports whether e ends a timeout.
-func (in *input) enqueue(e *pb.Envelope, vetted bool) (recovered bool) {
-	if !vetted || in.closed {
+// enqueue takes over hold, and reports whether e ends a timeout.
+func (in *input) enqueue(e *pb.Envelope, hold *shm.Hold, vetted bool) (recovered bool) {
+	if !vetted || in.closed || in.stopped {
+		hold.Release()
 		in.dropAtBack(1)
 		return false
 	}
@@ -193,12 +113,14 @@ func (in *input) enqueue(e *pb.Envelope, vetted bool) (recovered bool) {
 		limit = 2*in.size + 16
 	}
 	if in.queue.count >= limit {
-		in.missedAtFront += in.queue.pop().missed
+		oldest := in.queue.pop()
+		oldest.hold.Release()
+		in.missedAtFront += oldest.missed
 		in.dropAtFront()
 	}
 	in.inbox.arrivals++
 	in.received++
-	in.queue.push(entry{envelope: e, arrival: in.inbox.arrivals, missed: in.missedAtBack})
+	in.queue.push(entry{envelope: e, hold: hold, arrival: in.inbox.arrivals, missed: in.missedAtBack})
 	in.missedAtBack = 0
 	in.checkOvertaken()
 
@@ -261,7 +183,7 @@ func (in *input) sendFeedback() {
 	defer in.feedbackOrder.Unlock()
 	in.inbox.mu.Lock()
 	in.excuseSilence()
-	in.creditSent, in.positionSent = in.credit(), in.position
+	in.creditSent, in.positionSent, in.unconfirmed = in.credit(), in.position, false
 	if in.gapTimer != nil {
 		in.gapTimer.Stop()
 		in.gapTimer = nil
@@ -269,14 +191,28 @@ func (in *input) sendFeedback() {
 	feedback := &pb.Feedback{
 		Input:        in.wire.GetInput(),
 		ReceiverBoot: in.inbox.clock.Boot(), SenderBoot: in.senderBoot,
-		Credit: in.creditSent, Position: in.position, Dropped: in.dropped, Sequence: in.sequence,
+		Credit: in.creditSent, Position: in.position, Dropped: in.dropped, Sequence: in.sequence, Maps: in.mapper.maps(in.senderBoot),
 	}
 	in.inbox.mu.Unlock()
 	if in.beacons() {
 		feedback.Beacon = in.inbox.clock.Beacon()
 	}
 	// A sender that waits for lost feedback probes for it.
+	if l := in.door.current(); l != nil {
+		in.record, _ = proto.MarshalOptions{}.MarshalAppend(newRecord(in.record), feedback)
+		l.write(in.record)
+		return
+	}
+	if in.door != nil {
+		feedback.DirectKey = in.door.key
+	}
 	_ = in.conn.publish(in.feedbackSubject, feedback)
+}
+
+func (in *input) trouble(err error) {
+	if in.hooks.Trouble != nil {
+		in.hooks.Trouble(err)
+	}
 }
 
 func (in *input) armTimeout() {
@@ -319,8 +255,19 @@ func (in *input) tellSilence() {
 	}
 }
 
-func (in *input) stopTimers() {
+func (in *input) isStopped() bool {
+	in.inbox.mu.Lock()
+	defer in.inbox.mu.Unlock()
+	return in.stopped
+}
+
+func (in *input) stop() {
 	in.stopped = true
+	for in.queue.count > 0 {
+		in.queue.pop().hold.Release()
+	}
+	in.mapper.reader.Close()
+	in.door.close()
 	for _, timer := range []*time.Timer{in.timeoutTimer, in.gapTimer} {
 		if timer != nil {
 			timer.Stop()

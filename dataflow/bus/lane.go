@@ -145,7 +145,6 @@ func (l *lane) hear(feedback *pb.Feedback) {
 	}
 	l.settle(feedback)
 	l.pump()
-	wake(l.sender.confirmed)
 	// Frames that were lost are never confirmed, but a probe's position is.
 	owed := l.ahead() > 0 || l.peer.GetBackpressure() && feedback.GetCredit() <= l.sequence() || l.told < l.sequence()
 	if owed && feedback.GetPosition() == before.GetPosition() && time.Since(l.probed) >= patience {

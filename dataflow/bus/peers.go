@@ -20,7 +20,13 @@ type peer struct {
 	gone, lagging bool
 	// lane is set if the receiver is on another machine.
 	lane *lane
+	// socket is set while a direct input is connected. key is the offer that was last dialled.
+	socket  *socket
+	key     []byte
+	dialled time.Time
 }
+
+func (p *peer) isLocal() bool { return p.lane == nil && !p.gone }
 
 func (p *peer) reachedByLane() bool { return p.lane != nil && !p.gone }
 
@@ -49,6 +55,11 @@ func (s *Sender) SetReceivers(receivers []*pb.Receiver) error {
 			return err
 		}
 		s.listening = true
+	}
+	for _, p := range s.peers {
+		if !slices.Contains(peers, p) {
+			p.hangUp()
+		}
 	}
 	s.peers = peers
 	s.gatherBeacons()
@@ -90,6 +101,7 @@ func (s *Sender) SetGone(nodes []string) {
 			s.resync() // it may have joined while Heard was still false
 		}
 		wake(s.changed)
+		wake(s.confirmed)
 	}
 }
 
@@ -116,16 +128,22 @@ func (s *Sender) hear(m *nats.Msg) {
 	case p == nil:
 	case p.lane != nil:
 		p.lane.hear(feedback)
-	case feedback.GetSenderBoot() != s.boot:
+	case !s.connect(p, feedback.GetDirectKey()) && p.socket == nil:
+		s.hearLocal(p, feedback)
+	}
+}
+
+func (s *Sender) hearLocal(p *peer, feedback *pb.Feedback) {
+	if feedback.GetSenderBoot() != s.boot {
 		s.probe()
-	default:
-		s.note(p, feedback)
-		if feedback.GetBeacon() != nil {
-			s.gatherBeacons()
-		}
-		if s.position-feedback.GetPosition() < window {
-			p.lagging = false
-		}
+		return
+	}
+	s.note(p, feedback)
+	if feedback.GetBeacon() != nil {
+		s.gatherBeacons()
+	}
+	if s.position-feedback.GetPosition() < window {
+		p.lagging = false
 	}
 }
 
@@ -137,6 +155,7 @@ func (s *Sender) note(p *peer, feedback *pb.Feedback) {
 	}
 	p.latest = feedback
 	wake(s.changed)
+	wake(s.confirmed)
 }
 
 // beacons are the latest of the receivers on this machine. They are replaced and

@@ -51,7 +51,7 @@ func (c *Conn) post(subject string, e *pb.Envelope, v value.Value) error {
 // Listen calls handle, in order, with each message of type M posted to subject,
 // and with the node or client that the subject belongs to.
 func Listen[M any](c *Conn, subject string, handle func(party string, m M)) error {
-	return c.watch(context.Background(), subject, MaxPost, func(subject string, e *pb.Envelope) {
+	return c.watch(context.Background(), subject, MaxPost, nil, func(subject string, e *pb.Envelope) {
 		if m, err := value.Unmarshal[M](value.In(e)); err == nil && !e.GetProbe() {
 			handle(Party(subject), m)
 		}
@@ -59,7 +59,8 @@ func Listen[M any](c *Conn, subject string, handle func(party string, m M)) erro
 }
 
 // watch joins the frames on subject into messages. It hands probes on as they are.
-func (c *Conn) watch(ctx context.Context, subject string, limit int, handle func(subject string, e *pb.Envelope)) error {
+// If resolve is not nil, it sees each other frame first, and says whether to go on with it.
+func (c *Conn) watch(ctx context.Context, subject string, limit int, resolve func(*pb.Envelope) bool, handle func(subject string, e *pb.Envelope)) error {
 	type origin struct {
 		subject        string
 		boot, sequence uint64
@@ -72,6 +73,9 @@ func (c *Conn) watch(ctx context.Context, subject string, limit int, handle func
 		}
 		if frame.GetProbe() {
 			handle(m.Subject, frame)
+			return
+		}
+		if resolve != nil && !resolve(frame) {
 			return
 		}
 		from := origin{m.Subject, frame.GetBoot(), frame.GetSequence()}

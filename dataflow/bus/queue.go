@@ -1,11 +1,16 @@
 package bus
 
-import pb "agentkit/proto/agentkit/v1"
+import (
+	"agentkit/dataflow/shm"
+	pb "agentkit/proto/agentkit/v1"
+)
 
 // entry is a queued message and its place in the order of arrival over all inputs.
 type entry struct {
 	envelope *pb.Envelope
-	arrival  uint64
+	// hold is set if the payload lies in shared memory.
+	hold    *shm.Hold
+	arrival uint64
 	// missed counts the messages lost or refused between the one before and this one.
 	missed uint64
 }

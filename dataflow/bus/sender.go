@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"agentkit/dataflow/shm"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -57,6 +58,9 @@ type Sender struct {
 	outgoing pb.Envelope
 	// heldByLink belongs to it too.
 	heldByLink bool
+	pool       *shm.Pool
+	// spare holds the heap's buffers for loans.
+	spare sync.Pool
 
 	mu       sync.Mutex
 	sequence uint64 // of the last message sent
@@ -67,9 +71,11 @@ type Sender struct {
 	listening bool
 	beacons   *beacons
 	buffer    []byte
-	// tappedUntil is when the latest word from a tap runs out.
-	tappedUntil time.Time
-	countsTaps  bool
+	taps      taps
+	// lastShared is the last message that went through shared memory, at the time sharedAt.
+	lastShared uint64
+	sharedAt   time.Time
+	closed     bool
 }
 
 // NewSender opens an output. Of receivers, it serves those wired to this output.
@@ -80,15 +86,40 @@ func (c *Conn) NewSender(node, output string, receivers []*pb.Receiver, resync f
 		boot: newBoot(), resync: resync, beacons: new(beacons),
 		turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), confirmed: make(chan struct{}, 1),
 	}
-	if err := s.SetReceivers(receivers); err != nil {
+	s.pool = shm.NewPool(s.progress)
+	context.AfterFunc(c.open, s.close)
+	if err := errors.Join(s.SetReceivers(receivers), s.listenToTaps()); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
+func (s *Sender) close() {
+	s.pool.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	for _, p := range s.peers {
+		p.hangUp()
+	}
+}
+
 // Send returns once the whole message is on its way. It waits while a
 // backpressure receiver has no room. It never waits for a link to a drop_oldest receiver.
 func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]string) error {
+	shared := s.takeShared(len(v.Data))
+	if shared != nil {
+		copy(shared.Data, v.Data)
+	}
+	return s.send(ctx, v, metadata, shared)
+}
+
+// send takes over shared, which is nil or holds the bytes of v.
+func (s *Sender) send(ctx context.Context, v value.Value, metadata map[string]string, shared *shm.Buffer) error {
+	var sentShared uint64
+	if shared != nil {
+		defer func() { s.pool.Put(shared, sentShared) }()
+	}
 	extra := 0
 	for key, text := range metadata {
 		extra += len(key) + len(text) + 8
@@ -113,7 +144,7 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	}
 	e := &s.outgoing
 	defer func() {
-		e.Payload, e.Metadata, e.Chunk = nil, nil, nil
+		e.Payload, e.Metadata, e.Chunk, e.Shared = nil, nil, nil, nil
 		if s.heldByLink && s.Stalled != nil && time.Since(began) > commandLifetime {
 			s.Stalled()
 		}
@@ -124,9 +155,26 @@ func (s *Sender) Send(ctx context.Context, v value.Value, metadata map[string]st
 	e.Source, e.Sequence, e.TimeUnixNano, e.Boot = s.source, s.sequence+1, began.UnixNano(), s.boot
 	e.Type, e.Encoding, e.Payload, e.Metadata = v.Type, v.Encoding, v.Data, metadata
 	e.Epoch, e.Late = min(cause.Epoch, epoch), cause.Late
+	// What the receivers can map is known only once they have answered.
+	if err := s.awaitRoom(ctx); err != nil {
+		return err
+	}
 	overhead := extra + frameCost
+	switch {
+	case shared == nil:
+	case !s.needsChunks(began):
+		e.Payload, e.Chunk, e.Shared = nil, &pb.Chunk{Total: uint64(len(v.Data))}, shared.Descriptor()
+		overhead += costOfShared(len(v.Data))
+	case len(v.Data) > chunkSize:
+		e.Shared = shared.Descriptor()
+	}
+	if e.Shared != nil {
+		sentShared, s.lastShared, s.sharedAt = e.Sequence, e.Sequence, began
+	}
 	for frame := range frames(e) {
-		if err := s.sendFrame(ctx, frame, known, uint64(len(frame.GetPayload())+overhead)); err != nil {
+		if err := s.sendFrame(ctx, frame, known, began, uint64(len(frame.GetPayload())+overhead)); err != nil {
+			// Those that map have all of it from its first frame.
+			s.sequence = max(s.sequence, sentShared)
 			return err
 		}
 		overhead = frameCost
@@ -160,33 +208,51 @@ func (s *Sender) takeTurn(ctx context.Context) error {
 	}
 }
 
-func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known *beacons, cost uint64) error {
+// sendFrame sends the next frame of a Send that began at that time.
+func (s *Sender) sendFrame(ctx context.Context, frame *pb.Envelope, known *beacons, began time.Time, cost uint64) error {
+	if frame.GetChunk().GetOffset() > 0 {
+		if err := s.awaitRoom(ctx); err != nil {
+			return err
+		}
+	}
+	frame.Position, frame.Beacons = s.position+cost, known.withNewcomers(s.beacons)
+	// A frame that meets a reconnect is lost, as are those just before it.
+	if err := s.broadcast(frame, s.needsBus(began)); err != nil && !errors.Is(err, nats.ErrReconnectBufExceeded) {
+		return err
+	}
+	s.position += cost
+	return nil
+}
+
+// awaitRoom returns when a frame may leave.
+func (s *Sender) awaitRoom(ctx context.Context) error {
+	if s.hasRoom() {
+		return nil
+	}
 	// One ticker spans the waits, or feedback from one receiver could for ever
 	// put off giving up on another.
-	var impatience *time.Ticker
-	defer func() {
-		if impatience != nil {
-			impatience.Stop()
-		}
-	}()
-	for {
-		if !slices.ContainsFunc(s.peers, s.holdsUp) {
-			frame.Position, frame.Beacons = s.position+cost, known.withNewcomers(s.beacons)
-			err := s.publish(s.subject, frame)
-			if err == nil {
-				s.position += cost
-			}
-			if !errors.Is(err, nats.ErrReconnectBufExceeded) {
-				return err
-			}
-		}
-		if impatience == nil {
-			impatience = time.NewTicker(patience)
-		}
+	impatience := time.NewTicker(patience)
+	defer impatience.Stop()
+	for !s.hasRoom() {
 		if err := s.wait(ctx, impatience.C); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// hasRoom is false while the bus is down, unless every receiver has a socket.
+func (s *Sender) hasRoom() bool {
+	return !slices.ContainsFunc(s.peers, s.holdsUp) && (s.allDirect() || !s.conn.nats.IsReconnecting())
+}
+
+func (s *Sender) allDirect() bool {
+	return len(s.peers) > 0 && !slices.ContainsFunc(s.peers, func(p *peer) bool { return p.socket == nil })
+}
+
+// needsBus reports whether frames go to the output's subject, and not only to sockets.
+func (s *Sender) needsBus(now time.Time) bool {
+	return !s.allDirect() || now.Before(s.taps.mapping) || now.Before(s.taps.plain)
 }
 
 // wait releases the lock until feedback comes or patience runs out.
@@ -212,6 +278,25 @@ func (s *Sender) wait(ctx context.Context, impatience <-chan time.Time) error {
 	return nil
 }
 
+// broadcast sends a frame to the sockets, which are for those in a hurry, and then to the bus.
+func (s *Sender) broadcast(frame *pb.Envelope, toBus bool) (err error) {
+	if s.closed {
+		return nats.ErrConnectionClosed
+	}
+	if s.buffer, err = appendFrame(newRecord(s.buffer), frame); err != nil {
+		return err
+	}
+	for _, p := range s.peers {
+		if p.socket != nil {
+			p.socket.write(s.buffer)
+		}
+	}
+	if !toBus {
+		return nil
+	}
+	return s.conn.nats.Publish(s.subject, s.buffer[prefixSize:])
+}
+
 func (s *Sender) publish(subject string, frame *pb.Envelope) (err error) {
 	if s.buffer, err = appendFrame(s.buffer[:0], frame); err != nil {
 		return err
@@ -234,7 +319,11 @@ func (s *Sender) Probe() {
 
 func (s *Sender) probe() {
 	// A probe that is lost is sent again by whoever waits for its answer.
-	_ = s.publish(s.subject, &pb.Envelope{Source: s.source, Probe: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
+	_ = s.broadcast(s.newProbe(), true)
+}
+
+func (s *Sender) newProbe() *pb.Envelope {
+	return &pb.Envelope{Source: s.source, Probe: true, Boot: s.boot, Sequence: s.sequence, Position: s.position, Shared: shm.Offer()}
 }
 
 // wake signals a channel of capacity 1 without ever blocking.

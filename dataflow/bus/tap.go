@@ -1,13 +1,10 @@
 package bus
 
 import (
+	"bytes"
 	"context"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/proto"
 
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -34,10 +31,10 @@ func (c *Conn) TapWhile(ctx context.Context, node, output string, handle func(*p
 	})
 }
 
-// TapWithProbes is [Conn.TapWhile] for a handler that also wants the probes, which say how far the sender has come.
+// TapWithProbes is [Conn.TapWhile] with the probes too, which say how far the sender has come. It sends one as it ends.
 func (c *Conn) TapWithProbes(ctx context.Context, node, output string, handle func(*pb.Envelope)) error {
-	t := &tap{ctx: ctx, conn: c, subject: c.Presence(node, output), behind: true}
-	err := c.watch(ctx, c.Output(node, output), MaxPayload, func(_ string, e *pb.Envelope) {
+	t := &tap{ctx: ctx, conn: c, subject: c.Presence(node, output), behind: true, maps: true}
+	err := c.watch(ctx, c.Output(node, output), MaxPayload, t.resolve, func(_ string, e *pb.Envelope) {
 		t.follow(e)
 		handle(e)
 	})
@@ -49,18 +46,37 @@ func (c *Conn) TapWithProbes(ctx context.Context, node, output string, handle fu
 	return err
 }
 
-// tap tells a sender that it listens: once, and regularly only after a roll call,
-// so that it is idle on every other output.
+// tap tells a sender that it listens, and whether it can map shared memory.
 type tap struct {
 	ctx     context.Context
 	conn    *Conn
 	subject string
+	mapper  mapper
 
 	mu             sync.Mutex
 	boot, sequence uint64
 	// behind is set until the sender has been asked for a resync.
 	behind, called bool
+	maps           bool
 	renewal        *time.Timer
+}
+
+// resolve copies a payload out of shared memory, so that a handler owns what it gets.
+func (t *tap) resolve(frame *pb.Envelope) bool {
+	_, hold, err := t.mapper.resolve(frame)
+	if hold != nil {
+		frame.Payload = bytes.Clone(frame.GetPayload())
+		hold.Release()
+	}
+	if err != nil && !t.mapper.maps(frame.GetBoot()) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.maps {
+			t.maps, t.behind = false, true // the resync brings a new offer
+			t.announce()
+		}
+	}
+	return err == nil
 }
 
 // follow notes gaps and roll calls.
@@ -81,8 +97,13 @@ func (t *tap) follow(e *pb.Envelope) {
 		t.behind = true
 	}
 	t.sequence = e.GetSequence()
-	if e.GetRollCall() {
-		t.called = true
+	mapped := t.maps
+	if e.GetProbe() {
+		t.mapper.try(e)
+		t.maps = t.mapper.maps(e.GetBoot())
+	}
+	if e.GetRollCall() || t.maps != mapped {
+		t.called = t.called || e.GetRollCall()
 		t.announce()
 	}
 }
@@ -92,60 +113,14 @@ func (t *tap) announce() {
 	if t.ctx.Err() != nil || t.conn.nats.IsClosed() {
 		return
 	}
-	t.behind = t.conn.publish(t.subject, &pb.Presence{Resync: t.behind}) != nil
-	switch {
-	case !t.called && !t.behind:
-	case t.renewal != nil:
+	t.behind = t.conn.publish(t.subject, &pb.Presence{Resync: t.behind, Maps: t.maps}) != nil
+	if t.renewal != nil {
 		t.renewal.Reset(tapRenewal)
-	default:
-		t.renewal = time.AfterFunc(tapRenewal, func() {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.announce()
-		})
-	}
-}
-
-// CountTaps makes taps count for [Sender.Heard] and for resync, which must not be nil.
-// They are still never waited for.
-func (s *Sender) CountTaps() error {
-	if err := s.conn.subscribe(s.presence, s.hearTap); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.countsTaps = true
-	s.callRoll()
-	return nil
-}
-
-// Heard reports whether a counted tap, or a receiver that is not gone, listens.
-func (s *Sender) Heard() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.peers, func(p *peer) bool { return !p.gone }) || time.Now().Before(s.tappedUntil)
-}
-
-// hearTap keeps one lease for all taps, so that their number costs nothing.
-func (s *Sender) hearTap(m *nats.Msg) {
-	presence := new(pb.Presence)
-	if proto.Unmarshal(m.Data, presence) != nil {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	lapsed := !now.Before(s.tappedUntil)
-	s.tappedUntil = now.Add(tapLease)
-	if presence.GetResync() {
-		s.callRoll()
-	}
-	if lapsed || presence.GetResync() {
-		s.resync()
-	}
-}
-
-// callRoll starts the renewals of taps that are new to this sender.
-func (s *Sender) callRoll() {
-	_ = s.publish(s.subject, &pb.Envelope{Source: s.source, Probe: true, RollCall: true, Boot: s.boot, Sequence: s.sequence, Position: s.position})
+	t.renewal = time.AfterFunc(tapRenewal, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.announce()
+	})
 }

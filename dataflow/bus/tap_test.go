@@ -23,7 +23,7 @@ func (r *rig) tap() (*bus.Conn, context.CancelFunc) {
 func (r *rig) countingSender(receivers ...*pb.Receiver) *sender {
 	r.Helper()
 	tx := r.sender(receivers...)
-	r.must(tx.CountTaps())
+	tx.CountTaps()
 	r.sync(tx.conn)
 	return tx
 }
@@ -76,21 +76,17 @@ func TestATapAsksForAResyncAfterAGap(t *testing.T) {
 	tx.awaitResync()
 }
 
-func TestATapRenewsOnlyAfterARollCall(t *testing.T) {
+func TestATapRenewsItsWordWithoutBeingCalled(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	core, words := r.core(), make(chan string, 100)
 	r.must(core.Subscribe(core.Presence(bus.Any, bus.Any), func(subject string) { words <- bus.Party(subject) }))
 	r.sync(core)
-	r.countingSender()
-	owner, _ := r.tap()
-	r.must(owner.Tap("tx", "plain", func(*pb.Envelope) {}))
-	counts := map[string]int{}
-	for counts["out"] < 4 {
-		counts[take(r, words)]++
-	}
-	if counts["plain"] != 1 {
-		t.Errorf("the tap of an output that does not count taps spoke %d times", counts["plain"])
+	r.tap()
+	for range 2 {
+		if output := take(r, words); output != "out" {
+			t.Fatalf("the tap spoke to the output %q", output)
+		}
 	}
 }
 

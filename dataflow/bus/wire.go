@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -67,9 +68,11 @@ func appendFixed(b []byte, tag byte, v uint64) []byte {
 // and type, which seldom change, so that frames can share them.
 type frameReader struct {
 	source, kind string
+	// copies is set where the data is overwritten after each frame.
+	copies bool
 }
 
-// read returns nil if data is no envelope. The payload may be a part of data.
+// read returns nil if data is no envelope. Unless it copies, the payload may be a part of data.
 func (r *frameReader) read(data []byte) *pb.Envelope {
 	e := new(pb.Envelope)
 	if r.readPlain(data, e) || proto.Unmarshal(data, e) == nil {
@@ -107,6 +110,9 @@ func (r *frameReader) readPlain(data []byte, e *pb.Envelope) bool {
 		case tagEncoding:
 			e.Encoding = pb.Encoding(number)
 		case tagPayload:
+			if r.copies {
+				text = bytes.Clone(text)
+			}
 			e.Payload = text[:len(text):len(text)]
 		case tagBoot:
 			e.Boot = number

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"agentkit/dataflow/bus"
-	"agentkit/internal/value"
 	"agentkit/internal/version"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -219,9 +218,7 @@ func (r *runtime) connect() (err error) {
 			return err
 		}
 		if resync != nil && out.countsTaps {
-			if err := out.sender.CountTaps(); err != nil {
-				return err
-			}
+			out.sender.CountTaps()
 		}
 		out.sender.Epoch, out.sender.Cause, out.sender.Stalled = r.clock.Epoch, r.sendCause, r.voidBacklog
 		out.running.Store(r)
@@ -264,6 +261,7 @@ func (r *runtime) hooks(in *inlet) bus.Hooks {
 	hooks.Late = func() {
 		r.log.Warn(fmt.Sprintf("dropped a message from %s that came late from another machine, and goes on without it", in.source()))
 	}
+	hooks.Trouble = func(err error) { r.log.Warn(fmt.Sprintf("input %q %v", in.name, err)) }
 	if in.vet != nil {
 		hooks.Command = func(e *pb.Envelope) bool {
 			err := in.vet(e)
@@ -349,7 +347,7 @@ func (r *runtime) handle(event bus.Event) error {
 	}
 	switch {
 	case event.Kind == bus.Received && in.handle != nil:
-		return in.handle(r.ctx, value.In(event.Envelope))
+		return in.handle(r.ctx, event.Value())
 	case (event.Kind == bus.TimedOut || event.Failed) && in.lost != nil:
 		return in.lost(r.ctx, event.Failed)
 	}

@@ -21,7 +21,7 @@ from .v1.action_pb2 import ActionRequest
 from .v1.description_pb2 import Description
 from .v1.supervision_pb2 import PHASE_DECLARED, PHASE_ENDED, PHASE_READY, Control, Launch, Report, Version
 
-VERSION = Version(protocol=1, release="0.1.0", revision=1)
+VERSION = Version(protocol=1, release="0.1.0", revision=2)
 
 _HELLO_INTERVAL = 0.5
 #: The longest that a node that takes commands goes without showing its clock.
