@@ -36,9 +36,9 @@ linters:
           allow: [agentkit/internal, agentkit/proto, agentkit/dataflow]
           deny: [{pkg: agentkit, desc: the engine knows nothing of devices or the core}]
         sdk:
-          files: ["**/dataflow/node/*.go", "**/dataflow/bus/*.go", "!$test"]
+          files: ["**/dataflow/node/*.go", "**/dataflow/bus/*.go", "**/dataflow/shm/*.go", "!$test"]
           list-mode: lax
-          allow: [agentkit/dataflow/bus]
+          allow: [agentkit/dataflow/bus, agentkit/dataflow/shm]
           deny:
             - {pkg: agentkit/dataflow, desc: the SDK links only the client side of the bus}
             - {pkg: github.com/nats-io/nats-server, desc: the SDK never links the broker}
