@@ -3,9 +3,14 @@
 import base64
 import json
 from datetime import datetime, timedelta
-from typing import Any
+from mmap import mmap
+from typing import Any, NamedTuple
 
-from ._payload import float_view
+from . import _numbers
+from ._mappings import Lease
+from ._memfd import HEADER_SIZE
+from ._payload import ENCODERS, LEAST_SHARED, Payload, Unwritten, float_view, joined
+from .v1.envelope_pb2 import ENCODING_ARROW
 
 try:
     import pyarrow as pa
@@ -15,37 +20,131 @@ except ImportError as error:
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _EPOCH = datetime(1970, 1, 1)
 
+_NUMBER_TYPES = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64")
+#: NumPy's code and the width in bytes, by the class of a pyarrow array of numbers.
+_NUMBERS = {
+    type(pa.nulls(0, getattr(pa, name)())): (code, int(code[2]))
+    for name, code in zip(_NUMBER_TYPES, _numbers.CODES, strict=True)
+}
+_MAX_SIZES, _MAX_LAYOUTS, _MAX_HEAD = 256, 4, 1024
 
-def encode(value: Any) -> bytes:
-    if isinstance(value, pa.Table):
-        value = pa.RecordBatch.from_arrays([_joined(column) for column in value.columns], schema=value.schema)
-    elif not isinstance(value, pa.RecordBatch):
-        value = pa.RecordBatch.from_arrays([_joined(value)], names=[""])
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, value.schema) as writer:
-        writer.write_batch(value)
-    data: bytes = sink.getvalue().to_pybytes()
+
+class _Layout(NamedTuple):
+    """A stream that pyarrow has found to be a sound array of numbers. So is any other that differs only in those."""
+
+    head: bytes
+    tail: bytes
+    kind: Any
+    length: int
+    size: int
+
+
+#: By the size of the stream.
+_layouts: dict[int, tuple[_Layout, ...]] = {}
+
+
+class _Stream(Unwritten):
+    def __init__(self, batch: Any) -> None:
+        self._batch = batch
+        self.size = _write(batch, pa.MockOutputStream()).size()
+
+    def __bytes__(self) -> bytes:
+        return _to_bytes(self._batch)
+
+    def write(self, memory: mmap, at: int) -> None:
+        _write(self._batch, pa.FixedSizeBufferWriter(pa.py_buffer(memory).slice(at, self.size)))
+
+
+def _write(batch: Any, sink: Any) -> Any:
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink
+
+
+def _to_bytes(batch: Any) -> bytes:
+    data: bytes = _write(batch, pa.BufferOutputStream()).getvalue().to_pybytes()
     return data
 
 
+def encode(value: Any) -> Payload:
+    if isinstance(value, pa.ChunkedArray):
+        value = _joined(value)
+    return ENCODERS.get(type(value), _encode_any)(value)
+
+
+def _encode_any(value: Any) -> Payload:
+    if isinstance(value, pa.Table):
+        value = pa.RecordBatch.from_arrays([_joined(column) for column in value.columns], schema=value.schema)
+    elif not isinstance(value, pa.RecordBatch):
+        value = pa.RecordBatch.from_arrays([value], names=[""])
+    return Payload(ENCODING_ARROW, _to_bytes(value) if value.get_total_buffer_size() < LEAST_SHARED else _Stream(value))
+
+
+def _encode_numbers(array: Any) -> Payload:
+    count = len(array)
+    if array.null_count or not count:
+        return _encode_any(array)
+    code, width = _NUMBERS[type(array)]
+    numbers, size = array.buffers()[1], count * width
+    if numbers.size != size:
+        numbers = numbers.slice(array.offset * width, size)
+    head, tail = _numbers.surround(code, count)
+    return Payload(ENCODING_ARROW, joined(head, numbers, size, tail))
+
+
+ENCODERS.update(dict.fromkeys(_NUMBERS, _encode_numbers))
+
+
 def _joined(array: Any) -> Any:
-    if not isinstance(array, pa.ChunkedArray):
-        return array
+    if array.num_chunks == 1:
+        return array.chunk(0)
     return pa.concat_arrays(array.chunks) if array.num_chunks else pa.array([], array.type)
 
 
-def decode(data: bytes) -> Any:
+def _buffer(data: bytes | Lease, start: int, size: int) -> Any:
+    """Return a read-only part of data, which keeps data alive."""
+    if isinstance(data, bytes):
+        return pa.py_buffer(memoryview(data)[start : start + size])
+    mapping = data.mapping
+    if not mapping.address:
+        mapping.address = pa.py_buffer(mapping.file.memory).address
+    return pa.foreign_buffer(mapping.address + HEADER_SIZE + start, size, data)
+
+
+def decode(data: bytes | Lease) -> Any:
     """Return an array or a record batch that shares data's memory."""
+    for head, tail, kind, length, size in _layouts.get(len(data), ()):
+        if data.startswith(head) and data.endswith(tail):
+            return _from_buffers(kind, length, [None, _buffer(data, len(head), size)], 0)
+    stream = _buffer(data, 0, len(data))
     try:
-        (batch,) = pa.ipc.open_stream(data)
+        (batch,) = pa.ipc.open_stream(stream)
         batch.validate(full=True)
+        if batch.schema.names != [""]:
+            return batch
+        array = batch.column(0)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise ValueError(f"not an Arrow stream of one record batch: {error}") from None
-    return batch.column(0) if batch.schema.names == [""] else batch
+    if type(array) in _NUMBERS and len(array) and not array.null_count:
+        _learn(stream, array)
+    return array
 
 
-def of_bytes(data: bytes) -> Any:
-    return pa.Array.from_buffers(pa.uint8(), len(data), [None, pa.py_buffer(data)])
+_from_buffers = pa.Array.from_buffers
+
+
+def _learn(stream: Any, array: Any) -> None:
+    start, size = array.buffers()[1].address - stream.address, len(array) * _NUMBERS[type(array)][1]
+    # The numbers lie elsewhere if pyarrow had to align or decompress them.
+    if 0 < start <= _MAX_HEAD and 0 <= stream.size - start - size <= _MAX_HEAD:
+        if len(_layouts) >= _MAX_SIZES:
+            _layouts.clear()
+        layout = _Layout(stream[:start].to_pybytes(), stream[start + size :].to_pybytes(), array.type, len(array), size)
+        _layouts[stream.size] = (layout, *_layouts.get(stream.size, ()))[:_MAX_LAYOUTS]
+
+
+def of_bytes(data: bytes | Lease) -> Any:
+    return _from_buffers(pa.uint8(), len(data), [None, _buffer(data, 0, len(data))], 0)
 
 
 def of_json(value: Any) -> Any:

@@ -20,6 +20,9 @@ Handler = Callable[[str, bytes], None]
 class Bus(ABC):
     """One connection, which any thread may use. Subjects here lack the flow's prefix."""
 
+    #: Its handlers are run by the watcher that it was dialled with, and not by a thread of its own.
+    watched = False
+
     def __init__(self) -> None:
         self._boot = new_boot()
         self._posted = itertools.count(1)

@@ -37,7 +37,7 @@ class Calls:
 
     def __init__(self, inbox: Inbox, actions: dict[str, Action], post: Callable[[ActionResult], None]) -> None:
         self._inbox, self._actions, self._post = inbox, actions, post
-        self._pending: list[Call] = []
+        self.pending: list[Call] = []
 
     def admit(self, request: ActionRequest, control: Control, *, stopping: bool) -> None:
         """Queue a request, or refuse it at once."""
@@ -55,10 +55,10 @@ class Calls:
             refusal = _errors.cut_off()
         elif action.changes and (reason := self._inbox.clock.stale([request.beacon])):
             refusal = Transient(f"not carried out: {reason}")
-        elif len(self._pending) >= _MAX_CALLS:
+        elif len(self.pending) >= _MAX_CALLS:
             refusal = Transient(f"the node already holds {_MAX_CALLS} calls")
         else:
-            self._pending.append(Call(request, action, time.monotonic() + request.timeout.ToNanoseconds() / 1e9))
+            self.pending.append(Call(request, action, time.monotonic() + request.timeout.ToNanoseconds() / 1e9))
             self._inbox.wake()
             return
         self.answer(request, refusal)
@@ -66,14 +66,14 @@ class Calls:
     def cancel(self, cause: ActionError, which: Callable[[Call], bool]) -> None:
         """Refuse the calls that wait, since the script's loop may not come to them, and tell those that run."""
         with self._inbox.lock:
-            for call in [call for call in self._pending if which(call)]:
+            for call in [call for call in self.pending if which(call)]:
                 call.cause = call.cause or cause
                 if not call.taken:
-                    self._pending.remove(call)
+                    self.pending.remove(call)
                     self.answer(call.request, cause)
 
     def waiting(self, *, of_actuator: bool) -> Call | None:
-        return next((c for c in self._pending if not c.taken and c.action.of_actuator == of_actuator), None)
+        return next((c for c in self.pending if not c.taken and c.action.of_actuator == of_actuator), None)
 
     def take(self, *, of_actuator: bool) -> Call | None:
         if call := self.waiting(of_actuator=of_actuator):
@@ -87,7 +87,7 @@ class Calls:
             outcome = call.cancelled() or _perform(call)
         finally:
             with self._inbox.lock:
-                self._pending.remove(call)
+                self.pending.remove(call)
             self.answer(call.request, outcome)
 
     def answer(self, request: ActionRequest, outcome: str | ActionError) -> None:

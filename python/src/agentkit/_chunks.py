@@ -28,20 +28,22 @@ def parse(data: bytes) -> Envelope | None:
 
 
 def frames(head: Envelope, payload: Payload) -> Iterator[tuple[Envelope, int]]:
-    """Yield each frame and the size of its part. Only the first keeps the metadata."""
+    """Yield each frame and the size of its part. Only the first keeps the metadata and the shared buffer."""
     head.encoding, head.type = payload.encoding, payload.type
-    total = len(payload.data)
+    data = bytes(payload.data)
+    total = len(data)
     if total <= CHUNK:
-        head.payload = payload.data
+        head.payload = data
         yield head, total
         return
     for offset in range(0, total, CHUNK):
         frame = Envelope()  # one that is used again keeps the memory of every part
         frame.CopyFrom(head)
-        frame.payload = part = payload.data[offset : offset + CHUNK]
+        frame.payload = part = data[offset : offset + CHUNK]
         frame.chunk.offset, frame.chunk.total = offset, total
         yield frame, len(part)
         head.ClearField("metadata")
+        head.ClearField("shared")
 
 
 class Assembler:

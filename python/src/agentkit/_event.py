@@ -16,10 +16,10 @@ class Event(dict[str, Any]):
     #: How many messages were dropped or lost just before this one.
     missed = 0
 
-    @property
+    @cached_property
     def payload(self) -> bytes:
         """The bytes of an INPUT, as they travelled."""
-        return self._encoded().data
+        return bytes(self._encoded().data)
 
     @cached_property
     def json(self) -> Any:
@@ -42,34 +42,55 @@ def notice(kind: str, **keys: str) -> Event:
 
 
 class InputEvent(Event):
-    """Makes its "value" when that is first looked at, so that pyarrow is imported only if it is used."""
+    """Makes its "value" and "metadata" when they are first looked at. So pyarrow is imported only if it is used."""
+
+    #: The keys that have yet to be made.
+    _due: tuple[str, ...] = ("metadata", "value")
 
     def __init__(self, name: str, envelope: Envelope, payload: Payload, missed: int) -> None:
-        sent = datetime.fromtimestamp(envelope.time_unix_nano / 1e9, timezone.utc)
-        metadata = {"timestamp": sent} | _metadata.decode(envelope.metadata)
-        super().__init__(kind="dora", type="INPUT", id=name, metadata=metadata)
-        self.missed = missed
-        self._payload, self._due = payload, True
+        self["kind"], self["type"], self["id"] = "dora", "INPUT", name
+        self._envelope, self._payload, self.missed = envelope, payload, missed
 
     def _encoded(self) -> Payload:
         return self._payload
 
     def _whole(self) -> Any:
-        if self._due:
-            super().setdefault("value", self._decode(_payload.to_arrow))
-            self._due = False
+        for key in self._due:
+            self.__missing__(key)
         return super()
 
     def __missing__(self, key: str) -> Any:
-        if key != "value" or not self._due:
+        if key not in self._due:
+            if dict.__contains__(self, key):  # another thread has just made it
+                return self[key]
             raise KeyError(key)
-        return self._whole().__getitem__(key)
+        if key == "value":
+            made = dict.setdefault(self, key, self._decode(_payload.to_arrow))
+            self._due = ("metadata",) if "metadata" in self._due else ()
+        else:
+            sent = datetime.fromtimestamp(self._envelope.time_unix_nano / 1e9, timezone.utc)
+            texts = self._envelope.metadata
+            made = dict.setdefault(self, key, {"timestamp": sent} | (_metadata.decode(texts) if texts else {}))
+            self._due = ("value",) if "value" in self._due else ()
+        return made
 
     def __contains__(self, key: object) -> bool:
-        return (key == "value" and self._due) or super().__contains__(key)
+        return key in self._due or super().__contains__(key)
 
     def __len__(self) -> int:
-        return super().__len__() + (self._due and not super().__contains__("value"))
+        return len({*super().keys(), *self._due})
+
+    def __bool__(self) -> bool:
+        return bool(self._due or super().__len__())
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, dict) and other.get("type") == "INPUT" and self.copy() == other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __iter__(self) -> Iterator[str]:
         yield from self.keys()
@@ -83,8 +104,17 @@ class InputEvent(Event):
     def get(self, key: str, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
 
-    def pop(self, *args: Any) -> Any:
-        return self._whole().pop(*args)
+    def setdefault(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else super().setdefault(key, default)
+
+    def pop(self, key: str, *default: Any) -> Any:
+        if key in self._due:
+            self.__missing__(key)
+        return super().pop(key, *default)
+
+    def clear(self) -> None:
+        self._due = ()
+        super().clear()
 
     def keys(self) -> Any:
         return self._whole().keys()

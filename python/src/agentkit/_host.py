@@ -17,8 +17,10 @@ from typing import NoReturn, Protocol
 
 from google.protobuf import json_format
 
-from . import _errors, _home, _log
+from . import _builtin, _errors, _home, _log
+from ._bus import Bus
 from ._log import log
+from ._reactor import Reactor, Watcher
 from ._runtime import VERSION, Runtime
 from .v1.supervision_pb2 import Launch
 
@@ -90,9 +92,8 @@ class Process:
         os._exit(code)
 
     def run(self, runtime: Runtime) -> None:
-        from ._nats import NatsBus  # a safe-only start does without this slow import
-
         self._runtime = runtime
+        self._reactor = Reactor(runtime.fail) if sys.platform == "linux" else None
         for watch in (self._watch_supervisor, self._watch_signals, self._enforce_end):
             threading.Thread(target=watch, name="agentkit watch", daemon=True).start()
         sys.excepthook = partial(self._on_exception, sys.excepthook)
@@ -102,10 +103,17 @@ class Process:
                 if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
                     signal.signal(getattr(signal, name), self._on_signal)
         try:
-            runtime.start(partial(NatsBus, self.launch.bus))
+            runtime.start(self._dial, self._reactor)
         finally:
             # Only now, so that it runs before those of a hardware library that the actuator has opened.
             atexit.register(self._on_exit)
+
+    def _dial(self, fail: Callable[[Exception], None], watcher: Watcher | None) -> Bus:
+        if self._reactor and watcher and _builtin.serves(self.launch.bus):
+            return _builtin.BuiltinBus(self.launch.bus, self._reactor, watcher)
+        from ._nats import NatsBus  # slow to import
+
+        return NatsBus(self.launch.bus, fail)
 
     def _watch_supervisor(self) -> None:
         if self._flow:

@@ -7,10 +7,9 @@ from collections.abc import Callable
 
 from ._clock import Clock
 from ._input import Change, Input, Message
+from ._reactor import Reactor
+from ._reader import Reader
 from .v1.supervision_pb2 import InputReport
-
-#: The most that a consumer may take per message and be waited for, and a bound on that wait.
-_QUICK_HANDLER, _LONGEST_CATCH_UP = 0.0005, 0.005
 
 
 class Lane:
@@ -22,6 +21,9 @@ class Lane:
         self.caught_up = threading.Condition(lock)
         #: Set when the consumer runs out of work, and cleared when an input waits for it to.
         self.idled = False
+        #: Set if the consumer reads the sockets itself while it waits.
+        self.reader: Reader | None = None
+        self._sleepers = 0
 
     def holds_any(self, *, ticks: bool = True) -> bool:
         return any(i.change() or (i.queue and (ticks or not i.is_timer)) for i in self.inputs)
@@ -30,7 +32,7 @@ class Lane:
         """Remove what is next. Messages come in order of arrival."""
         oldest = None
         for source in self.inputs:
-            if change := source.change():
+            if source.eventful and (change := source.change()):
                 source.mark_told(change)
                 return change
             waits = source.queue and (ticks or not source.is_timer)
@@ -39,9 +41,34 @@ class Lane:
         return oldest.pop() if oldest else None
 
     def wait(self, deadline: float) -> None:
-        self.idled = True
-        self.caught_up.notify_all()
-        wait_until(self.ready, deadline)
+        """It may return early."""
+        if not self.idled:
+            self.idled = True
+            self.caught_up.notify_all()
+        if not self.look(deadline):
+            try:
+                self._sleepers += 1
+                wait_until(self.ready, deadline)
+            finally:
+                self._sleepers -= 1
+
+    def look(self, deadline: float = 0) -> bool:
+        """Read the sockets, unless that is another thread's business."""
+        reader = self.reader
+        if reader is None or reader.polling or reader.occupied:
+            return False
+        try:
+            reader.read(deadline)
+        finally:
+            if self._sleepers:
+                self.ready.notify_all()
+        return True
+
+    def wake(self) -> None:
+        if self._sleepers:
+            self.ready.notify_all()
+        if self.reader and self.reader.polling:
+            self.reader.wake()
 
 
 def wait_until(condition: threading.Condition, deadline: float) -> None:
@@ -65,10 +92,19 @@ class Inbox:
         self._timers = threading.Condition(self.lock)
         self._arrivals = 0
         self._stopped = False
+        #: With these, an input can have a socket of its own. With the reactor, it maps shared memory.
+        self.reactor: Reactor | None = None
+        self.reader: Reader | None = None
+        self.has_timers = False
+
+    def start_reading(self, fail: Callable[[Exception], None], *, by_script: bool) -> None:
+        self.reader = Reader(self.lock, self.events.wake, fail)
+        self.events.reader = self.reader if by_script else None
 
     def add(self, source: Input) -> None:
         with self.lock:
             self.inputs.append(source)
+            self.has_timers |= source.is_timer
             self._lane(source).inputs.append(source)
 
     def _lane(self, source: Input) -> Lane:
@@ -76,7 +112,7 @@ class Inbox:
 
     def arrived(self, source: Input) -> int:
         self._arrivals += 1
-        self._lane(source).ready.notify_all()
+        (self.commands if source.commands else self.events).wake()
         return self._arrivals
 
     def await_quick_consumer(self, source: Input) -> None:
@@ -86,9 +122,9 @@ class Inbox:
         the consumer had run at all. One that turns out to be slow is left behind until it is idle again.
         """
         lane = self._lane(source)
-        if lane.idled:
+        if lane.idled and not (self.reader and self.reader.away is not None):  # it cannot wait for itself
             lane.idled = False
-            lane.caught_up.wait(min(source.size * _QUICK_HANDLER, _LONGEST_CATCH_UP))
+            lane.caught_up.wait(source.patience)
 
     def reschedule(self) -> None:
         self._timers.notify_all()
@@ -96,8 +132,8 @@ class Inbox:
     def wake(self) -> None:
         """Make both consumers look again."""
         with self.lock:
-            self.events.ready.notify_all()
-            self.commands.ready.notify_all()
+            self.events.wake()
+            self.commands.wake()
 
     def keep_time(self, on_silence: Callable[[], None]) -> None:
         """Run the timers and timeouts until stop. on_silence is called after an input times out or recovers."""
@@ -136,6 +172,9 @@ class Inbox:
     def drained(self, *, worked_off: bool = True) -> bool:
         """Say whether every input that counts has closed, and been worked off."""
         with self.lock:
+            for source in self.inputs:
+                if not (source.closed or source.is_timer):
+                    return False
             still_open = [i for i in self.inputs if not (i.close_told if worked_off else i.closed)]
             if not still_open:
                 return bool(self.inputs)
@@ -150,6 +189,20 @@ class Inbox:
                 if not source.is_timer:
                     for message in source.queue:
                         message.envelope.epoch = 0
+
+    def sync(self) -> None:
+        """Wait until the queues have all that was sent to the inputs' own sockets."""
+        if self.reader:
+            self.reader.drain()
+            with self.lock:
+                waits = [source.ping() for source in self.inputs]
+            for wait in waits:
+                wait()
+
+    def tidy(self) -> None:
+        with self.lock:
+            for source in self.inputs:
+                source.tidy()
 
     def give_beacons(self) -> None:
         with self.lock:

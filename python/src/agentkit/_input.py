@@ -5,23 +5,29 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from . import _chunks
+from . import _chunks, _direct, _memfd
 from ._bus import Bus
 from ._clock import Clock
 from ._log import log
+from ._mappings import Mappings, Reused
 from ._payload import Payload
+from ._reactor import Reactor
+from ._reader import LONGEST_CATCH_UP, QUICK_HANDLER, Reader
 from .v1.description_pb2 import Wire
 from .v1.envelope_pb2 import ENCODING_JSON, Envelope, Feedback
 from .v1.supervision_pb2 import InputReport
 
 #: Spaces the feedback that tells a sender of drops.
 _GAP_DELAY = 0.02
+#: What a field of feedback holds, whatever a damaged frame has claimed.
+_MAX_COUNT = 2**64 - 1
 
 
-@dataclass
+@dataclass(slots=True)
 class Message:
     input: "Input"
     envelope: Envelope
@@ -29,6 +35,8 @@ class Message:
     arrival: int
     #: How many messages were dropped or lost just before this one.
     missed: int
+    #: It came through shared memory.
+    shared: bool
 
 
 @dataclass
@@ -53,6 +61,8 @@ class Owner(Protocol):
     on_board: bool
     drop_late: bool
     lock: threading.RLock
+    reactor: Reactor | None
+    reader: Reader | None
 
     def arrived(self, source: "Input") -> int: ...
     def await_quick_consumer(self, source: "Input") -> None: ...
@@ -71,16 +81,29 @@ class Input:
         #: Its feedback shows the clock.
         self.beacons = wire.remote or (self.commands and not self.is_timer)
         self.size = max(1, wire.queue_size)
+        #: How long a consumer may take over a full queue, and count as keeping up.
+        self.patience = min(self.size * QUICK_HANDLER, LONGEST_CATCH_UP)
         self.queue: deque[Message] = deque()
         self.timed_out = self.close_told = False
         self.closed: Literal["finished", "failed"] | None = None
         self._silence_told = False
+        #: It has timed out or closed at some time, so there may be a change to tell.
+        self.eventful = False
 
         self._bus: Bus | None = None
+        self._remote = wire.remote
+        self._confirm_every = _chunks.LEAST_CHUNK if wire.remote else _chunks.CHUNK
+        self._feedback = Feedback(input=self.name, receiver_boot=owner.clock.boot)
+        self._feedback_subject = f"feedback.{wire.node}.{wire.output}.{owner.node}"
+        self._inlet: _direct.Inlet | None = None
+        #: It asked for a socket, and has not yet said that it gets none.
+        self._expects_socket = wire.direct and not wire.remote
+        self._mappings = Mappings() if owner.reactor and not wire.remote else None
+        self._maps = False
         self._stream, self._injected = _chunks.Assembler(_chunks.MAX_PAYLOAD), _chunks.Assembler(_chunks.MAX_POST)
         self._sender_boot = self._sequence = self._position = 0
-        self._credit_sent = self._position_sent = 0
-        self._received = self._dropped = self._timeouts = 0
+        self._credit_sent = self._position_sent = self._sequence_sent = 0
+        self._received = self._dropped = self._timeouts = self._shared = 0
         #: These drops have still to be told, by the next message taken and the next one queued.
         self._missed_at_front = self._missed_at_back = 0
 
@@ -92,7 +115,11 @@ class Input:
     def listen(self, bus: Bus) -> None:
         self._bus = bus
         output = f"{self._wire.node}.{self._wire.output}"
-        if self._wire.remote:
+        reactor, reader = self._owner.reactor, self._owner.reader
+        if self._expects_socket and reactor and reader:
+            with suppress(OSError):  # the bus then serves, with a warning
+                self._inlet = _direct.Inlet(reactor, reader, self._hear_record, self.send_feedback)
+        if self._remote:
             bus.subscribe(f"wire.{output}.{self._owner.node}.{self.name}", self._hear)
             bus.subscribe(f"wire.{output}", self._hear)
         else:
@@ -104,38 +131,96 @@ class Input:
         frame = _chunks.parse(data)
         if frame is None:
             return
-        injected = frame.sequence == 0 and not frame.probe
-        early = self._is_early(frame)
-        whole = None if frame.probe or early else (self._injected if injected else self._stream).add(frame)
         with self._owner.lock:
-            if whole and (self._wire.remote or (injected and self._owner.on_board)):
+            if frame.sequence == 0 and not frame.probe:
+                self._take_injected(frame)
+            elif not self._expects_socket and not self._inlet:
+                self._take(frame)
+            elif not (self._inlet and self._inlet.boot == frame.boot):
+                self._take(frame)
+                self._warn_of_bus(frame)
+            elif not self._inlet.link:
+                self._take(frame)
+
+    # The methods below are called under the owner's lock.
+
+    def _warn_of_bus(self, frame: Envelope) -> None:
+        if self._expects_socket and not frame.probe:
+            self._expects_socket = False
+            log.warning(
+                "input %r asks for `transport: direct`, and gets its messages over the bus: "
+                "that needs Linux, a sender with a current SDK, and one network namespace for both",
+                self.name,
+            )
+
+    def _hear_record(self, data: bytes) -> bool:
+        if not data and self._inlet:
+            self._inlet.hear_pong()
+            return True
+        frame = _chunks.parse(data)
+        if frame is None or not (frame.sequence or frame.probe):
+            return False
+        self._take(frame)
+        return True
+
+    def _take_injected(self, frame: Envelope) -> None:
+        if whole := self._injected.add(frame):
+            if self._remote or self._owner.on_board:
                 self._owner.clock.adopt(whole[0])
-            if injected:
-                if whole:
-                    self._enqueue(*whole)
-                return
-            if whole and len(self.queue) >= self.size and not self.lossless:
-                self._owner.await_quick_consumer(self)
-            confirm_every = _chunks.LEAST_CHUNK if self._wire.remote else _chunks.CHUNK
-            answer = self._follow(frame) or early or frame.position - self._position_sent >= confirm_every
-            self._position = frame.position
-            if whole and frame.sequence > self._sequence:
-                self._sequence = frame.sequence
-                self._enqueue(*whole)
-            if answer or self._owes_credit():
-                self.send_feedback()
+            self._enqueue(*whole)
+
+    def _take(self, frame: Envelope) -> None:
+        sequence, probe = frame.sequence, frame.probe
+        early = self._remote and self._is_early(frame)
+        in_order = sequence == self._sequence + 1 and frame.boot == self._sender_boot and not probe
+        answer = (not in_order and self._follow(frame)) or early
+        whole, shared = None, False
+        if probe:
+            self._maps = bool(self._mappings) and frame.HasField("shared") and _memfd.can_map(frame.shared)
+        elif self._mappings and frame.HasField("shared") and sequence > self._sequence:
+            maps = self._maps
+            whole = self._read_shared(frame, self._mappings)
+            shared, answer = whole is not None, answer or maps != self._maps
+        if not (probe or early or shared):
+            whole = self._stream.add(frame)
+        if whole and self._remote:
+            self._owner.clock.adopt(whole[0])
+        if whole and len(self.queue) >= self.size and not self.lossless:
+            self._owner.await_quick_consumer(self)
+        self._position = frame.position
+        if whole and sequence > self._sequence:
+            self._sequence = sequence
+            self._enqueue(whole[0], whole[1], shared)
+        if answer or self._position - self._position_sent >= self._confirm_every:
+            self.send_feedback()
+        elif self.lossless:
+            self._give_credit()
 
     def _is_early(self, frame: Envelope) -> bool:
         """Say whether a message before frame is missing that its sender would send again."""
         return frame.held > 0 and (frame.boot != self._sender_boot or _previous(frame) > self._sequence)
 
-    # The methods below are called under the owner's lock.
+    def _read_shared(self, frame: Envelope, mappings: Mappings) -> tuple[Envelope, Payload] | None:
+        """Return the message that frame names. Without it, the message is lost unless its chunks follow."""
+        try:
+            if frame.chunk.offset or not 0 < (size := frame.chunk.total) <= _chunks.MAX_PAYLOAD:
+                raise _memfd.Unusable("its descriptor is damaged: it does not name a whole payload within the limit")
+            return frame, Payload(frame.encoding, mappings.read(frame.shared, size), frame.type)
+        except _memfd.Unusable as error:
+            self._maps = self._maps and not isinstance(error, _memfd.Unable)
+            if not frame.payload:
+                if not isinstance(error, Reused):
+                    log.warning("input %r lost a message: %s", self.name, str(error))
+                self._sequence = frame.sequence
+                self._missed_at_back += 1
+                self.count_drops(1)
+            return None
 
     def _follow(self, frame: Envelope) -> bool:
         """Count the messages that were lost for good before frame, and say whether the sender waits for an answer."""
         before = max(0, _previous(frame) - frame.held)
         if frame.boot != self._sender_boot:
-            self._sender_boot, self._sequence = frame.boot, before
+            self._sender_boot, self._sequence, self._maps = frame.boot, before, False
             return True
         if before > self._sequence:
             self._missed_at_back += before - self._sequence
@@ -152,8 +237,8 @@ class Input:
             return False
         return True
 
-    def _enqueue(self, envelope: Envelope, payload: Payload) -> None:
-        if self.closed or not self._admits(envelope, payload):
+    def _enqueue(self, envelope: Envelope, payload: Payload, shared: bool = False) -> None:
+        if self.closed or ((self._vet or self._owner.drop_late) and not self._admits(envelope, payload)):
             self._missed_at_back += 1
             self.count_drops(1)
             return
@@ -161,8 +246,12 @@ class Input:
         if len(self.queue) >= (2 * self.size + 16 if self.lossless else self.size):
             self._missed_at_front += self.queue.popleft().missed + 1
             self.count_drops(1)
-        self.queue.append(Message(self, envelope, payload, self._owner.arrived(self), self._missed_at_back))
+        self.queue.append(Message(self, envelope, payload, self._owner.arrived(self), self._missed_at_back, shared))
         self._received += 1
+        self._shared += shared
+        # A consumer that reads the socket itself, and keeps up, stops there before a message pushes another out.
+        if len(self.queue) >= self.size and not self.lossless and (reader := self._owner.reader):
+            reader.pause = reader.away is not None and reader.away <= self.patience
         self._missed_at_back = 0
         self._last_heard = time.monotonic()
         if self.timed_out:
@@ -170,7 +259,7 @@ class Input:
             self._owner.reschedule()
 
     def count_drops(self, count: int) -> None:
-        self._dropped += count
+        self._dropped = min(self._dropped + count, _MAX_COUNT)
         if self._gap_due == math.inf and not self.is_timer:
             self._gap_due = time.monotonic() + _GAP_DELAY
             self._owner.reschedule()
@@ -179,9 +268,22 @@ class Input:
         message = self.queue.popleft()
         message.missed += self._missed_at_front
         self._missed_at_front = 0
-        if self._owes_credit():
-            self.send_feedback()
+        if self.lossless:
+            self._give_credit()
         return message
+
+    def confirm(self, sequence: int) -> None:
+        """Let the sender use a shared message's buffer again, once that is unlocked."""
+        if sequence > self._sequence_sent:
+            self.send_feedback()
+
+    def ping(self) -> Callable[[], None]:
+        """Return what waits, without the lock, for all that a direct sender still holds."""
+        return self._inlet.ping() if self._inlet else lambda: None
+
+    def tidy(self) -> None:
+        if self._mappings:
+            self._mappings.tidy()
 
     def change(self) -> Change | None:
         """Return what has yet to be told before the next message, or in place of one."""
@@ -197,34 +299,37 @@ class Input:
 
     def close(self, *, failed: bool) -> None:
         """End the input after what it has queued. A timer's ticks are discarded."""
-        self.closed = self.closed or ("failed" if failed else "finished")
+        self.closed, self.eventful = self.closed or ("failed" if failed else "finished"), True
         if self.is_timer:
             self._next_tick, self.close_told = math.inf, not self.commands or self.close_told
             self.queue.clear()
 
     def _credit(self) -> int:
-        return self._sequence + max(0, self.size - len(self.queue))
+        return min(self._sequence + max(0, self.size - len(self.queue)), _MAX_COUNT)
 
-    def _owes_credit(self) -> bool:
-        return self.lossless and self._credit() >= self._credit_sent + (self.size + 1) // 2
+    def _give_credit(self) -> None:
+        free = self.size - len(self.queue)
+        if self._sequence + (free if free > 0 else 0) >= self._credit_sent + (self.size + 1) // 2:
+            self.send_feedback()
 
     def send_feedback(self) -> None:
         if self._bus is None:
             return
         self._excuse_silence()
-        self._credit_sent, self._position_sent, self._gap_due = self._credit(), self._position, math.inf
-        feedback = Feedback(
-            input=self.name,
-            receiver_boot=self._owner.clock.boot,
-            sender_boot=self._sender_boot,
-            credit=self._credit_sent,
-            position=self._position,
-            dropped=self._dropped,
-            sequence=self._sequence,
-            beacon=self._owner.clock.beacon() if self.beacons else None,
-        )
-        subject = f"feedback.{self._wire.node}.{self._wire.output}.{self._owner.node}"
-        self._bus.publish(subject, feedback.SerializeToString())
+        feedback, self._gap_due = self._feedback, math.inf
+        feedback.credit = self._credit_sent = self._credit()
+        feedback.position = self._position_sent = self._position
+        feedback.sequence = self._sequence_sent = self._sequence
+        feedback.sender_boot, feedback.dropped, feedback.maps = self._sender_boot, self._dropped, self._maps
+        if self.beacons:
+            feedback.beacon.CopyFrom(self._owner.clock.beacon())
+        data = feedback.SerializeToString()
+        if self._inlet is None:
+            self._bus.publish(self._feedback_subject, data)
+        elif self._inlet.link:
+            self._inlet.link.write(_direct.record(data))
+        else:
+            self._bus.publish(self._feedback_subject, data + Feedback(direct_key=self._inlet.key).SerializeToString())
 
     def _excuse_silence(self) -> None:
         """Stop the timeout while this input's own full queue holds its sender back. Commands get no such excuse."""
@@ -246,7 +351,7 @@ class Input:
             self.send_feedback()
         self._excuse_silence()
         if not self.timed_out and now >= self._last_heard + self._timeout:
-            self.timed_out = True
+            self.timed_out = self.eventful = True
             self._timeouts += 1
         return min(self._next_tick, self._gap_due, math.inf if self.timed_out else self._last_heard + self._timeout)
 
@@ -257,4 +362,6 @@ class Input:
             dropped=self._dropped,
             timeouts=self._timeouts,
             timed_out=self.timed_out,
+            direct=bool(self._inlet and self._inlet.link),
+            shared=self._shared,
         )

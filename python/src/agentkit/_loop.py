@@ -4,9 +4,10 @@ import time
 
 from ._calls import Call
 from ._event import Event, InputEvent, notice
-from ._input import Change, Message
+from ._input import Change, Input, Message
 from ._payload import Payload
 from ._runtime import Runtime
+from ._sender import Sender
 
 
 class Loop:
@@ -17,33 +18,50 @@ class Loop:
         #: The halt epoch of the messages that the script is working on, if there are any.
         self._cause: int | None = None
         self.call: Call | None = None
+        #: The input and number of the shared message that the script took last.
+        self._unconfirmed: tuple[Input, int] | None = None
 
     def next(self, deadline: float, *, same_batch: bool = False) -> Event | None:
         """Return the next event, or None at the deadline or after STOP. Serve the calls that come meanwhile.
 
         With same_batch, the script has yet to work on the events that it took last.
         """
-        runtime = self._runtime
+        runtime, inbox = self._runtime, self._inbox
         if self.call:
             raise RuntimeError("an action's handler cannot take events")
         runtime.busy_since = None
         if not same_batch:
             self._cause = None
-        runtime.catch_up()
-        while self.wait(deadline):
-            with self._inbox.lock:
-                call = runtime.calls.take(of_actuator=False)
-                event = None if call else self._take()
-            runtime.busy_since = None if self.finished else time.monotonic()
-            if event is not None:
-                return event
+        expired = False
+        while True:
+            if not expired:
+                runtime.catch_up()
+            with inbox.lock:
+                if self._unconfirmed:
+                    self._unconfirmed[0].confirm(self._unconfirmed[1])
+                    self._unconfirmed = None
+                if runtime.stopping:
+                    runtime.check_alive()
+                if self.finished:
+                    return None
+                call = runtime.calls.take(of_actuator=False) if runtime.calls.pending else None
+                if call is None:
+                    if (event := self._take()) is not None:
+                        runtime.busy_since = None if self.finished else time.monotonic()
+                        return event
+                    if expired:
+                        break
+                    if expired := time.monotonic() >= deadline:
+                        inbox.events.look()
+                    else:
+                        inbox.events.wait(deadline)
+                    continue
             try:
-                self.call = call
-                if call:
-                    runtime.calls.complete(call)
+                self.call, runtime.busy_since = call, time.monotonic()
+                runtime.calls.complete(call)
             finally:
                 self.call = runtime.busy_since = None
-        if same_batch and not self.finished:
+        if same_batch:
             runtime.busy_since = time.monotonic()
         return None
 
@@ -54,7 +72,7 @@ class Loop:
                 self._runtime.check_alive()
                 if self.finished:
                     return False
-                if self.has_event() or self._runtime.calls.waiting(of_actuator=False):
+                if self._holds_event() or self._runtime.calls.waiting(of_actuator=False):
                     return True
                 if time.monotonic() >= deadline:
                     return False
@@ -62,11 +80,15 @@ class Loop:
 
     def has_event(self) -> bool:
         with self._inbox.lock:
-            return not self.finished and (self._inbox.events.holds_any(ticks=self._ticks()) or self._is_over())
+            return self._holds_event() or (self._inbox.events.look() and self._holds_event())
+
+    def _holds_event(self) -> bool:
+        return not self.finished and (self._inbox.events.holds_any(ticks=self._ticks()) or self._is_over())
 
     def backlog(self) -> int:
         """Return at least the number of events that wait."""
         with self._inbox.lock:
+            self.has_event()
             return sum(len(source.queue) + 2 for source in self._inbox.events.inputs)
 
     def _ticks(self) -> bool:
@@ -79,15 +101,20 @@ class Loop:
         return self._inbox.drained() and (self._runtime.stopping or not (driver and driver.holds_fault))
 
     def _take(self) -> Event | None:
-        match self._inbox.events.take(ticks=self._ticks()):
-            case Message(source, envelope, payload, missed=missed):
-                self._cause = envelope.epoch if self._cause is None else min(self._cause, envelope.epoch)
+        taken = self._inbox.events.take(ticks=self._inbox.has_timers and self._ticks())
+        if type(taken) is Message:
+            source, envelope, cause = taken.input, taken.envelope, self._cause
+            self._cause = envelope.epoch if cause is None else min(cause, envelope.epoch)
+            if envelope.late or self._runtime.late:
                 self._runtime.note_late(source.name, envelope.late)
-                return InputEvent(source.name, envelope, payload, missed)
+            if taken.shared:
+                self._unconfirmed = source, envelope.sequence
+            return InputEvent(source.name, envelope, taken.payload, taken.missed)
+        match taken:
             case Change(source, "recovered"):
                 return notice("INPUT_RECOVERED", id=source.name)
-            case Change(source, cause):
-                return notice("INPUT_CLOSED", id=source.name, cause=cause)
+            case Change(source, what):
+                return notice("INPUT_CLOSED", id=source.name, cause=what)
         if not self._is_over():
             return None
         self.finished = True
@@ -95,21 +122,25 @@ class Loop:
         self._runtime.stop()
         return event
 
+    def sender(self, output: str) -> Sender:
+        self._runtime.check_process()
+        return self._runtime.senders[output]
+
     def send(self, output: str, payload: Payload, metadata: dict[str, str]) -> None:
-        runtime = self._runtime
-        runtime.check_alive()
+        runtime, inbox = self._runtime, self._inbox
+        if runtime.stopping:
+            runtime.check_alive()
         # What a node makes of a message is as old as that, so that no backlog upstream of an actuator outlives a halt.
-        cause, epoch = self._cause, self._inbox.clock.epoch
-        with self._inbox.lock:
-            runtime.sending += 1
-            voidings = self._inbox.voidings
+        cause, epoch, voidings = self._cause, inbox.clock.epoch, inbox.voidings
         try:
-            if not runtime.send(output, payload, metadata, epoch if cause is None else min(cause, epoch)):
+            runtime.sending.append(output)
+            if not runtime.send(output, payload, metadata, epoch if cause is None or cause > epoch else cause):
                 runtime.check_alive()
         finally:
-            with self._inbox.lock:
-                runtime.sending -= 1
-                if self._cause is not None and self._inbox.voidings != voidings:
-                    self._cause = 0
-                if runtime.busy_since is not None:
-                    runtime.busy_since = time.monotonic()
+            if runtime.busy_since is not None or self._cause is not None:
+                with inbox.lock:
+                    if self._cause is not None and inbox.voidings != voidings:
+                        self._cause = 0
+                    if runtime.busy_since is not None:
+                        runtime.busy_since = time.monotonic()
+            runtime.sending.pop()

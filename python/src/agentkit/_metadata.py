@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime, timezone
+from functools import lru_cache
 from typing import Any
 
 #: Holds a JSON object that says which of the other keys are "json" or "time", and not plain text.
@@ -15,6 +15,12 @@ def encode(metadata: Mapping[str, object]) -> dict[str, str]:
     for key, value in metadata.items():
         if not isinstance(key, str) or key == TYPES:
             raise TypeError(f"a key of metadata must be a string other than {TYPES!r}, not {key!r}")
+        if type(value) is str:
+            texts[key] = value
+            continue
+        if type(value) is int:  # the commonest, and json is slow to start
+            texts[key], kinds[key] = str(value), "json"
+            continue
         value = _native(value)
         if isinstance(value, list | tuple):
             value = [_native(item) for item in value]
@@ -27,8 +33,22 @@ def encode(metadata: Mapping[str, object]) -> dict[str, str]:
         else:
             texts[key] = str(value)
     if kinds:
-        texts[TYPES] = json.dumps(kinds, separators=(",", ":"))
+        texts[TYPES] = _spell_kinds(*kinds.items())
     return texts
+
+
+@lru_cache(64)
+def _spell_kinds(*kinds: tuple[str, str]) -> str:
+    return json.dumps(dict(kinds), separators=(",", ":"))
+
+
+@lru_cache(64)
+def _read_kinds(text: str) -> tuple[tuple[str, object], ...]:
+    try:
+        kinds = json.loads(text)
+    except (ValueError, RecursionError):
+        return ()
+    return tuple(kinds.items()) if isinstance(kinds, dict) else ()
 
 
 def _native(value: Any) -> Any:
@@ -37,15 +57,13 @@ def _native(value: Any) -> Any:
 
 def decode(texts: Mapping[str, str]) -> dict[str, Any]:
     """A value that is not of the type that it claims stays text."""
-    metadata: dict[str, Any] = dict(texts)
-    kinds = None
-    if TYPES in metadata:
-        with suppress(ValueError, RecursionError):
-            kinds = json.loads(metadata.pop(TYPES))
-    for key, kind in kinds.items() if isinstance(kinds, dict) else ():
-        with suppress(KeyError, ValueError, RecursionError):
+    metadata: dict[str, Any] = {key: texts[key] for key in texts}
+    for key, kind in _read_kinds(metadata.pop(TYPES)) if TYPES in metadata else ():
+        try:
             if kind == "time":
                 metadata[key] = datetime.fromisoformat(metadata[key])
             elif kind == "json":
                 metadata[key] = json.loads(metadata[key])
+        except (KeyError, ValueError, RecursionError):
+            continue
     return metadata

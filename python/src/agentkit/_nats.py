@@ -1,4 +1,4 @@
-"""The bus over NATS. This is the only asyncio in the SDK, and it has a thread of its own."""
+"""The bus over any NATS server, through nats-py. This is the only asyncio in the SDK, on a thread of its own."""
 
 import asyncio
 import importlib.util

@@ -5,8 +5,10 @@ import logging
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime, timezone
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 from urllib.parse import unquote
@@ -150,7 +152,7 @@ class Node(Generic[C]):
         return self
 
     def __next__(self) -> Event:
-        event = self.next()
+        event = (self._running or self._loop).next(math.inf)
         if event is None:
             raise StopIteration
         return event
@@ -209,10 +211,32 @@ class Node(Generic[C]):
 
         It waits until the receivers listen, and while a backpressure receiver has no room. Any thread may call it.
         """
-        loop = self._loop
+        loop = self._running or self._loop
         if output_id in self._outputs:
             loop.send(output_id, _payload.encode(data), _metadata.encode(metadata) if metadata else {})
-        elif output_id not in self._ignored:
+        else:
+            self._ignore(output_id)
+
+    def borrow(
+        self, output_id: str, shape: int | Sequence[int], dtype: Any, metadata: Mapping[str, object] | None = None
+    ) -> AbstractContextManager[Any]:
+        """Lend a with block a NumPy array to fill, and send that as a flat Arrow array unless the block raises.
+
+        A large one lies in shared memory, so nothing is copied. It holds whatever was there before, and is
+        read-only after the block. The metadata is read when the block ends.
+        """
+        loop = self._loop
+        if output_id not in self._outputs:
+            self._ignore(output_id)
+            return _loan_class()(None, shape, dtype, lambda _: None)
+
+        def send(payload: _payload.Payload) -> None:
+            loop.send(output_id, payload, _metadata.encode(metadata) if metadata else {})
+
+        return _loan_class()(loop.sender(output_id), shape, dtype, send)
+
+    def _ignore(self, output_id: str) -> None:
+        if output_id not in self._ignored:
             self._ignored.add(output_id)
             log.warning("ignoring output %r: list it under the node's outputs, unless the SDK sends it", output_id)
 
@@ -250,6 +274,13 @@ class Node(Generic[C]):
         """Return the node's inputs, each with its source, and its outputs."""
         setup = self._launch.setup
         return {"inputs": {wire.input: source_of(wire) for wire in setup.inputs}, "outputs": list(setup.outputs)}
+
+
+@cache
+def _loan_class() -> Callable[..., AbstractContextManager[Any]]:
+    from ._loan import Loan  # it imports NumPy
+
+    return Loan
 
 
 def _deadline(timeout: float | None) -> float:

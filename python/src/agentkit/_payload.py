@@ -5,29 +5,83 @@ import dataclasses
 import importlib
 import json
 import math
-import pkgutil
 import struct
 import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
+from mmap import mmap
 from typing import Any, NamedTuple
 
-from google.protobuf import json_format, symbol_database
+from google.protobuf import symbol_database
 from google.protobuf.message import DecodeError, Message
 
 from . import _duration, v1
 from .v1.envelope_pb2 import ENCODING_ARROW, ENCODING_BYTES, ENCODING_JSON, ENCODING_PROTOBUF, ENCODING_UNSPECIFIED
 
+#: The smallest payload that goes through shared memory.
+LEAST_SHARED = 16 << 10
+
+
+class Unwritten(ABC):
+    """A large payload that is put together only where it is to go. It reads its value, so it is sent at once."""
+
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    @abstractmethod
+    def __bytes__(self) -> bytes: ...
+
+    @abstractmethod
+    def write(self, memory: mmap, at: int) -> None: ...
+
+
+class _Joined(Unwritten):
+    def __init__(self, head: bytes, body: Any, size: int, tail: bytes) -> None:
+        self._head, self._body, self._tail = head, body, tail
+        self.size = len(head) + size + len(tail)
+
+    def __bytes__(self) -> bytes:
+        return b"".join((self._head, self._body, self._tail))
+
+    def write(self, memory: mmap, at: int) -> None:
+        start, end = at + len(self._head), at + self.size - len(self._tail)
+        memory[at:start], memory[start:end], memory[end : at + self.size] = self._head, self._body, self._tail
+
+
+def joined(head: bytes, body: Any, size: int, tail: bytes) -> bytes | Unwritten:
+    """Body is any contiguous buffer of size bytes."""
+    return b"".join((head, body, tail)) if size < LEAST_SHARED else _Joined(head, body, size, tail)
+
 
 class Payload(NamedTuple):
     encoding: Any
-    data: bytes
+    #: Besides bytes: an Unwritten or a pool's Buffer on the way out, and a Lease on the way in. bytes() takes all.
+    data: Any
     #: The full name of the protobuf message, if the value is one.
     type: str = ""
 
 
+#: Shortcuts by a value's exact type, which _arrow adds to.
+ENCODERS: dict[type, Callable[[Any], Payload]] = {}
+
+
+@cache
+def _pyarrow_side() -> Any:
+    from . import _arrow
+
+    return _arrow
+
+
 def encode(value: object) -> Payload:
+    if shortcut := ENCODERS.get(type(value)):
+        return shortcut(value)
     if isinstance(value, bytes | bytearray | memoryview):
+        if not isinstance(value, bytes) and (whole := memoryview(value)).c_contiguous:
+            return Payload(ENCODING_BYTES, joined(b"", whole, whole.nbytes, b""))
         return Payload(ENCODING_BYTES, bytes(value))
     if isinstance(value, Message):
         # Only the messages that every process knows travel in binary.
@@ -36,9 +90,8 @@ def encode(value: object) -> Payload:
             return Payload(ENCODING_PROTOBUF, value.SerializeToString(), name)
         return Payload(ENCODING_JSON, to_json(value).encode(), name)
     if _is_arrow(value):
-        from . import _arrow
-
-        return Payload(ENCODING_ARROW, _arrow.encode(value))
+        payload: Payload = _pyarrow_side().encode(value)
+        return payload
     return Payload(ENCODING_JSON, to_json(value).encode())
 
 
@@ -46,33 +99,29 @@ def view(payload: Payload) -> Any:
     """Return the JSON view as plain Python. A damaged payload raises ValueError."""
     if payload.encoding == ENCODING_JSON:
         try:
-            return json.loads(payload.data)
+            return json.loads(bytes(payload.data))
         except RecursionError:
             raise ValueError("the JSON is nested too deeply") from None
     if payload.encoding == ENCODING_BYTES:
-        return base64.b64encode(payload.data).decode()
+        return base64.b64encode(bytes(payload.data)).decode()
     if payload.encoding == ENCODING_PROTOBUF:
         try:
-            return _message_view(_message_class(payload.type).FromString(payload.data))
+            return _message_view(_message_class(payload.type).FromString(bytes(payload.data)))
         except DecodeError as error:
             raise ValueError(f"damaged {payload.type}: {error}") from None
     if payload.encoding == ENCODING_ARROW:
-        from . import _arrow
-
-        return _arrow.view(_arrow.decode(payload.data))
+        return _pyarrow_side().view(to_arrow(payload))
     if payload.encoding == ENCODING_UNSPECIFIED:
         return None
     raise ValueError(f"encoding {payload.encoding} is unknown to this SDK; upgrade it")
 
 
 def to_arrow(payload: Payload) -> Any:
-    from . import _arrow
-
     if payload.encoding == ENCODING_ARROW:
-        return _arrow.decode(payload.data)
+        return _pyarrow_side().decode(payload.data)
     if payload.encoding == ENCODING_BYTES:
-        return _arrow.of_bytes(payload.data)
-    return _arrow.of_json(view(payload))
+        return _pyarrow_side().of_bytes(payload.data)
+    return _pyarrow_side().of_json(view(payload))
 
 
 def to_json(value: object) -> str:
@@ -107,6 +156,8 @@ _ENCODER = json.JSONEncoder(default=_plain, allow_nan=False, ensure_ascii=False,
 
 @cache
 def _message_class(name: str) -> Any:
+    import pkgutil
+
     for module in pkgutil.iter_modules(v1.__path__):
         importlib.import_module(f"{v1.__name__}.{module.name}")
     try:
@@ -118,6 +169,8 @@ def _message_class(name: str) -> Any:
 def _message_view(message: Any) -> Any:
     """Unlike protobuf's JSON, this has zeros present and 64-bit integers as numbers."""
     if message.DESCRIPTOR.file.package == "google.protobuf":
+        from google.protobuf import json_format
+
         return json_format.MessageToDict(message)
     return {field.name: _field_view(message, field) for field in message.DESCRIPTOR.fields}
 

@@ -1,12 +1,13 @@
 """One run of one node: it joins the flow, keeps in touch with the supervisor, and ends. See docs/protocol.md."""
 
+import math
 import os
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
 
-from . import _errors
+from . import _errors, _fork
 from ._action import Action
 from ._bus import Bus
 from ._calls import Calls
@@ -16,6 +17,7 @@ from ._inbox import Inbox
 from ._input import Input
 from ._log import log
 from ._payload import Payload
+from ._reactor import Reactor, Watcher
 from ._sender import Sender
 from .v1.action_pb2 import ActionRequest
 from .v1.description_pb2 import Description
@@ -32,9 +34,11 @@ _STALL_GAP = 1.5
 _MAX_LATE = 8
 #: How long another thread is given to pass on what it made of a late message.
 _AFTERMATH = 1.0
+#: How long a node that has failed gives the receivers on this machine to take its last messages.
+_FAILED_DRAIN = 0.1
 
-#: Opens a connection. It takes the function to call if a handler of that connection raises.
-Dial = Callable[[Callable[[Exception], None]], Bus]
+#: Opens a connection. It takes the function to call if a handler of that connection raises, and what may read it.
+Dial = Callable[[Callable[[Exception], None], Watcher | None], Bus]
 
 
 class Runtime:
@@ -53,24 +57,31 @@ class Runtime:
         self._control: Control | None = None
         self._pulse, self._stalled = time.monotonic(), False
         #: The inputs whose latest message stems from a late one, with its envelope's count.
-        self._late: dict[str, int] = {}
+        self.late: dict[str, int] = {}
         #: The count that a timely message last ended, the thread that took it, and until when others are late.
         self._aftermath: tuple[int, int, float] | None = None
 
         self.stopping = False
         #: Since when the script has worked on its current event without waiting on a receiver.
         self.busy_since: float | None = None
-        self.sending = 0
+        #: Has an item for each send that is under way.
+        self.sending: list[str] = []
         #: Why the node ends, if it failed.
         self.error: str | None = None
         #: Ended is set when the node begins to end, and done when it is safe and has said so.
         self.ended, self.done = threading.Event(), threading.Event()
         self._started, self._report_due = threading.Event(), threading.Event()
+        self._may_send = self._forked = False
+        _fork.forsake_in_child(self)
 
-    def start(self, dial: Dial) -> None:
-        """Join the flow and open. If that fails the node has ended, and this raises."""
+    def start(self, dial: Dial, reactor: Reactor | None = None) -> None:
+        """Join the flow and open. If that fails the node has ended, and this raises.
+
+        Without a reactor, it has no shared memory and no direct edges.
+        """
+        self.inbox.reactor = reactor
         try:
-            self._bus = self._dial(dial)
+            self._bus = self._dial(dial, reactor)
             self._join()
             if self.driver:
                 self.driver.open()
@@ -83,8 +94,8 @@ class Runtime:
         threading.Thread(target=keep_time, name="agentkit timers", daemon=True).start()
         threading.Thread(target=self._keep_in_touch, name="agentkit contact", daemon=True).start()
 
-    def _dial(self, dial: Dial) -> Bus:
-        self._buses.append(dial(self.fail))
+    def _dial(self, dial: Dial, watcher: Watcher | None) -> Bus:
+        self._buses.append(dial(self.fail, watcher))
         return self._buses[-1]
 
     def _join(self) -> None:
@@ -96,30 +107,37 @@ class Runtime:
         self.check_alive()
 
     def _connect(self, dial: Dial) -> None:
-        driver = self.driver
+        driver, reactor, wires = self.driver, self.inbox.reactor, self._launch.setup.inputs
         for port in self._description.outputs:
             if port.name in self._launch.captured_outputs:
                 raise ValueError(f"output {port.name!r} is also named by send_stdout_as or send_logs_as; rename one")
             resync = driver.repeat if driver and port.name == "state" else lambda: None
-            self.senders[port.name] = Sender(self._bus, self._id, port.name, self._launch.receivers, resync)
+            self.senders[port.name] = Sender(self._bus, self._id, port.name, self._launch.receivers, resync, reactor)
             self.senders[port.name].stalled = self.inbox.void_queued
         if driver:
             driver.start(self.calls, partial(self.send, "state", metadata={}), self.fail)
-        for wire in self._launch.setup.inputs:
+        if reactor and any(wire.direct or (self._bus.watched and wire.node) for wire in wires):
+            # An actuator's commands must not pass through the script's thread.
+            self.inbox.start_reading(self.fail, by_script=driver is None)
+        # The server may cut off a connection that is flooded, and must not take control or lossless edges with it.
+        # Nor does control share one that the script's thread may read.
+        buses = {} if self._bus.watched else {True: self._bus}
+        for wire in wires:
             source = Input(self.inbox, wire, driver.vet if driver and wire.input == "set" else None)
             self.inbox.add(source)
-            if source.lossless:
-                source.listen(self._bus)
-            elif not source.is_timer:
-                # The server may cut off a connection that is flooded, and must not take control with it.
-                source.listen(self._buses[1] if len(self._buses) > 1 else self._dial(dial))
+            if not source.is_timer:
+                if source.lossless not in buses:
+                    buses[source.lossless] = self._dial(dial, self.inbox.reader)
+                source.listen(buses[source.lossless])
         self._bus.listen(f"request.{self._id}", ActionRequest, self._on_request)
         while not self._sync():  # a busy machine may be slow to answer, and the supervisor bounds the wait
             self.ended.wait(_HELLO_INTERVAL)
             self.check_alive()
 
     def _sync(self) -> bool:
-        return all(bus.sync() for bus in self._buses)
+        synced = all(bus.sync() for bus in self._buses)
+        self.inbox.sync()
+        return synced
 
     def _on_control(self, control: Control) -> None:
         """Do what cannot wait, and leave all that needs the bus to the contact thread."""
@@ -196,11 +214,17 @@ class Runtime:
                 if (since := self.busy_since) is not None and not self.sending:
                     report.busy.FromNanoseconds(int((time.monotonic() - since) * 1e9))
                 self._report(report)
+                self._tidy()
                 self._report_due.wait(beat)
         except Exception as error:
             self.fail(error)
         finally:
             self._shut_down()
+
+    def _tidy(self) -> None:
+        self.inbox.tidy()
+        for sender in self.senders.values():
+            sender.tidy()
 
     def _follow(self, control: Control) -> None:
         if control.stopping:
@@ -227,37 +251,52 @@ class Runtime:
     def catch_up(self) -> None:
         """After a freeze, let the backlog in the sockets run through the queues, which keep only its newest end."""
         if self._stalled or time.monotonic() - self._pulse > _STALL_GAP:
+            self.check_process()
             self._sync()
             self._pulse, self._stalled = time.monotonic(), False
 
     def send(self, output: str, payload: Payload, metadata: dict[str, str], epoch: int | None = None) -> bool:
         """Return False if the node has ended. The epoch is that of the message's cause, and by default the current."""
-        self._started.wait()
-        current, late = self.inbox.clock.epoch, self._lateness()
+        if not self._may_send:
+            self._await_start()
+        current, late = self.inbox.clock.epoch, self._lateness() if self.late or self._aftermath else 0
         if late:
             epoch, late = 0, late + 1
         elif epoch is None:
             epoch = current
         return self.senders[output].send(payload, metadata, epoch, void=epoch < current, late=late)
 
+    def _await_start(self) -> None:
+        self.check_process()
+        self._started.wait()
+        self._may_send = True
+
     def note_late(self, name: str, late: int) -> None:
         """Keep in mind whether an input's latest message stems from a late one. The script may use it at any time."""
         late = late if late <= _MAX_LATE else 0
-        if late != self._late.get(name, 0):
+        if late != self.late.get(name, 0):
             # Replaced and never changed, since any thread may send.
-            left = {key: count for key, count in (self._late | {name: late}).items() if count}
+            left = {key: count for key, count in (self.late | {name: late}).items() if count}
             if not left:
-                self._aftermath = self._late[name], threading.get_ident(), time.monotonic() + _AFTERMATH
-            self._late = left
+                self._aftermath = self.late[name], threading.get_ident(), time.monotonic() + _AFTERMATH
+            self.late = left
 
     def _lateness(self) -> int:
-        if inputs := self._late:
+        if inputs := self.late:
             return min(inputs.values())
         if self._aftermath:
             late, taker, until = self._aftermath
             if threading.get_ident() != taker and time.monotonic() < until:
                 return late
         return 0
+
+    def forsake(self) -> None:
+        """Lead the next send or wait of a forked child to check_process."""
+        self._forked, self._may_send, self._stalled = True, False, True
+
+    def check_process(self) -> None:
+        if self._forked:
+            raise RuntimeError("a forked process cannot use its parent's Node: hand the result back to the parent")
 
     def check_alive(self) -> None:
         if self.ended.is_set():
@@ -294,9 +333,9 @@ class Runtime:
             for sender in self.senders.values():
                 sender.close()
             self._started.set()
-            if not self.error:
-                for sender in self.senders.values():
-                    sender.drain(self._answer_supervisor)
+            deadline = time.monotonic() + _FAILED_DRAIN if self.error else math.inf
+            for sender in self.senders.values():
+                sender.drain(self._answer_supervisor, deadline)
             if self.error:
                 log.error("%s", self.error, extra={"agentkit_fields": {"final": True}})
             if self._buses:

@@ -98,7 +98,7 @@ class _StandIn:
 
     def run(self, runtime: Runtime) -> None:
         self.runtime = runtime
-        runtime.start(partial(MemoryBus, self._server))
+        runtime.start(lambda fail, _: MemoryBus(self._server, fail))
 
     def only(self, make_safe: Callable[[], None]) -> NoReturn:
         raise AssertionError("a test never starts a node only to make it safe")
