@@ -9,5 +9,5 @@ type Number = value.Number
 // It suits frames and blocks of samples, and [Out.Borrow] sends one without a copy.
 //
 // An input reads it in place. So what a handler gets is valid only until the handler returns, and
-// is read-only: writing to shared memory crashes the node. To keep or change it, use [slices.Clone].
+// is read-only: writing to one in shared memory fails the node. To keep or change it, use [slices.Clone].
 type Array[E Number] = value.Array[E]

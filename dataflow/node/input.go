@@ -3,9 +3,11 @@ package node
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode"
+	"unsafe"
 
 	"agentkit/dataflow/bus"
 	"agentkit/internal/schema"
@@ -59,17 +61,31 @@ func Input[T any](d *Decl, name, summary string) *In[T] {
 
 // On sets the input's handler. Call it from the [Opener].
 func (in *In[T]) On(handle func(ctx context.Context, v T) error) {
-	in.handle = func(ctx context.Context, payload value.Value) error {
+	in.handle = func(ctx context.Context, payload value.Value) (err error) {
 		v, err := in.decode(payload)
 		if err != nil {
 			in.Drop()
 			return fmt.Errorf("dropped a message from %s: %w", in.source(), err)
 		}
 		defer in.codec.Release(v)
+		if payload.Lease != nil && in.codec.IsArrow() {
+			defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+			defer in.explainFault(payload.Data, &err)
+		}
 		if in.around != nil {
 			return in.around(func() error { return handle(ctx, v) })
 		}
 		return handle(ctx, v)
+	}
+}
+
+// explainFault, when deferred, fails the node with a reason if its handler wrote to shared memory.
+func (in *inlet) explainFault(shared []byte, err *error) {
+	cause := recover()
+	if fault, ok := cause.(interface{ Addr() uintptr }); ok && fault.Addr()-uintptr(unsafe.Pointer(unsafe.SliceData(shared))) < uintptr(len(shared)) {
+		*err = Errorf(Fatal, "input %q: the handler wrote to its message, which is read-only; change a copy of it", in.name)
+	} else if cause != nil {
+		panic(cause)
 	}
 }
 

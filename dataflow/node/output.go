@@ -133,27 +133,50 @@ func (r *runtime) drain(ctx context.Context) {
 }
 
 func (out *outlet) send(ctx context.Context, payload value.Value, metadata map[string]string) error {
-	r := out.running.Load()
-	if r == nil {
-		return errors.New("the node is not open yet; send from a handler or under node.Go")
+	r, err := out.awaitStart(ctx)
+	if err != nil {
+		return err
 	}
 	r.sending.Add(1)
 	defer r.sending.Add(-1)
-	if r.started.Err() == nil {
-		select {
-		case <-r.started.Done():
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 	return out.sender.Send(ctx, payload, metadata)
 }
 
 // lend sends the size bytes that fill writes.
 func (out *outlet) lend(ctx context.Context, size int, encoding pb.Encoding, metadata map[string]string, fill func([]byte) error) error {
-	data := make([]byte, size)
-	if err := fill(data); err != nil {
+	r, err := out.awaitStart(ctx)
+	if err != nil {
 		return err
 	}
-	return out.send(ctx, value.Value{Encoding: encoding, Data: data}, metadata)
+	loan, err := out.sender.Borrow(size)
+	if err != nil {
+		return err
+	}
+	defer loan.Return()
+	if err := fill(loan.Data); err != nil {
+		return err
+	}
+	// Only now, or a fill that hangs would pass for a wait for a receiver.
+	r.sending.Add(1)
+	defer r.sending.Add(-1)
+	return loan.Send(ctx, encoding, metadata)
+}
+
+// awaitStart waits until the node may send.
+func (out *outlet) awaitStart(ctx context.Context) (*runtime, error) {
+	r := out.running.Load()
+	if r == nil {
+		return nil, errors.New("the node is not open yet; send from a handler or under node.Go")
+	}
+	if r.started.Err() != nil {
+		return r, nil
+	}
+	r.sending.Add(1)
+	defer r.sending.Add(-1)
+	select {
+	case <-r.started.Done():
+		return r, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }

@@ -2,13 +2,19 @@ package nodearrow_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"io"
 	"runtime"
+	"runtime/debug"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"agentkit/dataflow/node"
+	"agentkit/dataflow/node/nodetest"
 	"agentkit/internal/value"
 )
 
@@ -116,4 +122,50 @@ func TestAnArrayOfTheSDKAndOneOfTheModuleAreAlike(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", c.got, c.want)
 		}
 	}
+}
+
+// The node keeps more arrays than an input may hold of shared memory, and never releases them.
+func TestRetainedArraysStayWholeWhileTheSenderGoesOn(t *testing.T) {
+	kind := node.Define("hoard", "", func(d *node.Decl, _ node.None) node.Opener {
+		in, out := node.Input[*array.Uint8](d, "in", ""), node.Output[arrow.Array](d, "out", "")
+		leased := node.Output[bool](d, "leased", "")
+		return func(ctx context.Context) (io.Closer, error) {
+			var kept []arrow.Array
+			in.On(func(ctx context.Context, a *array.Uint8) error {
+				a.Retain()
+				kept = append(kept, a)
+				return leased.Send(ctx, isReadOnly(a.Uint8Values()))
+			})
+			node.OnFinish(ctx, func(ctx context.Context) (err error) {
+				for _, a := range kept {
+					err = errors.Join(err, out.Send(ctx, a))
+				}
+				return err
+			})
+			return nil, nil
+		}
+	})
+	n := nodetest.Start(t, kind, nodetest.Setup{})
+	const count = 30
+	frame := func(i int) node.Array[uint8] { return bytes.Repeat([]byte{byte(i)}, 100_000) }
+	for i := range count {
+		n.Send("in", frame(i))
+		if inPlace := nodetest.Next[bool](n, "leased"); i == 0 && inPlace != (runtime.GOOS == "linux") || i == count-1 && inPlace {
+			t.Errorf("frame %d: in shared memory is %v", i, inPlace)
+		}
+	}
+	n.CloseInput("in")
+	for i := range count {
+		if got := nodetest.Next[*array.Uint8](n, "out"); !bytes.Equal(got.Uint8Values(), frame(i)) {
+			t.Errorf("frame %d changed", i)
+		}
+	}
+}
+
+// isReadOnly tells shared memory from the heap.
+func isReadOnly(data []byte) (faulted bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { faulted = recover() != nil }()
+	copy(data, bytes.Clone(data[:1]))
+	return false
 }

@@ -60,7 +60,7 @@ func NextWith[T any](n *Node, output string) (T, map[string]string) {
 	defer cancel()
 	event, err := inbox.Next(ctx)
 	n.must(err)
-	v, err := value.NewCodec[T]().Decode(value.In(event.Envelope))
+	v, err := value.NewCodec[T]().Decode(event.Value().Own())
 	n.must(err)
 	return v, event.Envelope.GetMetadata()
 }
