@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"agentkit/bench/internal/gauge"
 	"agentkit/bridges/android/adb/adbtest"
 	"agentkit/bridges/android/adbd"
 	"agentkit/bridges/android/simphone"
@@ -66,15 +67,15 @@ func (l *lab) measureTaps(ctx context.Context) (_ []row, err error) {
 			return nil
 		},
 	}
-	millis, err := inTurns(l.rounds, len(ways), func(way int) (float64, error) { return timeTaps(l.taps, ways[way], &clicks) })
+	millis, err := gauge.InTurns(l.rounds, len(ways), func(way int) (float64, error) { return timeTaps(l.taps, ways[way], &clicks) })
 	if err != nil {
 		return nil, err
 	}
-	ratio := medianRatio(millis[0], millis[1])
+	ratio := gauge.MedianRatio(millis[0], millis[1])
 	return []row{
-		{what: "Tap, by running `adb shell input tap`", figure: fmt.Sprintf("%.2f ms", median(millis[1]))},
+		{what: "Tap, by running `adb shell input tap`", figure: fmt.Sprintf("%.2f ms", gauge.Median(millis[1]))},
 		{
-			what: "Tap, by AgentKit", figure: fmt.Sprintf("%.2f ms; %.2f × the command", median(millis[0]), ratio),
+			what: "Tap, by AgentKit", figure: fmt.Sprintf("%.2f ms; %.2f × the command", gauge.Median(millis[0]), ratio),
 			goal: fmt.Sprintf("≤ 1/%d of the command", tapGoal), met: ratio*tapGoal <= 1,
 		},
 	}, nil
@@ -93,5 +94,5 @@ func timeTaps(n int, tap func() error, clicks *atomic.Int64) (float64, error) {
 			return 0, fmt.Errorf("one tap clicked the button %d times", got)
 		}
 	}
-	return median(millis), nil
+	return gauge.Median(millis), nil
 }

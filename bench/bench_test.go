@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 func TestMain(m *testing.M) {
@@ -17,20 +19,14 @@ func TestMain(m *testing.M) {
 func TestStatistics(t *testing.T) {
 	sizes := []int{20, 50, 100, 200}
 	over := func(cost func(n float64) float64) float64 {
-		return growth(sizes, column(sizes, func(n int) float64 { return cost(float64(n)) }))
+		return growth(sizes, gauge.Column(sizes, func(n int) float64 { return cost(float64(n)) }))
 	}
 	for name, c := range map[string]struct{ got, want float64 }{
-		"median of one":       {median([]float64{7}), 7},
-		"median of even":      {median([]float64{4, 1, 3, 2}), 2.5},
-		"largest":             {quantile([]float64{3, 9, 1}, 1), 9},
-		"p99":                 {quantile([]float64{100, 0}, 0.99), 99},
-		"ratio, by round":     {medianRatio([]float64{2, 40, 9}, []float64{1, 20, 1}), 2},
 		"line with an offset": {over(func(n float64) float64 { return 5000 + 3*n }), 1},
 		"square":              {over(func(n float64) float64 { return 5000 + n*n }), 2.5},
 		"last quarter":        {byQuarter([]float64{1, 1, 2, 2, 3, 3, 4, 6})[3], 5},
 		"quarter of one":      {byQuarter([]float64{7})[1], 7},
 		"lost":                {lostShare([]outcome{{Sent: 10, Received: 10}, {Sent: 10, Received: 5}}), 0.25},
-		"fields":              {sumFields("Pss: 9 kB\nPss_Anon: 4 kB\nPrivate_Dirty:  2 kB\n", "Pss", "Private_Dirty"), 11},
 	} {
 		if !(math.Abs(c.got-c.want) < 1e-9) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)

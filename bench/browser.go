@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 const (
@@ -76,9 +78,9 @@ func measureBrowser(ctx context.Context, l *lab) ([]row, error) {
 	return r.table(), nil
 }
 
-// toolsInTurns is [inTurns] for the first n tools.
+// toolsInTurns is [gauge.InTurns] for the first n tools.
 func toolsInTurns[T any](r *race, n int, turn func(tool int) (T, error)) ([][]T, error) {
-	return inTurns(r.rounds, n, func(i int) (T, error) {
+	return gauge.InTurns(r.rounds, n, func(i int) (T, error) {
 		result, err := turn(i)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", r.tools[i].name, err)

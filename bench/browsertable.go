@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"agentkit/bench/internal/gauge"
 )
 
 const (
@@ -33,7 +35,7 @@ var (
 func (f figure) byTool(visits [][]visit) [][]float64 {
 	values := make([][]float64, len(visits))
 	for i := range visits {
-		values[i] = column(visits[i], f.of)
+		values[i] = gauge.Column(visits[i], f.of)
 	}
 	return values
 }
@@ -71,9 +73,9 @@ func (r *race) table() []row {
 
 // compare also returns AgentKit's time over that of the peer against which it does worst.
 func compare(what string, millis [][]float64) (_ row, ratio float64) {
-	line := row{what: what, figure: slashed("%.1f", column(millis, median)) + " ms"}
+	line := row{what: what, figure: slashed("%.1f", gauge.Column(millis, gauge.Median)) + " ms"}
 	if len(millis) > 1 {
-		ratio = slices.Max(column(millis[1:], func(peer []float64) float64 { return medianRatio(millis[0], peer) }))
+		ratio = slices.Max(gauge.Column(millis[1:], func(peer []float64) float64 { return gauge.MedianRatio(millis[0], peer) }))
 		line.figure += fmt.Sprintf("; %.2f × the best peer", ratio)
 	}
 	return line, ratio
@@ -81,7 +83,7 @@ func compare(what string, millis [][]float64) (_ row, ratio float64) {
 
 func (r *race) scaling(f figure) row {
 	last := len(r.pages) - 1
-	small, large := median(column(r.visits[last-1][0], f.of)), median(column(r.visits[last][0], f.of))
+	small, large := gauge.Median(gauge.Column(r.visits[last-1][0], f.of)), gauge.Median(gauge.Column(r.visits[last][0], f.of))
 	return row{
 		what: f.name + ", " + r.pages[last].name, figure: fmt.Sprintf("%.1f ms; %.2f × %s", large, large/small, r.pages[last-1].name),
 		goal: fmt.Sprintf("≤ %d × %s", scaleFactor, r.pages[last-1].name), met: large <= scaleFactor*small,
@@ -89,8 +91,8 @@ func (r *race) scaling(f figure) row {
 }
 
 func sizeRow(p page, visits [][]visit) row {
-	largest := column(visits, func(rounds []visit) float64 {
-		return slices.Max(column(rounds, func(v visit) float64 { return float64(v.bytes) }))
+	largest := gauge.Column(visits, func(rounds []visit) float64 {
+		return slices.Max(gauge.Column(rounds, func(v visit) float64 { return float64(v.bytes) }))
 	})
 	return row{
 		what: "Snapshot size, " + p.name, figure: slashed("%.0f", largest) + " bytes",
@@ -104,7 +106,7 @@ func (r *race) everyPage(f figure) row {
 	for _, p := range r.pages {
 		names = append(names, p.name)
 	}
-	medians := column(r.visits, func(visits [][]visit) float64 { return median(column(visits[0], f.of)) })
+	medians := gauge.Column(r.visits, func(visits [][]visit) float64 { return gauge.Median(gauge.Column(visits[0], f.of)) })
 	return row{what: f.name + ", AgentKit on " + strings.Join(names, " / "), figure: slashed("%.1f", medians) + " ms"}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 const (
@@ -66,7 +68,7 @@ func measureDaemon(ctx context.Context, l *lab) ([]row, error) {
 	}
 
 	peak := func(what string, samples []footprint) row {
-		most := func(pick func(footprint) float64) float64 { return slices.Max(column(samples, pick)) }
+		most := func(pick func(footprint) float64) float64 { return slices.Max(gauge.Column(samples, pick)) }
 		private := most(func(f footprint) float64 { return f.private })
 		return row{
 			what: "Private memory of a daemon with the thermostat, " + what,
@@ -86,7 +88,7 @@ func measureDaemon(ctx context.Context, l *lab) ([]row, error) {
 // leakRow meets its goal only over enough messages, since a short run would hide a slow leak.
 func leakRow(samples []footprint) row {
 	messages := samples[len(samples)-1].messages
-	quarters := byQuarter(column(samples, func(f footprint) float64 { return f.private }))
+	quarters := byQuarter(gauge.Column(samples, func(f footprint) float64 { return f.private }))
 	grown := quarters[3] - quarters[1]
 	return row{
 		what:   fmt.Sprintf("The same over %.1f million messages, by quarter", float64(messages)/1e6),
@@ -98,14 +100,14 @@ func leakRow(samples []footprint) row {
 // byQuarter returns the medians of four parts of the samples, which overlap if there are few.
 func byQuarter(samples []float64) (medians []float64) {
 	for i := range 4 {
-		medians = append(medians, median(samples[i*len(samples)/4:((i+1)*len(samples)+3)/4]))
+		medians = append(medians, gauge.Median(samples[i*len(samples)/4:((i+1)*len(samples)+3)/4]))
 	}
 	return medians
 }
 
 // watchDaemon samples the first daemon until one sample is enough.
 func (c *cluster) watchDaemon(ctx context.Context, enough func(footprint) bool) (samples []footprint, err error) {
-	pids, err := family(c.daemons[0].run.Process.Pid)
+	pids, err := gauge.Family(c.daemons[0].run.Process.Pid)
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +137,8 @@ func (c *cluster) footprint(ctx context.Context, pids []int) (footprint, error) 
 		}
 	}
 	var failures [3]error
-	f.private, failures[0] = mebibytes(pids, "Private_Clean", "Private_Dirty")
-	f.anonymous, failures[1] = mebibytes(pids, "Anonymous")
-	f.proportional, failures[2] = mebibytes(pids, "Pss")
+	f.private, failures[0] = gauge.Mebibytes(pids, "Private_Clean", "Private_Dirty")
+	f.anonymous, failures[1] = gauge.Mebibytes(pids, "Anonymous")
+	f.proportional, failures[2] = gauge.Mebibytes(pids, "Pss")
 	return f, errors.Join(err, errors.Join(failures[:]...))
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 const (
@@ -28,7 +30,7 @@ func measureMemory(ctx context.Context, l *lab) (rows []row, err error) {
 				return err
 			}
 			for i, n := range nodes {
-				private, err := mebibytes([]int{n.PID}, "Private_Clean", "Private_Dirty")
+				private, err := gauge.Mebibytes([]int{n.PID}, "Private_Clean", "Private_Dirty")
 				if err != nil {
 					return err
 				}
@@ -61,7 +63,7 @@ func measureIdle(ctx context.Context, l *lab) (rows []row, err error) {
 		if err := pause(ctx, l.idle/10); err != nil { // start-up dies away
 			return err
 		}
-		pids, err := family(f.run.Process.Pid)
+		pids, err := gauge.Family(f.run.Process.Pid)
 		if err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func measureIdle(ctx context.Context, l *lab) (rows []row, err error) {
 }
 
 func cpuShare(ctx context.Context, pids []int, period time.Duration) (float64, error) {
-	before, err := cpuTime(pids)
+	before, err := gauge.CPUTime(pids)
 	if err != nil {
 		return 0, err
 	}
@@ -89,6 +91,6 @@ func cpuShare(ctx context.Context, pids []int, period time.Duration) (float64, e
 	if err := pause(ctx, period); err != nil {
 		return 0, err
 	}
-	after, err := cpuTime(pids)
+	after, err := gauge.CPUTime(pids)
 	return float64(after-before) / float64(time.Since(began)), err
 }

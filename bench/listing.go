@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"agentkit/bench/internal/gauge"
 	"agentkit/core/journal"
 )
 
@@ -56,10 +57,10 @@ func measureListing(ctx context.Context, l *lab) ([]row, error) {
 				millis[i] = append(millis[i], 1e3*time.Since(began).Seconds())
 			}
 		}
-		ratio := medianRatio(millis[1], millis[0])
+		ratio := gauge.MedianRatio(millis[1], millis[0])
 		rows = append(rows, row{
 			what:   fmt.Sprintf("Listing runs at %d / %d steps, %s", sizes[0], sizes[1], way.title),
-			figure: fmt.Sprintf("%.2f / %.2f ms; %.2f ×", median(millis[0]), median(millis[1]), ratio),
+			figure: fmt.Sprintf("%.2f / %.2f ms; %.2f ×", gauge.Median(millis[0]), gauge.Median(millis[1]), ratio),
 			goal:   fmt.Sprintf("≤ %g ×", listingGoal), met: ratio <= listingGoal,
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"agentkit/bench/internal/gauge"
 	"agentkit/dataflow/graph"
 	"agentkit/dataflow/logs"
 	"agentkit/internal/home"
@@ -63,25 +64,25 @@ func measureMachines(ctx context.Context, l *lab) ([]row, error) {
 }
 
 func hubRows(machines []int, costs []hubCost) []row {
-	counts := column(machines, func(n int) float64 { return float64(n) })
+	counts := gauge.Column(machines, func(n int) float64 { return float64(n) })
 	plain := func(what, format, unit string, pick func(hubCost) float64) row {
-		return row{what: what, figure: slashed(format, column(costs, pick)) + " " + unit}
+		return row{what: what, figure: slashed(format, gauge.Column(costs, pick)) + " " + unit}
 	}
 	linear := func(what, format, unit string, pick func(hubCost) float64) row {
-		r, figures, last := plain(what, format, unit, pick), column(costs, pick), len(costs)-1
+		r, figures, last := plain(what, format, unit, pick), gauge.Column(costs, pick), len(costs)-1
 		g := growth(machines, figures)
 		r.figure += fmt.Sprintf("; %.2f for each machine; growth %.2f", (figures[last]-figures[0])/(counts[last]-counts[0]), g)
 		r.goal, r.met = fmt.Sprintf("linear: growth ≤ %g", growthGoal), g > 0 && g <= growthGoal
 		return r
 	}
 	halt := plain("Halt of every machine, confirmed", "%.0f", "ms", func(c hubCost) float64 { return c.halt })
-	slowest := quantile(column(costs, func(c hubCost) float64 { return c.slowestHalt }), 1)
+	slowest := gauge.Quantile(gauge.Column(costs, func(c hubCost) float64 { return c.slowestHalt }), 1)
 	halt.figure += fmt.Sprintf("; the slowest took %.0f", slowest)
 	halt.goal, halt.met = fmt.Sprintf("< %g ms", haltGoal), slowest < haltGoal
-	losses := column(costs, func(c hubCost) float64 { return float64(c.losses) })
+	losses := gauge.Column(costs, func(c hubCost) float64 { return float64(c.losses) })
 	held := row{
 		what: "Machines; their nodes; times that one was lost",
-		figure: slashed("%.0f", counts) + "; " + slashed("%.0f", column(counts, func(n float64) float64 { return n * nodesPerBoard })) +
+		figure: slashed("%.0f", counts) + "; " + slashed("%.0f", gauge.Column(counts, func(n float64) float64 { return n * nodesPerBoard })) +
 			"; " + slashed("%.0f", losses),
 		goal: fmt.Sprintf("%d machines, none lost", machinesGoal), met: slices.Max(counts) >= machinesGoal && slices.Max(losses) == 0,
 	}
@@ -125,7 +126,7 @@ func (h *hubCost) measure(ctx context.Context, l *lab, c *cluster) error {
 	if err != nil {
 		return err
 	}
-	h.halt, h.slowestHalt, h.restart = median(halts), quantile(halts, 1), median(restarts)
+	h.halt, h.slowestHalt, h.restart = gauge.Median(halts), gauge.Quantile(halts, 1), gauge.Median(restarts)
 	_, err = c.hub.healthy(ctx)
 	return err
 }
@@ -160,23 +161,23 @@ func (h *hubCost) measureSteady(ctx context.Context, l *lab, c *cluster) error {
 	for _, daemon := range c.daemons {
 		daemons = append(daemons, daemon.run.Process.Pid)
 	}
-	hubBefore, hubErr := cpuTime(hub)
-	daemonsBefore, daemonsErr := cpuTime(daemons)
+	hubBefore, hubErr := gauge.CPUTime(hub)
+	daemonsBefore, daemonsErr := gauge.CPUTime(daemons)
 	began, bytes := time.Now(), c.tap.bytes.Load()
 	sizes := make([]float64, memorySamples/10)
 	for i := range sizes {
 		err := pause(ctx, l.idle/time.Duration(len(sizes)))
 		if err == nil {
-			sizes[i], err = mebibytes(hub, "Anonymous")
+			sizes[i], err = gauge.Mebibytes(hub, "Anonymous")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	hubAfter, hubErrAfter := cpuTime(hub)
-	daemonsAfter, daemonsErrAfter := cpuTime(daemons)
+	hubAfter, hubErrAfter := gauge.CPUTime(hub)
+	daemonsAfter, daemonsErrAfter := gauge.CPUTime(daemons)
 	took := time.Since(began).Seconds()
-	h.memory, h.traffic = median(sizes), float64(c.tap.bytes.Load()-bytes)/1024/took
+	h.memory, h.traffic = gauge.Median(sizes), float64(c.tap.bytes.Load()-bytes)/1024/took
 	h.cpu, h.daemonCPU = 100*(hubAfter-hubBefore).Seconds()/took, 100*(daemonsAfter-daemonsBefore).Seconds()/took/float64(len(daemons))
 	return errors.Join(hubErr, daemonsErr, hubErrAfter, daemonsErrAfter)
 }

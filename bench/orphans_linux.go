@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"agentkit/bench/internal/gauge"
 )
 
 // adoptOrphans keeps daemons, and the children of processes that have exited, among this process's descendants.
@@ -15,7 +17,7 @@ func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0,
 // Every command that was started must have been waited for.
 func endOrphans() error {
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		pids, err := family(os.Getpid())
+		pids, err := gauge.Family(os.Getpid())
 		if err != nil || len(pids) == 1 {
 			return err
 		}

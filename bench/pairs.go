@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 // edge is one way of getting messages from one process to another.
@@ -93,7 +95,7 @@ func (l *lab) race(ctx context.Context, flood bool, edges ...edge) (_ map[edge][
 
 func (p pair) turn(f *flow, o order) (seen outcome, err error) {
 	pids := []int{p.sender.process.Process.Pid, f.run.Process.Pid, p.receiver.process.Process.Pid}
-	before, err := cpuTime(pids)
+	before, err := gauge.CPUTime(pids)
 	if err != nil {
 		return seen, err
 	}
@@ -103,7 +105,7 @@ func (p pair) turn(f *flow, o order) (seen outcome, err error) {
 	if err := p.receiver.stdout.Decode(&seen); err != nil {
 		return seen, err
 	}
-	after, err := cpuTime(pids)
+	after, err := gauge.CPUTime(pids)
 	seen.cpu = after - before
 	return seen, err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 // growthGoal leaves room for noise, and is far below the 2.5 of quadratic growth.
@@ -38,9 +40,9 @@ func measureScale(ctx context.Context, l *lab) ([]row, error) {
 			costs[i] = append(costs[i], c)
 		}
 	}
-	sizes := slashed("%.0f", column(l.sizes, func(size int) float64 { return float64(size) }))
+	sizes := slashed("%.0f", gauge.Column(l.sizes, func(size int) float64 { return float64(size) }))
 	line := func(what, unit string, pick func(cost) float64) row {
-		medians := column(costs, func(runs []cost) float64 { return median(column(runs, pick)) })
+		medians := gauge.Column(costs, func(runs []cost) float64 { return gauge.Median(gauge.Column(runs, pick)) })
 		g := growth(l.sizes, medians)
 		return row{
 			what: fmt.Sprintf("%s, %s nodes", what, sizes), figure: fmt.Sprintf("%s %s; growth %.2f", slashed("%.0f", medians), unit, g),
@@ -63,12 +65,12 @@ func (l *lab) costOf(ctx context.Context, size int) (c cost, err error) {
 		if err := pause(ctx, l.turn); err != nil { // the first readings pass through
 			return err
 		}
-		pids, err := family(f.run.Process.Pid)
+		pids, err := gauge.Family(f.run.Process.Pid)
 		if err != nil {
 			return err
 		}
 		// Pss counts a page that processes share once over all of them.
-		if c.memory, err = mebibytes(pids, "Pss"); err != nil {
+		if c.memory, err = gauge.Mebibytes(pids, "Pss"); err != nil {
 			return err
 		}
 		_, err = f.healthy(ctx)
@@ -85,4 +87,13 @@ func slashed(format string, figures []float64) string {
 		texts[i] = fmt.Sprintf(format, figure)
 	}
 	return strings.Join(texts, " / ")
+}
+
+// growth divides the cost of one more node between the last two sizes by that
+// cost between the first size and the last but one. A fixed overhead cancels out.
+// It is 1 for a straight line, and 2.5 for a square over 20, 100 and 200.
+func growth(sizes []int, costs []float64) float64 {
+	slope := func(from, to int) float64 { return (costs[to] - costs[from]) / float64(sizes[to]-sizes[from]) }
+	last := len(sizes) - 1
+	return slope(last-1, last) / slope(0, last-1)
 }

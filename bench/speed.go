@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"agentkit/bench/internal/gauge"
 )
 
 const (
@@ -18,7 +20,7 @@ func measureLatency(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	medians := func(e edge) []float64 {
-		return column(outcomes[e], func(o outcome) float64 { return median(o.Micros) })
+		return gauge.Column(outcomes[e], func(o outcome) float64 { return gauge.Median(o.Micros) })
 	}
 	var rows []row
 	for _, e := range edges {
@@ -26,9 +28,9 @@ func measureLatency(ctx context.Context, l *lab) ([]row, error) {
 		for _, o := range outcomes[e] {
 			all = append(all, o.Micros...)
 		}
-		r := row{what: "Latency, " + e.title, figure: fmt.Sprintf("median %.0f µs, p99 %.0f µs", median(all), quantile(all, 0.99))}
+		r := row{what: "Latency, " + e.title, figure: fmt.Sprintf("median %.0f µs, p99 %.0f µs", gauge.Median(all), gauge.Quantile(all, 0.99))}
 		if e != bare {
-			ratio := medianRatio(medians(e), medians(bare))
+			ratio := gauge.MedianRatio(medians(e), medians(bare))
 			r.figure += fmt.Sprintf("; %.2f × bare", ratio)
 			r.goal, r.met = fmt.Sprintf("≤ %g × bare", latencyGoal), ratio <= latencyGoal
 		}
@@ -44,7 +46,7 @@ func measureThroughput(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	rates := func(e edge) []float64 {
-		return column(outcomes[e], func(o outcome) float64 { return float64(o.Received) / o.Took.Seconds() })
+		return gauge.Column(outcomes[e], func(o outcome) float64 { return float64(o.Received) / o.Took.Seconds() })
 	}
 	var rows []row
 	for _, e := range edges {
@@ -52,10 +54,10 @@ func measureThroughput(ctx context.Context, l *lab) ([]row, error) {
 		if lost != 0 && e != lossy && e != roomy {
 			return nil, errors.New(e.title + " lost or repeated messages")
 		}
-		micros := median(column(outcomes[e], func(o outcome) float64 { return 1e6 * o.cpu.Seconds() / float64(o.Sent) }))
-		r := row{what: "Throughput, " + e.title, figure: fmt.Sprintf("%.0f k messages/s, %.1f µs of CPU each", median(rates(e))/1000, micros)}
+		micros := gauge.Median(gauge.Column(outcomes[e], func(o outcome) float64 { return 1e6 * o.cpu.Seconds() / float64(o.Sent) }))
+		r := row{what: "Throughput, " + e.title, figure: fmt.Sprintf("%.0f k messages/s, %.1f µs of CPU each", gauge.Median(rates(e))/1000, micros)}
 		if e != bare {
-			ratio := medianRatio(rates(e), rates(bare))
+			ratio := gauge.MedianRatio(rates(e), rates(bare))
 			r.figure += fmt.Sprintf("; %.2f × bare", ratio)
 			r.goal, r.met = fmt.Sprintf("≥ %g × bare, none lost", throughputGoal), ratio >= throughputGoal && lost == 0
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"agentkit/bench/internal/gauge"
 	"agentkit/core/client"
 	"agentkit/core/journal"
 )
@@ -41,24 +42,24 @@ func measureStep(ctx context.Context, l *lab) ([]row, error) {
 		for i := range costs {
 			rest[i] = costs[i] - fsync[i]
 		}
-		return medianRatio(rest, request)
+		return gauge.MedianRatio(rest, request)
 	}
-	readRatio, changeRatio := medianRatio(read, request), beyondFsync(change)
+	readRatio, changeRatio := gauge.MedianRatio(read, request), beyondFsync(change)
 	return []row{
-		{what: "Request and reply, bare nats.go", figure: fmt.Sprintf("%.0f µs", median(request))},
-		{what: "Write and fsync of 4 KiB, bare", figure: fmt.Sprintf("%.0f µs", median(fsync))},
-		{what: "Those two in turn, bare", figure: fmt.Sprintf("%.0f µs; %.2f × bare request + fsync", median(both), beyondFsync(both))},
+		{what: "Request and reply, bare nats.go", figure: fmt.Sprintf("%.0f µs", gauge.Median(request))},
+		{what: "Write and fsync of 4 KiB, bare", figure: fmt.Sprintf("%.0f µs", gauge.Median(fsync))},
+		{what: "Those two in turn, bare", figure: fmt.Sprintf("%.0f µs; %.2f × bare request + fsync", gauge.Median(both), beyondFsync(both))},
 		{
-			what: "Journalled step, a read", figure: fmt.Sprintf("%.0f µs; %.2f × bare request", median(read), readRatio),
+			what: "Journalled step, a read", figure: fmt.Sprintf("%.0f µs; %.2f × bare request", gauge.Median(read), readRatio),
 			goal: fmt.Sprintf("≤ %g × bare request", stepGoal), met: readRatio <= stepGoal,
 		},
 		{
-			what: "Journalled step, a change", figure: fmt.Sprintf("%.0f µs; %.2f × bare request + fsync", median(change), changeRatio),
+			what: "Journalled step, a change", figure: fmt.Sprintf("%.0f µs; %.2f × bare request + fsync", gauge.Median(change), changeRatio),
 			goal: fmt.Sprintf("≤ %g × bare request + fsync", stepGoal), met: changeRatio <= stepGoal,
 		},
 		{
 			what:   "Single read from another process, as a run of its own",
-			figure: fmt.Sprintf("%.0f µs; %.2f × bare request", median(call), medianRatio(call, request)),
+			figure: fmt.Sprintf("%.0f µs; %.2f × bare request", gauge.Median(call), gauge.MedianRatio(call, request)),
 		},
 	}, nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 // This file is the method. The SDK and bare nats.go supply only a function that
@@ -62,14 +64,14 @@ func obey(orders io.Reader, send func([]byte) error) error {
 
 func (o order) carryOut(send func([]byte) error) error {
 	message := make([]byte, messageSize)
-	began := monotonic()
+	began := gauge.Monotonic()
 	stamp := began
 	for index := uint64(0); message[flagsAt]&flagLast == 0; index++ {
 		if !o.Flood {
 			time.Sleep(pace)
-			message[flagsAt], stamp = flagTimed, monotonic()
+			message[flagsAt], stamp = flagTimed, gauge.Monotonic()
 		}
-		if !o.Flood && stamp-began >= o.Length || o.Flood && index%floodBatch == 0 && monotonic()-began >= o.Length {
+		if !o.Flood && stamp-began >= o.Length || o.Flood && index%floodBatch == 0 && gauge.Monotonic()-began >= o.Length {
 			message[flagsAt] |= flagLast
 		}
 		binary.LittleEndian.PutUint64(message, uint64(stamp))
@@ -93,7 +95,7 @@ func (m *meter) receive(message []byte) error {
 	if flags == 0 {
 		return nil
 	}
-	age := monotonic() - time.Duration(binary.LittleEndian.Uint64(message))
+	age := gauge.Monotonic() - time.Duration(binary.LittleEndian.Uint64(message))
 	if flags&flagTimed != 0 {
 		m.turn.Micros = append(m.turn.Micros, float64(age)/float64(time.Microsecond))
 	}

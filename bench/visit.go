@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"agentkit/bench/internal/gauge"
 )
 
 // visit is what one tool's turn at one page measured. Times are milliseconds, and medians but for the first.
@@ -90,5 +92,5 @@ func (r *race) medianOf(measure func() (float64, error)) (float64, error) {
 			return 0, err
 		}
 	}
-	return median(samples), nil
+	return gauge.Median(samples), nil
 }

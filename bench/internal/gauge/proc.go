@@ -1,17 +1,15 @@
-package main
+package gauge
 
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
-// family returns a process and all its descendants.
-func family(root int) ([]int, error) {
+// Family returns a process and all its descendants.
+func Family(root int) ([]int, error) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {
 		return nil, err
@@ -47,37 +45,14 @@ func sumFields(text string, names ...string) (sum float64) {
 	return sum
 }
 
-// mebibytes adds up the named lines of the processes' smaps_rollup.
-func mebibytes(pids []int, names ...string) (sum float64, err error) {
+// Mebibytes adds up the named lines of the processes' smaps_rollup.
+func Mebibytes(pids []int, names ...string) (sum float64, err error) {
 	for _, pid := range pids {
 		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
 		if err != nil {
 			return 0, err
 		}
 		sum += sumFields(string(text), names...) / 1024
-	}
-	return sum, nil
-}
-
-// cpuTime is how long the processes' threads have run, by the scheduler's nanosecond
-// counters. The 10 ms ticks of /proc/PID/stat are too coarse for an idle flow.
-func cpuTime(pids []int) (sum time.Duration, err error) {
-	for _, pid := range pids {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // the pattern is well formed
-		if len(threads) == 0 {
-			return 0, fmt.Errorf("process %d has no schedstat: it has ended, or the kernel lacks CONFIG_SCHED_INFO", pid)
-		}
-		for _, thread := range threads {
-			text, err := os.ReadFile(thread)
-			if err != nil {
-				return 0, err
-			}
-			var nanos int64
-			if _, err := fmt.Sscan(string(text), &nanos); err != nil {
-				return 0, fmt.Errorf("%s: %w", thread, err)
-			}
-			sum += time.Duration(nanos)
-		}
 	}
 	return sum, nil
 }
