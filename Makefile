@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-machines bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -120,6 +120,11 @@ generate: $(BUF)
 
 bench:
 	go run ./bench
+	$(MAKE) --no-print-directory bench-dora
+
+# Needs Rust, and installs dora-rs into .cache. FLAGS=-write puts the figures into docs/dora.md, and FLAGS=-help lists the rest.
+bench-dora:
+	go run ./bench/dora $(FLAGS)
 
 # Starts 50 daemons and 500 nodes, which take 4 GiB. MACHINES is three or more counts, such as 4,10,20.
 bench-machines:
