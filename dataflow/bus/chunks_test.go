@@ -26,31 +26,50 @@ func sizeNearABoundary(t *rapid.T) int {
 	return max(0, rapid.IntRange(0, 6).Draw(t, "chunks")*chunk+rapid.IntRange(-2, 2).Draw(t, "beyond"))
 }
 
+// sized are the transports for a test that picks its own sizes.
+var sized = slices.DeleteFunc(slices.Clone(every), func(tr transport) bool { return tr.size == 0 })
+
+// expectSize takes a message of any size, and notes if the transport has no use for shared memory at that.
+func (rx *receiver) expectSize(size int) (bus.Event, error) {
+	if size < bus.LeastShared || size <= chunk && rx.rig.transport.oldTap {
+		rx.unshared++
+	}
+	event, err := rx.Next(rx.rig.ctx)
+	rx.report()
+	return event, err
+}
+
 func TestPayloadsAroundTheChunkSizeArriveWhole(t *testing.T) {
-	r, wire := newRig(t), lossless(2)
-	rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
-	rapid.Check(t, func(t *rapid.T) {
-		payload := pattern(sizeNearABoundary(t))
-		metadata := rapid.MapOfN(rapid.String(), rapid.String(), 0, 2).Draw(t, "metadata")
-		if err := tx.Send(r.ctx, blob(payload), metadata); err != nil {
-			t.Fatal(err)
-		}
-		event, err := rx.Next(r.ctx)
-		got := event.Envelope
-		if err != nil || event.Missed != 0 || got.GetChunk() != nil || !bytes.Equal(got.GetPayload(), payload) || !maps.Equal(got.GetMetadata(), metadata) {
-			t.Fatalf("got %d bytes with %v after %d missed: %v", len(got.GetPayload()), got.GetMetadata(), event.Missed, err)
-		}
+	over(t, sized, func(r *rig) {
+		wire := lossless(2)
+		rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+		noise := pattern(7 * chunk)
+		rapid.Check(r.T, func(t *rapid.T) {
+			payload := noise[rapid.IntRange(0, 1000).Draw(t, "start"):][:sizeNearABoundary(t)]
+			metadata := rapid.MapOfN(rapid.String(), rapid.String(), 0, 2).Draw(t, "metadata")
+			if err := tx.Send(r.ctx, blob(payload), metadata); err != nil {
+				t.Fatal(err)
+			}
+			event, err := rx.expectSize(len(payload))
+			got := event.Envelope
+			if err != nil || event.Missed != 0 || got.GetChunk() != nil || got.GetShared() != nil ||
+				!bytes.Equal(got.GetPayload(), payload) || !maps.Equal(got.GetMetadata(), metadata) {
+				t.Fatalf("got %d bytes with %v after %d missed: %v", len(got.GetPayload()), got.GetMetadata(), event.Missed, err)
+			}
+		})
 	})
 }
 
 func TestAPayloadLargerThanEveryBufferArrives(t *testing.T) {
-	r, wire := newRig(t), lossless(1)
-	rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
 	payload := pattern(40 << 20)
-	r.must(tx.Send(r.ctx, blob(payload), nil))
-	if got := rx.next().Envelope.GetPayload(); !bytes.Equal(got, payload) {
-		t.Fatalf("got %d other bytes", len(got))
-	}
+	over(t, sized, func(r *rig) {
+		wire := lossless(1)
+		rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+		r.must(tx.Send(r.ctx, blob(payload), nil))
+		if got := rx.next().Envelope.GetPayload(); !bytes.Equal(got, payload) {
+			r.Fatalf("got %d other bytes", len(got))
+		}
+	})
 }
 
 func TestLostFramesNeverYieldATornMessage(t *testing.T) {
@@ -73,12 +92,13 @@ func TestLostFramesNeverYieldATornMessage(t *testing.T) {
 }
 
 func TestAMessageThatLostAFrameCountsAsMissed(t *testing.T) {
-	r := newRig(t)
-	rx := r.receiver("rx", lossy(4))
-	frames := bus.Frames(&pb.Envelope{Boot: 1, Sequence: 2, Payload: pattern(3 * chunk)})
-	r.forge(numbered(1), frames[0], frames[2], numbered(3))
-	rx.expect(1, 0)
-	rx.expect(3, 1)
+	over(t, forgeable, func(r *rig) {
+		rx, tx := r.receiver("rx", lossy(4)), r.forger()
+		frames := bus.Frames(&pb.Envelope{Boot: forgedBoot, Sequence: 2, Payload: pattern(3 * chunk)})
+		tx.send(tx.numbered(1), frames[0], frames[2], tx.numbered(3))
+		rx.expect(1, 0)
+		rx.expect(3, 1)
+	})
 }
 
 // FuzzAssembler reads four bytes a frame: its message, total, offset and length.

@@ -1,6 +1,9 @@
 package bus
 
 import (
+	"sync"
+	"time"
+
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
@@ -9,6 +12,9 @@ import (
 
 // ChunkSize is the most payload that one frame holds.
 const ChunkSize = chunkSize
+
+// LeastShared is the smallest payload that goes through shared memory.
+const LeastShared = leastShared
 
 // AppendFrame is the encoder of frames.
 var AppendFrame = appendFrame
@@ -37,4 +43,17 @@ func (s *Sender) Window(node string) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.peer(node, "in").lane.window
+}
+
+// Guard returns the lock without which the inbox does nothing.
+func (b *Inbox) Guard() sync.Locker { return &b.mu }
+
+// Guard returns the lock without which the sender does nothing.
+func (s *Sender) Guard() sync.Locker { return &s.mu }
+
+// LapseTaps stands for the second after which a new sender no longer assumes a tap.
+func (s *Sender) LapseTaps() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.taps.mapping = time.Time{}
 }

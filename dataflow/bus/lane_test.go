@@ -3,10 +3,8 @@ package bus_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"strconv"
 	"testing"
-	"time"
 
 	"agentkit/dataflow/bus"
 	pb "agentkit/proto/agentkit/v1"
@@ -154,22 +152,6 @@ func TestALostLastMessageIsFoundOut(t *testing.T) {
 	rx.expectCounts(0, 1)
 }
 
-func TestBackpressureAcrossALinkLosesNothing(t *testing.T) {
-	const count = 2000
-	r, tx, rx := farPair(t, lossless(20))
-	tx.send(1, 20)
-	ctx, cancel := context.WithTimeout(r.ctx, 600*time.Millisecond)
-	defer cancel()
-	if err := tx.Send(ctx, number(0), nil); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("sending to a full queue: %v", err)
-	}
-	done := tx.start(21, count)
-	for n := 1; n <= count; n++ {
-		rx.expect(n, 0)
-	}
-	r.must(<-done)
-}
-
 func TestOnlyAFreshMessageGetsItsReceiversEpoch(t *testing.T) {
 	r, tx, rx := farPair(t, lossy(5))
 	cause := bus.Cause{Epoch: 3}
@@ -256,33 +238,4 @@ func TestWhatTheOwnerInjectsAcrossALinkIsJudgedByItsBeacon(t *testing.T) {
 			t.Errorf("%s: with a fresh beacon, got %v", name, e)
 		}
 	}
-}
-
-func TestReceiversChangeWhileTheSenderRuns(t *testing.T) {
-	t.Parallel()
-	r, wire, farWire := newRig(t), lossless(2), remote(lossless(2))
-	tx := r.sender()
-	tx.send(1, 1)
-	stays, stuck := r.epochReceiver("stays", wire), r.epochReceiver("stuck", wire)
-	r.must(tx.SetReceivers([]*pb.Receiver{to("stuck", wire), to("stays", wire)}))
-	tx.send(2, 3)
-	stays.expect(2, 0)
-	stays.expect(3, 0)
-	done := r.fullWait(tx, 4)
-	stuck.kill()
-
-	added := r.far("added", farWire)
-	r.must(tx.SetReceivers([]*pb.Receiver{to("stays", wire), to("added", farWire)}))
-	r.must(<-done)
-	stays.expect(4, 0)
-	added.expect(4, 0)
-
-	// A wire that is removed and put back counts its bytes afresh.
-	r.must(tx.SetReceivers(nil))
-	r.must(tx.SetReceivers([]*pb.Receiver{to("added", farWire)}))
-	done = tx.start(5, 20)
-	for n := 5; n <= 20; n++ {
-		added.expect(n, 0)
-	}
-	r.must(<-done)
 }

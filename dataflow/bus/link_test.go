@@ -94,7 +94,7 @@ func (r *rig) far(node string, wire *pb.Wire) far {
 		}
 	})
 
-	rx := &receiver{rig: r, clock: bus.NewClock()}
+	rx := &receiver{rig: r, clock: bus.NewClock(), link: l}
 	rx.clock.SetEpoch(farEpoch)
 	rx.conn, err = bus.Dial(access)
 	r.must(err)

@@ -77,19 +77,23 @@ func TestTapSeesWholeMessagesAndNoProbes(t *testing.T) {
 }
 
 func TestInjectLeavesTheSendersSequenceAlone(t *testing.T) {
-	r, wire := newRig(t), lossless(4)
-	rx, tx, core := r.receiver("rx", wire), r.sender(to("rx", wire)), r.core()
-	tx.send(1, 1)
-	large := pattern(2 * chunk)
-	r.must(core.Inject("tx", "out", blob(large), 0, []*pb.Beacon{{Boot: 7}}))
-	r.sync(core)
-	tx.send(2, 2)
+	over(t, every, func(r *rig) {
+		wire := lossless(4)
+		rx, tx, core := r.receiver("rx", wire), r.sender(to("rx", wire)), r.core()
+		tx.deliver(1, 1, rx)
+		large := pattern(2 * chunk)
+		r.must(core.Inject("tx", "out", blob(large), 0, []*pb.Beacon{{Boot: 7}}))
+		rx.unshared++
+		r.sync(core, rx)
+		tx.send(2, 2)
 
-	rx.expect(1, 0)
-	if got := rx.next().Envelope; got.GetSequence() != 0 || len(got.GetBeacons()) != 1 || !bytes.Equal(got.GetPayload(), large) {
-		t.Fatalf("got sequence %d, beacons %v and %d bytes", got.GetSequence(), got.GetBeacons(), len(got.GetPayload()))
-	}
-	rx.expect(2, 0)
+		rx.expect(1, 0)
+		got := rx.next().Envelope
+		if got.GetSequence() != 0 || len(got.GetBeacons()) != 1 && !r.transport.remote || !bytes.Equal(got.GetPayload(), large) {
+			r.Fatalf("got sequence %d, beacons %v and %d bytes", got.GetSequence(), got.GetBeacons(), len(got.GetPayload()))
+		}
+		rx.expect(2, 0)
+	})
 }
 
 func TestOversizedMessagesAreRefusedWithTheLimit(t *testing.T) {

@@ -1,14 +1,15 @@
 package bus_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/proto"
 
 	"agentkit/dataflow/broker"
 	"agentkit/dataflow/bus"
@@ -24,6 +25,10 @@ type rig struct {
 	*testing.T
 	ctx    context.Context
 	broker *broker.Broker
+	// transport is the bus, unless the rig is from [over].
+	transport transport
+	receivers []*receiver
+	unmapping *oldListener
 }
 
 func newRig(t *testing.T) *rig {
@@ -77,17 +82,24 @@ func (r *rig) await(what string, holds func() bool) {
 	}
 }
 
+// raw connects without this package.
+func (r *rig) raw(rights bus.Rights) *nats.Conn {
+	r.Helper()
+	access := r.broker.Issue(rand.Text(), rights)
+	conn, err := nats.Connect(access.GetUrl(), nats.UserInfo(access.GetUser(), access.GetPassword()), nats.NoReconnect(),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	r.must(err)
+	r.Cleanup(conn.Close)
+	return conn
+}
+
 // forge publishes frames on the output exactly as they are given.
 func (r *rig) forge(frames ...*pb.Envelope) {
 	r.Helper()
-	access := r.broker.Issue(rand.Text(), broker.Subjects.CoreRights())
-	conn, err := nats.Connect(access.GetUrl(), nats.UserInfo(access.GetUser(), access.GetPassword()))
-	r.must(err)
+	conn := r.raw(broker.Subjects.CoreRights())
 	defer conn.Close()
 	for _, frame := range frames {
-		data, err := proto.Marshal(frame)
-		r.must(err)
-		r.must(conn.Publish(broker.Subjects.Output("tx", "out"), data))
+		r.must(conn.Publish(broker.Subjects.Output("tx", "out"), r.marshal(frame)))
 	}
 	r.must(conn.FlushWithContext(r.ctx))
 }
@@ -111,19 +123,45 @@ type receiver struct {
 	rig   *rig
 	conn  *bus.Conn
 	clock *bus.Clock
+	// link is set on another machine.
+	link     *link
+	troubles chan error
+	// wasDirect records that a report has said so.
+	wasDirect bool
+	// unshared counts the messages that the test knows to have gone past shared memory.
+	unshared uint64
 }
 
-// receiver starts a node, with only that node's rights.
+type vetter func(*bus.Clock, *pb.Envelope) bool
+
+// receiver starts a node on the rig's transport.
 func (r *rig) receiver(node string, wire *pb.Wire) *receiver { return r.receiverWith(node, wire, nil) }
 
-// receiverWith makes the input one that takes commands, if vet is not nil.
-func (r *rig) receiverWith(node string, wire *pb.Wire, vet func(*bus.Clock, *pb.Envelope) bool) *receiver {
+// receiverWith makes the input one that takes commands, if vet is not nil and it is on this machine.
+func (r *rig) receiverWith(node string, wire *pb.Wire, vet vetter) (rx *receiver) {
 	r.Helper()
-	rx := &receiver{rig: r, clock: bus.NewClock()}
+	if wire = r.transport.wire(wire); wire.GetRemote() {
+		rx = r.far(node, wire).receiver
+	} else {
+		rx = r.listen(node, wire, vet)
+	}
+	r.receivers = append(r.receivers, rx)
+	return rx
+}
+
+// listen starts a node with the wire as it is, and with only that node's rights.
+func (r *rig) listen(node string, wire *pb.Wire, vet vetter) *receiver {
+	r.Helper()
+	rx := &receiver{rig: r, clock: bus.NewClock(), troubles: make(chan error, 16)}
 	rx.conn = r.dial(broker.Subjects.NodeRights(&pb.Setup{Id: node, Inputs: []*pb.Wire{wire}}))
 	rx.Inbox = bus.NewInbox(rx.conn, node, rx.clock, false)
 	r.Cleanup(rx.Close)
-	var hooks bus.Hooks
+	hooks := bus.Hooks{Trouble: func(err error) {
+		select {
+		case rx.troubles <- err:
+		default:
+		}
+	}}
 	if vet != nil {
 		hooks.Command = func(e *pb.Envelope) bool { return vet(rx.clock, e) }
 	}
@@ -133,30 +171,67 @@ func (r *rig) receiverWith(node string, wire *pb.Wire, vet func(*bus.Clock, *pb.
 }
 
 func (rx *receiver) kill() {
+	rx.report()
 	rx.Close()
 	rx.conn.Close()
 }
 
+func (rx *receiver) report() *pb.InputReport {
+	report := rx.Reports()[0]
+	rx.wasDirect = rx.wasDirect || report.GetDirect()
+	return report
+}
+
 func (rx *receiver) next() bus.Event {
-	rx.rig.Helper()
 	event, err := rx.Next(rx.rig.ctx)
-	rx.rig.must(err)
+	if err != nil {
+		rx.rig.Helper()
+		rx.rig.Fatalf("%v, with %v", err, rx.report())
+	}
+	if rx.rig.transport.direct && !rx.wasDirect {
+		rx.report()
+	}
 	return event
 }
 
-// expect takes the message that holds the number n, and checks what it says was missed.
+// expect takes the message that stands for the number n, and checks what it says was missed.
 func (rx *receiver) expect(n int, missed uint64) {
-	rx.rig.Helper()
 	event := rx.next()
-	if got := string(event.Envelope.GetPayload()); event.Kind != bus.Received || got != strconv.Itoa(n) || event.Missed != missed {
-		rx.rig.Fatalf("got event %d holding %q after %d missed; want message %d after %d missed", event.Kind, got, event.Missed, n, missed)
+	if got := event.Envelope.GetPayload(); event.Kind != bus.Received || !bytes.Equal(got, rx.rig.message(n).Data) || event.Missed != missed {
+		rx.rig.Helper()
+		rx.rig.Fatalf("got event %d holding %.40q after %d missed; want message %d after %d missed", event.Kind, got, event.Missed, n, missed)
+	}
+}
+
+// follow takes what is left of the messages after one number, up to another. Each must be whole, and tell of its gap.
+func (rx *receiver) follow(after, last int) {
+	rx.rig.Helper()
+	for n := after; n < last; {
+		event := rx.next()
+		n += int(event.Missed) + 1
+		if got := rx.rig.numberIn(event.Envelope); got != n {
+			rx.rig.Fatalf("got message %d after %d missed, want %d", got, event.Missed, n)
+		}
 	}
 }
 
 func (rx *receiver) expectCounts(received, dropped uint64) {
 	rx.rig.Helper()
-	if got := rx.Reports()[0]; got.GetReceived() != received || got.GetDropped() != dropped {
+	if got := rx.report(); got.GetReceived() != received || got.GetDropped() != dropped {
 		rx.rig.Fatalf("got %v; want %d received and %d dropped", got, received, dropped)
+	}
+}
+
+func (rx *receiver) awaitCounts(received, dropped uint64) {
+	rx.rig.Helper()
+	rx.rig.await("the messages have come", func() bool { return rx.report().GetReceived() >= received })
+	rx.expectCounts(received, dropped)
+}
+
+func (rx *receiver) expectTrouble(want string) {
+	rx.rig.Helper()
+	if err := take(rx.rig, rx.troubles); !strings.Contains(err.Error(), want) {
+		rx.rig.Fatalf("the input says %q, want %q", err, want)
 	}
 }
 
@@ -171,14 +246,22 @@ func (r *rig) sender(receivers ...*pb.Receiver) *sender {
 	r.Helper()
 	tx := &sender{rig: r, conn: r.dial(broker.Subjects.NodeRights(&pb.Setup{Id: "tx"})), resyncs: make(chan struct{}, 1)}
 	var err error
-	tx.Sender, err = tx.conn.NewSender("tx", "out", receivers, func() {
+	tx.Sender, err = tx.conn.NewSender("tx", "out", r.transport.receivers(receivers), func() {
 		select {
 		case tx.resyncs <- struct{}{}:
 		default:
 		}
 	})
 	r.must(err)
+	if r.unmapping != nil {
+		r.sync(tx.conn, r.unmapping, tx.conn)
+	}
 	return tx
+}
+
+func (tx *sender) rewire(receivers ...*pb.Receiver) {
+	tx.rig.Helper()
+	tx.rig.must(tx.SetReceivers(tx.rig.transport.receivers(receivers)))
 }
 
 func number(n int) value.Value { return value.FromJSON([]byte(strconv.Itoa(n))) }
@@ -193,7 +276,7 @@ func (tx *sender) start(first, last int) <-chan error {
 	go func() {
 		var err error
 		for n := first; n <= last && err == nil; n++ {
-			err = tx.Send(tx.rig.ctx, number(n), nil)
+			err = tx.Send(tx.rig.ctx, tx.rig.message(n), nil)
 		}
 		done <- err
 	}()
@@ -205,6 +288,16 @@ func (tx *sender) send(first, last int) {
 	tx.rig.Helper()
 	tx.rig.must(<-tx.start(first, last))
 	tx.rig.sync(tx.conn)
+}
+
+// deliver returns once a receiver has queued or counted the numbers from first to last.
+func (tx *sender) deliver(first, last int, rx *receiver) {
+	r := tx.rig
+	r.Helper()
+	if tx.send(first, last); r.transport.remote {
+		tx.Drain(r.ctx)
+	}
+	r.sync(rx)
 }
 
 func (tx *sender) awaitResync() {

@@ -20,6 +20,46 @@ func (r *rig) tap() (*bus.Conn, context.CancelFunc) {
 	return owner, leave
 }
 
+// tapInto listens until the test ends.
+func (r *rig) tapInto() <-chan *pb.Envelope {
+	r.Helper()
+	owner, tapped := r.dial(broker.Subjects.OwnerRights()), make(chan *pb.Envelope, 100)
+	r.must(owner.Tap("tx", "out", func(e *pb.Envelope) { tapped <- e }))
+	r.sync(owner)
+	return tapped
+}
+
+func TestATapOwnsEachMessageThatItSees(t *testing.T) {
+	for name, early := range map[string]bool{"there first": true, "joins later": false} {
+		t.Run(name, func(t *testing.T) {
+			over(t, every, func(r *rig) {
+				var tapped <-chan *pb.Envelope
+				if early {
+					tapped = r.tapInto()
+				}
+				wire := lossless(2)
+				rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+				if !early {
+					tx.LapseTaps()
+					tapped = r.tapInto()
+					r.sync(tx.conn)
+				}
+				var kept []*pb.Envelope
+				for n := 1; n <= 40; n++ { // so that buffers are used again
+					r.must(<-tx.start(n, n))
+					rx.expect(n, 0)
+					kept = append(kept, take(r, tapped))
+				}
+				for i, e := range kept {
+					if r.numberIn(e) != i+1 || e.GetSequence() != uint64(i+1) {
+						r.Fatalf("the tap's message %d has changed, or is out of order", i+1)
+					}
+				}
+			})
+		})
+	}
+}
+
 func (r *rig) countingSender(receivers ...*pb.Receiver) *sender {
 	r.Helper()
 	tx := r.sender(receivers...)

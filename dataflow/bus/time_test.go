@@ -165,16 +165,37 @@ func TestOnlyMessagesThatAreTakenInHoldOffATimeout(t *testing.T) {
 }
 
 func TestAWiredInputTimesOutAndRecovers(t *testing.T) {
-	r, wire := newRig(t), lossy(1)
-	wire.Timeout = durationpb.New(20 * ms)
-	rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
-	for n := 1; n <= 2; n++ {
-		if event := rx.next(); event.Kind != bus.TimedOut || !rx.TimedOut("in") {
-			t.Fatalf("got %+v, want a timeout", event)
+	over(t, every, func(r *rig) {
+		wire := lossy(1)
+		wire.Timeout = durationpb.New(20 * ms)
+		rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+		for n := 1; n <= 2; n++ {
+			if event := rx.next(); event.Kind != bus.TimedOut || !rx.TimedOut("in") {
+				r.Fatalf("got %+v, want a timeout", event)
+			}
+			tx.send(n, n)
+			rx.expect(n, 0)
 		}
-		tx.send(n, n)
-		rx.expect(n, 0)
-	}
+	})
+}
+
+func TestAFullBackpressureQueueDoesNotTimeOut(t *testing.T) {
+	over(t, every, func(r *rig) {
+		const timeout = 20 * ms
+		wire := lossless(2)
+		wire.Timeout = durationpb.New(timeout)
+		rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
+		tx.send(1, 2)
+		rx.awaitCounts(2, 0)
+		if time.Sleep(5 * timeout); rx.TimedOut("in") {
+			r.Fatal("it timed out while it held its sender back")
+		}
+		rx.expect(1, 0)
+		rx.expect(2, 0)
+		if event := rx.next(); event.Kind != bus.TimedOut {
+			r.Fatalf("got %+v, want a timeout", event)
+		}
+	})
 }
 
 func TestATimerOutlivesTheWiredInputsUnlessToldNotTo(t *testing.T) {
