@@ -31,6 +31,8 @@ type door struct {
 	listener *net.UnixListener
 	// line is nil while the edge is on the bus.
 	line atomic.Pointer[line]
+	// refused is set by the first caller with a wrong key, so that strangers cannot flood the log.
+	refused atomic.Bool
 
 	// These belong to the input's ear on the bus.
 	busBoot  uint64
@@ -92,6 +94,9 @@ func (d *door) greet(conn *net.UnixConn) (boot uint64, proved bool) {
 	hello := record[prefixSize:]
 	proved = err == nil && binary.LittleEndian.Uint32(record[:]) == helloSize &&
 		subtle.ConstantTimeCompare(hello[:keySize/2], d.key[keySize/2:]) == 1
+	if err == nil && !proved && !d.refused.Swap(true) {
+		d.input.trouble(errors.New("turned away a process that called its socket without the key"))
+	}
 	return binary.LittleEndian.Uint64(hello[keySize/2:]), proved
 }
 

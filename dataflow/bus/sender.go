@@ -252,7 +252,14 @@ func (s *Sender) allDirect() bool {
 
 // needsBus reports whether frames go to the output's subject, and not only to sockets.
 func (s *Sender) needsBus(now time.Time) bool {
-	return !s.allDirect() || now.Before(s.taps.mapping) || now.Before(s.taps.plain)
+	sockets := false
+	for _, p := range s.peers {
+		if p.socket == nil && p.lane == nil {
+			return true
+		}
+		sockets = sockets || p.socket != nil
+	}
+	return !sockets || now.Before(s.taps.mapping) || now.Before(s.taps.plain)
 }
 
 // wait releases the lock until feedback comes or patience runs out.
