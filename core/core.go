@@ -42,6 +42,8 @@ type Config struct {
 	Listen string
 	// Triggers arms the skills' triggers. A flow that is started for one command has none.
 	Triggers bool
+	// NoSkills leaves the skills folder unread, for a flow that lacks the nodes which they were written for.
+	NoSkills bool
 	// Show is given every log line, from many goroutines.
 	Show func(logs.Line)
 	// Prompt, if not nil, is given every approval. It must not block.

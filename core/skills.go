@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
@@ -31,8 +32,12 @@ func (c *Core) startSkills(context.Context) error {
 	// A schedule may be due at once, and its run must find the library.
 	opened := make(chan struct{})
 	defer close(opened)
+	dir := SkillsDir(c.config.Flow.File)
+	if c.config.NoSkills {
+		dir = filepath.Join(c.state.SkillState(), "none")
+	}
 	o.library = library.Open(library.Config{
-		Dir: SkillsDir(c.config.Flow.File), StateFile: c.state.Schedules(), StateDir: c.state.SkillState(), Triggers: c.config.Triggers,
+		Dir: dir, StateFile: c.state.Schedules(), StateDir: c.state.SkillState(), Triggers: c.config.Triggers,
 		Known: o.known, Watch: o.catalog.Watch, Log: o.nodes.Note, Armed: o.nodes.Hold,
 		Run: func(ctx context.Context, s *skill.Skill, start skill.Start) (skill.Result, error) {
 			<-opened

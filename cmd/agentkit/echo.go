@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,21 +14,28 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"agentkit/core/client"
+	"agentkit/dataflow/record"
 	"agentkit/dataflow/supervisor"
+	"agentkit/internal/arrowipc"
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
 )
+
+// largestFrame is the most bytes of a picture that are printed unasked.
+const largestFrame = 16 << 10
 
 type echoLine struct {
 	Source   string            `json:"source"`
 	Seq      uint64            `json:"seq"`
 	Time     time.Time         `json:"time"`
-	Value    value.Value       `json:"value"`
+	Value    *value.Value      `json:"value,omitempty"`
+	Outline  *record.Outline   `json:"outline,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
 func echoVerb() *cobra.Command {
 	var count uint
+	var full bool
 	verb := asksFlow(&cobra.Command{
 		Use:               "echo NODE/OUTPUT",
 		Short:             "Print an output's messages as JSON lines",
@@ -34,7 +43,7 @@ func echoVerb() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeFromFlow(listOutputs),
 	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
-		e := &echoer{source: args[0], wanted: count, done: make(chan struct{})}
+		e := &echoer{source: args[0], wanted: count, full: full, done: make(chan struct{})}
 		if err := c.Tap(cmd.Context(), args[0], e.print); err != nil {
 			return err
 		}
@@ -51,6 +60,7 @@ func echoVerb() *cobra.Command {
 		return nil
 	})
 	verb.Flags().UintVarP(&count, "count", "n", 0, "exit after `N` messages")
+	verb.Flags().BoolVar(&full, "full", false, "print every pixel of a picture, and not its outline")
 	return verb
 }
 
@@ -68,6 +78,7 @@ func warnIfUnreachable(ctx context.Context, c *client.Client, output string) {
 type echoer struct {
 	source string
 	wanted uint
+	full   bool
 	done   chan struct{}
 
 	mu             sync.Mutex
@@ -90,15 +101,33 @@ func (e *echoer) print(m *pb.Envelope) {
 		}
 		e.boot, e.sequence = m.GetBoot(), m.GetSequence()
 	}
-	err := printJSON(echoLine{
-		Source: e.source, Seq: m.GetSequence(), Time: time.Unix(0, m.GetTimeUnixNano()).UTC(),
-		Value: value.In(m), Metadata: m.GetMetadata(),
-	})
-	if err != nil {
+	if err := e.show(m); err != nil {
 		fmt.Fprintf(os.Stderr, "agentkit: message %d: %v\n", m.GetSequence(), err)
 	} else if e.printed++; e.printed == e.wanted {
 		close(e.done)
 	}
+}
+
+// show prints an outline in place of a picture, and of sound Arrow data that has no JSON view.
+func (e *echoer) show(m *pb.Envelope) error {
+	line := echoLine{Source: e.source, Seq: m.GetSequence(), Time: time.Unix(0, m.GetTimeUnixNano()).UTC(), Metadata: m.GetMetadata()}
+	if e.full || !isPicture(m) {
+		line.Value = new(value.In(m))
+		err := printJSON(line)
+		if _, noView := errors.AsType[*json.MarshalerError](err); !noView || m.GetEncoding() != pb.Encoding_ENCODING_ARROW {
+			return err
+		}
+		if _, damage := arrowipc.Parse(m.GetPayload()); damage != nil {
+			return err
+		}
+	}
+	line.Value, line.Outline = nil, new(record.OutlineOf(m))
+	return printJSON(line)
+}
+
+func isPicture(m *pb.Envelope) bool {
+	binary := m.GetEncoding() == pb.Encoding_ENCODING_ARROW || m.GetEncoding() == pb.Encoding_ENCODING_BYTES
+	return binary && len(m.GetPayload()) > largestFrame && m.GetMetadata()["width"] != "" && m.GetMetadata()["height"] != ""
 }
 
 // isTreeChange reports whether m makes sense only after an earlier tree.

@@ -51,6 +51,7 @@ func run() int {
 	}{
 		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), serviceVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
 		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), topVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
+		{"Record and replay messages:", []*cobra.Command{recordVerb(), replayVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
 		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},
 		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},

@@ -158,7 +158,7 @@ func (s *Supervisor) outlasts(m *member) bool {
 
 func (s *Supervisor) finish(m *member) {
 	m.state, m.starved = Finished, m.outOfWork()
-	if s.stopping.Err() == nil {
+	if s.stopping.Err() == nil && !m.node.StandIn {
 		s.announce(m, logs.Info, &pb.Event{Type: "node_finished", Message: "finished"})
 	}
 }

@@ -12,6 +12,7 @@
 //	fleet/standing.json   whether its hub has halted or stopped that flow
 //	fleet/hub, daemon     held while each runs
 //	files/                the working folder of a daemon's nodes
+//	replay/N/             the state folder of a replay, with replay/N.lock
 //	flows/NAME/lock       held while the flow runs
 //	flows/NAME/guard      held until its guardian has cleared up
 //	flows/NAME/bus.json   how the owner's commands reach the running flow

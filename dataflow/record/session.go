@@ -1,0 +1,224 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"agentkit/dataflow/graph"
+	"agentkit/dataflow/supervisor"
+	"agentkit/internal/version"
+	pb "agentkit/proto/agentkit/v1"
+)
+
+const (
+	// pollInterval is how often a recorder looks for new outputs, and for drops.
+	pollInterval = time.Second
+	// lastWordWait is how long senders have to say how far they had come, when a recording ends before its flow.
+	lastWordWait = 3 * time.Second
+)
+
+// Flow is a running flow, as its owner reaches it.
+type Flow interface {
+	Status(context.Context) (supervisor.Status, error)
+	Outputs(context.Context) ([]string, error)
+	// AwaitEnd returns the last status, after every output's last frame.
+	AwaitEnd(context.Context) (supervisor.Status, error)
+	TapWithProbes(ctx context.Context, source string, handle func(*pb.Envelope)) error
+	Sync(context.Context) error
+	// Ended is closed when the connection is gone, and the taps have been given all that came over it.
+	Ended() <-chan struct{}
+}
+
+// Session records one flow.
+type Session struct {
+	flow     Flow
+	recorder *Recorder
+	chosen   Selection
+	// taps ends the taps.
+	taps    context.Context
+	untap   context.CancelFunc
+	tapped  map[string]bool
+	dropped map[Drops]uint64
+}
+
+// Listen begins to record the chosen outputs, on a disk that it then owns. Unstarted says that no node has yet been started.
+func Listen(ctx context.Context, flow Flow, chosen Selection, unstarted bool, disk Disk) (*Session, error) {
+	status, err := flow.Status(ctx)
+	if err != nil {
+		return nil, errors.Join(err, disk.Close())
+	}
+	s := &Session{flow: flow, chosen: chosen, tapped: map[string]bool{}, dropped: map[Drops]uint64{}}
+	if s.recorder, err = NewRecorder(disk, Start{Flow: status.Name, Simulated: status.Simulated, Release: version.Release}); err != nil {
+		return nil, err
+	}
+	s.taps, s.untap = context.WithCancel(context.WithoutCancel(ctx))
+	s.countDrops(status, func(Drops) {})
+	if err := s.tapNew(ctx, status, unstarted); err != nil {
+		_, closing := s.close(supervisor.Status{}, false)
+		return nil, errors.Join(err, closing)
+	}
+	return s, nil
+}
+
+// Count returns how many outputs are recorded. It is for before [Session.Run].
+func (s *Session) Count() int { return len(s.tapped) }
+
+func (s *Session) tapNew(ctx context.Context, status supervisor.Status, unstarted bool) error {
+	outputs, err := s.flow.Outputs(ctx)
+	if err != nil {
+		return err
+	}
+	before := len(s.tapped)
+	for _, source := range outputs {
+		if s.tapped[source] || !s.chosen.Has(source) {
+			continue
+		}
+		node, joined := statusOf(status, source), During
+		switch {
+		case unstarted:
+			joined = Before
+		case node.Restarts > 0 || isOver(node.State):
+			joined = After
+		}
+		s.tapped[source] = true
+		remote := len(status.Machines) > 0 && node.Machine != "" && node.Machine != graph.Local
+		if err := s.flow.TapWithProbes(s.taps, source, s.recorder.Track(source, joined, remote)); err != nil {
+			return fmt.Errorf("listen to %s: %w", source, err)
+		}
+	}
+	if len(s.tapped) == before {
+		return nil
+	}
+	// Unlike Sync, an answer does not wait for taps that are busy already.
+	_, err = s.flow.Status(ctx)
+	return err
+}
+
+func statusOf(status supervisor.Status, source string) supervisor.NodeStatus {
+	if i := slices.IndexFunc(status.Nodes, func(n supervisor.NodeStatus) bool { return n.ID == nodeOf(source) }); i >= 0 {
+		return status.Nodes[i]
+	}
+	return supervisor.NodeStatus{}
+}
+
+// isOver reports whether a node is known to have no process.
+func isOver(state supervisor.State) bool {
+	return slices.Contains([]supervisor.State{supervisor.Finished, supervisor.Failed, supervisor.Restarting, supervisor.Waiting}, state)
+}
+
+func (s *Session) countDrops(status supervisor.Status, note func(Drops)) {
+	for _, node := range status.Nodes {
+		for _, input := range node.Inputs {
+			key := Drops{Node: node.ID, Input: input.Name}
+			if before := s.dropped[key]; input.Dropped > before && nodeOf(input.Source) != "timer" {
+				note(Drops{Node: node.ID, Input: input.Name, Count: input.Dropped - before})
+			}
+			s.dropped[key] = input.Dropped
+		}
+	}
+}
+
+// Run records until the flow or ctx ends, or the disk fails, and closes the file.
+func (s *Session) Run(ctx context.Context) (*Summary, error) {
+	waiting, quit := context.WithCancel(s.taps)
+	var waiter sync.WaitGroup
+	defer waiter.Wait()
+	defer quit()
+	ended := make(chan *supervisor.Status, 1)
+	waiter.Go(func() { ended <- s.awaitEnd(waiting) })
+
+	for tick := time.Tick(pollInterval); ; {
+		select {
+		case <-tick:
+			// What cannot be learnt now is learnt at the next tick, and sequence numbers show what that cost.
+			if status, err := s.flow.Status(ctx); err == nil {
+				s.countDrops(status, s.recorder.Note)
+				_ = s.tapNew(ctx, status, false)
+			}
+		case last := <-ended:
+			if last == nil {
+				return s.close(supervisor.Status{}, false)
+			}
+			s.drain()
+			return s.close(*last, true)
+		case <-ctx.Done():
+			return s.leave()
+		case <-s.recorder.Failed():
+			return s.close(supervisor.Status{}, false)
+		}
+	}
+}
+
+// awaitEnd returns nil if the connection ends first. It asks again where the flow
+// has given up on a recorder that was frozen, or cannot answer at all, as on a board.
+func (s *Session) awaitEnd(ctx context.Context) *supervisor.Status {
+	for {
+		if status, err := s.flow.AwaitEnd(ctx); err == nil {
+			return &status
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-s.flow.Ended():
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// drain reports whether the taps have been given all that came before the flow's latest answer.
+func (s *Session) drain() bool {
+	if s.flow.Sync(s.taps) == nil {
+		return true
+	}
+	select {
+	case <-s.flow.Ended():
+		return true
+	case <-time.After(lastWordWait):
+		return false
+	}
+}
+
+// leave ends the recording of a flow that goes on.
+func (s *Session) leave() (*Summary, error) {
+	s.recorder.Stop()
+	ctx, cancel := context.WithTimeout(s.taps, lastWordWait)
+	defer cancel()
+	status, err := s.flow.Status(ctx)
+	if err != nil || !s.drain() {
+		return s.close(supervisor.Status{}, false)
+	}
+	over := func(source string) bool { return isOver(statusOf(status, source).State) }
+	for _, source := range s.recorder.unconfirmed(over) {
+		// A sender tells each new tap how far it has come, and the first one hears that too.
+		brief, end := context.WithCancel(ctx)
+		_ = s.flow.TapWithProbes(brief, source, func(*pb.Envelope) {}) // or it stays unconfirmed
+		end()
+	}
+	for len(s.recorder.unconfirmed(over)) > 0 && ctx.Err() == nil {
+		select {
+		case <-s.recorder.answers:
+		case <-ctx.Done():
+		}
+	}
+	return s.close(status, false)
+}
+
+func (s *Session) close(last supervisor.Status, flowEnded bool) (*Summary, error) {
+	defer s.untap()
+	s.countDrops(last, s.recorder.Note)
+	end := End{FlowEnded: flowEnded}
+	for _, node := range last.Nodes {
+		if node.State == supervisor.Failed {
+			end.Failed = append(end.Failed, node.ID)
+		}
+	}
+	return s.recorder.Close(end, func(source string) bool {
+		state := statusOf(last, source).State
+		return isOver(state) || flowEnded && state == ""
+	})
+}
