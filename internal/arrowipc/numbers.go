@@ -98,18 +98,22 @@ func ReadNumbers(stream []byte) (Numbers, bool) {
 	if err != nil || !batch.Bare() {
 		return Numbers{}, false
 	}
-	return batch.numbers()
+	n, ok, _ := batch.numbers()
+	return n, ok
 }
 
-func (b *Batch) numbers() (Numbers, bool) {
+func (b *Batch) numbers() (_ Numbers, ok bool, _ error) {
 	if len(b.Columns) != 1 {
-		return Numbers{}, false
+		return Numbers{}, false, nil
 	}
 	c := b.Columns[0]
-	if t := c.field.numberType(); t != Null && c.Nulls == 0 {
-		return Numbers{t, c.Buffers[1]}, true
+	switch t := c.field.numberType(); {
+	case c.Nulls > 0:
+		return Numbers{}, false, fmt.Errorf("got nulls in %d of %d items; fill or drop them", c.Nulls, c.Length)
+	case t != Null:
+		return Numbers{t, c.Buffers[1]}, true, nil
 	}
-	return Numbers{}, false
+	return Numbers{}, false, nil
 }
 
 // NumbersReader reads one stream after another. One that differs from the last only in its
@@ -126,7 +130,7 @@ type surround struct {
 // maxSurround bounds what a reader keeps of a stream.
 const maxSurround = 4 << 10
 
-// Read returns, in place, the one column of a stream, if that is of numbers without nulls.
+// Read returns, in place, the one column of a stream, if that is of numbers. Nulls in it are an error.
 func (r *NumbersReader) Read(stream []byte) (_ Numbers, ok bool, _ error) {
 	if s := r.last.Load(); s != nil && len(stream) == s.size {
 		from, to := len(s.head), s.size-len(s.tail)
@@ -138,10 +142,10 @@ func (r *NumbersReader) Read(stream []byte) (_ Numbers, ok bool, _ error) {
 	if err != nil {
 		return Numbers{}, false, err
 	}
-	n, ok := batch.numbers()
+	n, ok, err := batch.numbers()
 	if len(n.Data) > 0 && len(stream)-len(n.Data) <= maxSurround {
 		from := int(uintptr(unsafe.Pointer(&n.Data[0])) - uintptr(unsafe.Pointer(&stream[0])))
 		r.last.Store(&surround{string(stream[:from]), string(stream[from+len(n.Data):]), len(stream), n.Type})
 	}
-	return n, ok, nil
+	return n, ok, err
 }

@@ -116,7 +116,7 @@ func TestAnArrayOfTheSDKAndOneOfTheModuleAreAlike(t *testing.T) {
 		{decoded[*array.Int16](payload(t, value.Array[int16]{-1, 2})), `int16 [-1,2]`},
 		{decoded[value.Array[float32]](floats(`[0.1,2]`)), `[0.1,2]`},
 		{decoded[value.Array[float32]](payload(t, array.RecordFromStructArray(column.(*array.Struct), nil))), `[1.5]`},
-		{decoded[value.Array[float32]](floats(`[1,null]`)), `error: expected an array of float32: item 1: expected a number, got null`},
+		{decoded[value.Array[float32]](floats(`[1,null]`)), `error: expected an array of float32: got nulls in 1 of 2 items; fill or drop them`},
 	} {
 		if c.got != c.want {
 			t.Errorf("got  %s\nwant %s", c.got, c.want)
