@@ -52,7 +52,7 @@ class _Stream(Unwritten):
         return _to_bytes(self._batch)
 
     def write(self, memory: mmap, at: int) -> None:
-        _write(self._batch, pa.FixedSizeBufferWriter(pa.py_buffer(memory).slice(at, self.size)))
+        _write(self._batch, pa.FixedSizeBufferWriter(pa.py_buffer(memoryview(memory)[at : at + self.size])))
 
 
 def _write(batch: Any, sink: Any) -> Any:

@@ -37,7 +37,7 @@ def record(data: bytes) -> bytes:
 class Records(Link):
     """Calls hear with each record. It closes if that returns False."""
 
-    most_waiting = 4 << 20
+    most_waiting = 8 << 20
     hear: Callable[[bytes], bool]
 
     def _dispatch(self) -> bool:

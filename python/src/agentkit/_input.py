@@ -5,7 +5,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -23,6 +22,8 @@ from .v1.supervision_pb2 import InputReport
 
 #: Spaces the feedback that tells a sender of drops.
 _GAP_DELAY = 0.02
+#: How long a direct input's messages may come over the bus before that is worth a warning.
+_CONNECT_WAIT = 2.0
 #: What a field of feedback holds, whatever a damaged frame has claimed.
 _MAX_COUNT = 2**64 - 1
 
@@ -98,6 +99,8 @@ class Input:
         self._inlet: _direct.Inlet | None = None
         #: It asked for a socket, and has not yet said that it gets none.
         self._expects_socket = wire.direct and not wire.remote
+        #: The sender whose messages came over the bus all the same, and since when.
+        self._detour = 0, 0.0
         self._mappings = Mappings() if owner.reactor and not wire.remote else None
         self._maps = False
         self._stream, self._injected = _chunks.Assembler(_chunks.MAX_PAYLOAD), _chunks.Assembler(_chunks.MAX_POST)
@@ -117,8 +120,12 @@ class Input:
         output = f"{self._wire.node}.{self._wire.output}"
         reactor, reader = self._owner.reactor, self._owner.reader
         if self._expects_socket and reactor and reader:
-            with suppress(OSError):  # the bus then serves, with a warning
+            try:
                 self._inlet = _direct.Inlet(reactor, reader, self._hear_record, self.send_feedback)
+            except OSError as error:
+                self._warn_of_bus(error)
+        elif self._expects_socket:
+            self._warn_of_bus("a direct edge needs Linux")
         if self._remote:
             bus.subscribe(f"wire.{output}.{self._owner.node}.{self.name}", self._hear)
             bus.subscribe(f"wire.{output}", self._hear)
@@ -132,26 +139,26 @@ class Input:
         if frame is None:
             return
         with self._owner.lock:
+            inlet = self._inlet
             if frame.sequence == 0 and not frame.probe:
                 self._take_injected(frame)
-            elif not self._expects_socket and not self._inlet:
+            elif not (inlet and inlet.link and inlet.boot == frame.boot):
                 self._take(frame)
-            elif not (self._inlet and self._inlet.boot == frame.boot):
-                self._take(frame)
-                self._warn_of_bus(frame)
-            elif not self._inlet.link:
-                self._take(frame)
+                if self._expects_socket and not frame.probe:
+                    self._note_detour(frame.boot)
 
     # The methods below are called under the owner's lock.
 
-    def _warn_of_bus(self, frame: Envelope) -> None:
-        if self._expects_socket and not frame.probe:
-            self._expects_socket = False
-            log.warning(
-                "input %r asks for `transport: direct`, and gets its messages over the bus: "
-                "that needs Linux, a sender with a current SDK, and one network namespace for both",
-                self.name,
-            )
+    def _note_detour(self, boot: int) -> None:
+        """Warn, once, of a sender whose messages keep coming over the bus."""
+        if boot != self._detour[0]:
+            self._detour = boot, time.monotonic()
+        elif time.monotonic() - self._detour[1] > _CONNECT_WAIT:
+            self._warn_of_bus("its sender has an older SDK, or cannot reach its socket")
+
+    def _warn_of_bus(self, why: object) -> None:
+        self._expects_socket = False
+        log.warning("input %r has `transport: direct`, but uses the bus: %s", self.name, why)
 
     def _hear_record(self, data: bytes) -> bool:
         if not data and self._inlet:
