@@ -40,6 +40,9 @@ test-tools:
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
 	e2e/install.sh ip:iproute2 || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
+	e2e/install.sh ffmpeg:ffmpeg gst-launch-1.0:gstreamer1.0-tools || test "$$CI" != true
+	gst-inspect-1.0 --exists matroskamux || e2e/install.sh none:gstreamer1.0-plugins-good || test "$$CI" != true
+	/sbin/ldconfig -p | grep -q libgstrtspserver || e2e/install.sh none:libgstrtspserver-1.0-0 || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
@@ -51,7 +54,7 @@ test-compile:
 	go build ./... && GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/agentkit
 
 # ONLY picks one target, such as linux-arm64.
-.PHONY: dist test-dist test-systemd test-armv7
+.PHONY: dist test-dist test-systemd test-v4l2 test-armv7
 dist:
 	rm -rf dist
 	go run ./cmd/dist $(if $(ONLY),-only '$(ONLY)')
@@ -66,6 +69,12 @@ test-systemd:
 	CI=true e2e/kernel/setup.sh
 	e2e/kernel/debian.sh
 	go test -vet=off -count=1 -timeout 60m ./e2e/kernel -run TestSystemd -systemd
+
+# Runs Debian's arm64 ffmpeg on the kernel rig, against the kernel's test camera.
+test-v4l2:
+	CI=true e2e/kernel/setup.sh
+	e2e/kernel/debian.sh ffmpeg ffmpeg
+	go test -vet=off -count=1 -timeout 60m ./e2e/kernel -run TestCamera -camera
 
 # -trimpath shares the build cache with dist.
 test-armv7:

@@ -15,6 +15,7 @@ func TestKeysThatReachIntoTheMachineAreMarked(t *testing.T) {
 	want := map[string]string{
 		"adb.folder": "folder", "adb.local": "unconfined",
 		"browser.executable": "program", "browser.folder": "folder", "browser.profile": "profile", "browser.allow_file": "unconfined",
+		"camera.file": "folder", "camera.pipeline": "program",
 		"command.commands.*.run": "program", "exec.command": "program", "native.library": "program",
 		"file.folder": "folder", "history.folder": "folder",
 		// These are only read, and only as PEM.

@@ -9,6 +9,7 @@ import (
 	"agentkit/nodes/ai"
 	"agentkit/nodes/browser"
 	"agentkit/nodes/button"
+	"agentkit/nodes/camera"
 	"agentkit/nodes/command"
 	"agentkit/nodes/exec"
 	"agentkit/nodes/feed"
@@ -45,6 +46,7 @@ func All() []*node.Kind {
 		ai.Kind,
 		browser.Kind,
 		button.Kind,
+		camera.Kind,
 		command.Kind,
 		exec.Kind,
 		feed.Kind,

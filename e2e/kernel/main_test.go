@@ -12,7 +12,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "4"); err != nil {
 		panic(err)
 	}
-	if flag.Parse(); *withSystemd {
+	if flag.Parse(); *withSystemd || *withCamera {
 		patience *= 10 // one step unpacks a package, or outlasts a watchdog
 	}
 	os.Exit(m.Run())

@@ -95,6 +95,7 @@ func (m machine) examine(ctx context.Context) Report {
 		{"1-wire", m.checkOneWire, true},
 		{"serial", m.checkSerial, false},
 		{"sensors", m.checkSensors, true},
+		{"cameras", m.checkCameras, true},
 		{"browser", m.checkBrowser, false},
 		{"phones", m.checkPhones, true},
 		{"state", m.checkState, false},

@@ -124,6 +124,10 @@ func TestEachProblemHasItsFix(t *testing.T) {
 		"a phone out of reach": {[]tree{phone, {"dev/bus/usb/001/014": "root's"}}, false, []string{
 			`ATTR{idVendor}=="18d1", GROUP="plugdev"`, "sudo apt install adb",
 		}},
+		"a camera": {[]tree{{
+			"sys/class/video4linux/video0/index": "0", "sys/class/video4linux/video0/name": "C920", "dev/video0": "root's",
+			"sys/class/video4linux/video1/index": "1", "dev/video1": "root's",
+		}}, false, []string{"/dev/video0: C920", `SUBSYSTEM=="video4linux", GROUP="video"`, "sudo apt install ffmpeg", "!video1"}},
 		"fastboot":        {[]tree{phone, {"sys/bus/usb/devices/1-2:1.1/bInterfaceProtocol": "03"}}, true, []string{"no phone", "!Pixel"}},
 		"root's state":    {[]tree{{"my home/state/.owner": "root's"}}, false, []string{"sudo chown -R $USER '/", "my home/state'"}},
 		"root's home":     {[]tree{{"my home/.owner": "root's"}}, false, []string{"sudo install -d -m 700"}},
