@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -96,9 +97,11 @@ func (r *recording) ofRunningFlow(cmd *cobra.Command) (summary *record.Summary, 
 		return nil, err
 	}
 	ctx, _, release := untilSignal(cmd.Context())
+	release = sync.OnceFunc(release)
 	defer release()
+	context.AfterFunc(ctx, release) // a second Ctrl-C does not wait for the disk
 	err = withClient(ctx, flow, connectWait, func(c *client.Client) error {
-		session, err := r.listen(ctx, c, flow.Name, false)
+		session, err := r.listen(ctx, c, flow, false)
 		if err != nil {
 			return err
 		}
@@ -132,7 +135,7 @@ func (r *recording) ofOwnFlow(cmd *cobra.Command) (summary *record.Summary, err 
 			if c, err = client.Open(ctx, state.Flow(flow.Name), connectWait); err != nil {
 				return err
 			}
-			if session, err = r.listen(ctx, c, flow.Name, true); err != nil {
+			if session, err = r.listen(ctx, c, state.Flow(flow.Name), true); err != nil {
 				c.Close()
 			}
 			return err
@@ -157,7 +160,7 @@ func (r *recording) limit(ctx context.Context) (context.Context, context.CancelF
 	return context.WithTimeout(ctx, time.Duration(r.stopAfter))
 }
 
-func (r *recording) listen(ctx context.Context, c *client.Client, flow string, unstarted bool) (*record.Session, error) {
+func (r *recording) listen(ctx context.Context, c *client.Client, flow home.Flow, unstarted bool) (*record.Session, error) {
 	outputs, err := c.Outputs(ctx)
 	if err != nil {
 		return nil, err
@@ -165,7 +168,7 @@ func (r *recording) listen(ctx context.Context, c *client.Client, flow string, u
 	if err := r.chosen.Check("the flow", outputs); err != nil {
 		return nil, badInput(err)
 	}
-	r.path = cmp.Or(r.path, flow+time.Now().Format("-20060102-150405")+record.Extension)
+	r.path = cmp.Or(r.path, flow.Name+time.Now().Format("-20060102-150405")+record.Extension)
 	disk, err := create(r.path, r.force)
 	if err != nil {
 		return nil, err
@@ -174,7 +177,8 @@ func (r *recording) listen(ctx context.Context, c *client.Client, flow string, u
 	if err != nil {
 		return nil, fmt.Errorf("the recording did not begin: %w", err)
 	}
-	fmt.Fprintf(os.Stderr, "%s: recording %s to %s; Ctrl-C stops it\n", flow, plural(session.Count(), "output"), r.path)
+	session.Redial = func(ctx context.Context) (record.Flow, error) { return client.Open(ctx, flow, connectWait) }
+	fmt.Fprintf(os.Stderr, "%s: recording %s to %s; Ctrl-C stops it\n", flow.Name, plural(session.Count(), "output"), r.path)
 	for _, source := range slices.DeleteFunc(outputs, func(source string) bool { return len(r.chosen) == 0 || !r.chosen.Has(source) }) {
 		warnIfUnreachable(ctx, c, source)
 	}

@@ -50,7 +50,7 @@ With --check, it exits with 1 if an output differs from the recording, and with 
 			return problems
 		}
 		plan, err := record.Plan(flow, file, options)
-		if err != nil && !file.Summary.Complete && len(file.Summary.Outputs) == 0 {
+		if err != nil && !file.Summary.Complete && file.Summary.Messages == 0 {
 			return catalog.Errorf(catalog.Unknown, "there is nothing to replay: %v", file.Summary.Gaps[0])
 		} else if err != nil {
 			return badInput(err)

@@ -95,7 +95,7 @@ func (g Gap) String() string {
 	case Damaged:
 		return fmt.Sprintf("the file is damaged in the %s from byte %d", count(uint64(g.Size), "byte"), g.Offset)
 	case Cut:
-		return fmt.Sprintf("the file is cut short after byte %d", g.Offset)
+		return fmt.Sprintf("the file is cut short, and reads up to byte %d", g.Offset)
 	}
 	return fmt.Sprintf("%s missing (%.40q)", messages, g.Reason)
 }

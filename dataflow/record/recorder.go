@@ -222,8 +222,14 @@ func (r *Recorder) fail(err error) {
 	})
 }
 
-// Failed returns a channel that is closed when the disk has failed. [Recorder.Close] says how.
-func (r *Recorder) Failed() <-chan struct{} { return r.failed }
+// unsettle notes that the taps were deaf for a time, in which any sender may have said its last.
+func (r *Recorder) unsettle() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, t := range r.tracks {
+		t.settled, t.wasDeaf = false, true
+	}
+}
 
 // Stop makes now the end of the recording. Messages that were sent before it are still taken.
 func (r *Recorder) Stop() {

@@ -18,7 +18,7 @@ const (
 	// pollInterval is how often a recorder looks for new outputs, and for drops.
 	pollInterval = time.Second
 	// lastWordWait is how long senders have to say how far they had come, when a recording ends before its flow.
-	lastWordWait = 3 * time.Second
+	lastWordWait = 5 * time.Second
 )
 
 // Flow is a running flow, as its owner reaches it.
@@ -31,17 +31,21 @@ type Flow interface {
 	Sync(context.Context) error
 	// Ended is closed when the connection is gone, and the taps have been given all that came over it.
 	Ended() <-chan struct{}
+	Close()
 }
 
 // Session records one flow.
 type Session struct {
+	// Redial, if set before Run, connects again. The bus cuts off a recorder that falls far behind.
+	Redial func(context.Context) (Flow, error)
+
 	flow     Flow
 	recorder *Recorder
 	chosen   Selection
 	// taps ends the taps.
 	taps    context.Context
 	untap   context.CancelFunc
-	tapped  map[string]bool
+	tapped  map[string]func(*pb.Envelope)
 	dropped map[Drops]uint64
 }
 
@@ -51,7 +55,7 @@ func Listen(ctx context.Context, flow Flow, chosen Selection, unstarted bool, di
 	if err != nil {
 		return nil, errors.Join(err, disk.Close())
 	}
-	s := &Session{flow: flow, chosen: chosen, tapped: map[string]bool{}, dropped: map[Drops]uint64{}}
+	s := &Session{flow: flow, chosen: chosen, tapped: map[string]func(*pb.Envelope){}, dropped: map[Drops]uint64{}}
 	if s.recorder, err = NewRecorder(disk, Start{Flow: status.Name, Simulated: status.Simulated, Release: version.Release}); err != nil {
 		return nil, err
 	}
@@ -74,7 +78,7 @@ func (s *Session) tapNew(ctx context.Context, status supervisor.Status, unstarte
 	}
 	before := len(s.tapped)
 	for _, source := range outputs {
-		if s.tapped[source] || !s.chosen.Has(source) {
+		if s.tapped[source] != nil || !s.chosen.Has(source) {
 			continue
 		}
 		node, joined := statusOf(status, source), During
@@ -84,9 +88,9 @@ func (s *Session) tapNew(ctx context.Context, status supervisor.Status, unstarte
 		case node.Restarts > 0 || isOver(node.State):
 			joined = After
 		}
-		s.tapped[source] = true
 		remote := len(status.Machines) > 0 && node.Machine != "" && node.Machine != graph.Local
-		if err := s.flow.TapWithProbes(s.taps, source, s.recorder.Track(source, joined, remote)); err != nil {
+		s.tapped[source] = s.recorder.Track(source, joined, remote)
+		if err := s.flow.TapWithProbes(s.taps, source, s.tapped[source]); err != nil {
 			return fmt.Errorf("listen to %s: %w", source, err)
 		}
 	}
@@ -124,6 +128,43 @@ func (s *Session) countDrops(status supervisor.Status, note func(Drops)) {
 
 // Run records until the flow or ctx ends, or the disk fails, and closes the file.
 func (s *Session) Run(ctx context.Context) (*Summary, error) {
+	for {
+		switch last, connected := s.follow(ctx); {
+		case last != nil:
+			if !s.drain() {
+				s.recorder.unsettle()
+			}
+			return s.close(*last, true)
+		case connected && ctx.Err() != nil:
+			return s.leave()
+		case connected || !s.rejoin(ctx):
+			return s.close(supervisor.Status{}, false)
+		}
+	}
+}
+
+// rejoin listens again on a new connection, which lasts as long as the taps.
+func (s *Session) rejoin(ctx context.Context) bool {
+	if s.Redial == nil {
+		return false
+	}
+	flow, err := s.Redial(ctx)
+	if err != nil {
+		return false
+	}
+	context.AfterFunc(s.taps, flow.Close)
+	s.flow = flow
+	s.recorder.unsettle()
+	for source, handle := range s.tapped {
+		if flow.TapWithProbes(s.taps, source, handle) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// follow returns when the flow has ended, with its last status, or when ctx, the disk or the connection has.
+func (s *Session) follow(ctx context.Context) (last *supervisor.Status, connected bool) {
 	waiting, quit := context.WithCancel(s.taps)
 	var waiter sync.WaitGroup
 	defer waiter.Wait()
@@ -140,15 +181,11 @@ func (s *Session) Run(ctx context.Context) (*Summary, error) {
 				_ = s.tapNew(ctx, status, false)
 			}
 		case last := <-ended:
-			if last == nil {
-				return s.close(supervisor.Status{}, false)
-			}
-			s.drain()
-			return s.close(*last, true)
+			return last, last != nil
 		case <-ctx.Done():
-			return s.leave()
-		case <-s.recorder.Failed():
-			return s.close(supervisor.Status{}, false)
+			return nil, true
+		case <-s.recorder.failed:
+			return nil, true
 		}
 	}
 }
@@ -172,15 +209,17 @@ func (s *Session) awaitEnd(ctx context.Context) *supervisor.Status {
 
 // drain reports whether the taps have been given all that came before the flow's latest answer.
 func (s *Session) drain() bool {
-	if s.flow.Sync(s.taps) == nil {
-		return true
+	for began := time.Now(); s.flow.Sync(s.taps) != nil; {
+		select {
+		case <-s.flow.Ended():
+			return true
+		case <-time.After(writeInterval):
+		}
+		if time.Since(began) > lastWordWait {
+			return false
+		}
 	}
-	select {
-	case <-s.flow.Ended():
-		return true
-	case <-time.After(lastWordWait):
-		return false
-	}
+	return true
 }
 
 // leave ends the recording of a flow that goes on.

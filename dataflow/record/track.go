@@ -26,7 +26,7 @@ type track struct {
 	joined Joined
 	remote bool
 
-	heard          bool
+	heard, wasDeaf bool
 	boot, sequence uint64
 	// settled is set while the sender's last word is that sequence is its last message.
 	settled bool
@@ -73,5 +73,5 @@ func (t *track) miss(reason Reason, messages uint64) {
 // confirmed reports whether nothing can be missing at the end that is not counted. A sender is
 // over if the flow has said so, by the same way that all its frames have come.
 func (t *track) confirmed(over bool) bool {
-	return t.answered || over && (t.settled || !t.heard && t.joined != During)
+	return t.answered || over && (t.settled || !t.heard && !t.wasDeaf && t.joined != During)
 }

@@ -127,7 +127,7 @@ func (r *Replay) judge(status supervisor.Status, dropped map[string]uint64) *Jud
 		}
 	}
 	for _, node := range status.Nodes {
-		if node.State == supervisor.Failed || node.Restarts > 0 && node.Error != "" {
+		if node.State == supervisor.Failed {
 			object(Fail, fmt.Sprintf("node %q failed", node.ID))
 		}
 		if r.runs(node.ID) {
