@@ -215,3 +215,75 @@ def test_an_exception_in_the_node_is_raised_in_the_test():
 
     with pytest.raises(ZeroDivisionError), start(main, inputs=["in"]) as node:
         node.send("in", 0)
+
+
+def test_an_event_has_its_metadata_however_it_is_read():
+    event = received(1, {"a": 2})
+    assert ("metadata" in event, bool(event), event == event.copy()) == (True, True, True)
+    assert received(1, {"a": 2}).setdefault("metadata")["a"] == 2
+    event = received(1)
+    del event["metadata"]
+    assert sorted(event) == ["id", "kind", "type", "value"]
+
+
+@pytest.mark.parametrize("shape", [0, 5, np.int64(5), (2, 3), (300, 400, 3)])
+def test_a_borrowed_array_is_sent_flat_with_its_metadata(shape):
+    def main():
+        node, metadata = Node(), {"encoding": "rgb8"}
+        with node.borrow("unlisted", shape, "float32") as array:
+            array[...] = 0
+        with node.borrow("out", shape, "float32", metadata) as array:
+            array.flat = np.arange(array.size)
+            metadata["width"] = 4
+        assert not array.flags.writeable
+
+    with start(main, outputs=["out"]) as node:
+        event = node.next_event("out")
+    assert event["value"].equals(pa.array(np.arange(np.prod(shape), dtype=np.float32)))
+    assert (event["metadata"]["encoding"], event["metadata"]["width"]) == ("rgb8", 4)
+
+
+def test_what_cannot_be_borrowed_is_refused():
+    def main():
+        node = Node()
+        for shape, dtype, message in [
+            (4, bool, "array of bool"),
+            (4, ">i4", "use int8"),
+            (4, object, "use int8"),
+            (1.5, "u1", "integer"),
+            ((-1, -1), "u1", "negative"),
+            ((2**40, 2**40), "u1", "over the limit"),
+            (256 << 20, "u1", "over the limit"),
+        ]:
+            with pytest.raises((TypeError, ValueError), match=message), node.borrow("out", shape, dtype):
+                pass
+        node.send_output("out", "done")
+
+    with start(main, outputs=["out"]) as node:
+        assert node.next("out") == "done"
+
+
+def test_a_forked_child_is_told_that_it_cannot_use_the_node():
+    script = """
+import os, sys
+from agentkit import Node, testing
+def main():
+    node = Node()
+    node.send_output("out", bytes(100_000))
+    if (child := os.fork()) == 0:
+        for use in (lambda: node.send_output("out", 1), node.next):
+            try:
+                use()
+            except RuntimeError as error:
+                print(error, flush=True)
+        os._exit(0)
+    os.waitpid(child, 0)
+    node.send_output("out", 2)
+with testing.start(main, outputs=["out"]) as node:
+    node.next("out")
+    print(node.next("out", 60), {"numpy", "pyarrow", "asyncio"} & set(sys.modules))
+"""
+    source = Path(agentkit.__file__).parent.parent
+    *told, last = subprocess.check_output([sys.executable, "-c", script], cwd=source, text=True).splitlines()
+    assert [line.partition(":")[0] for line in told] == ["a forked process cannot use its parent's Node"] * 2
+    assert last == "2 set()"

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 from datetime import datetime, timedelta
 from mmap import mmap
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from . import _numbers
 from ._mappings import Lease
 from ._memfd import HEADER_SIZE
-from ._payload import ENCODERS, LEAST_SHARED, Payload, Unwritten, float_view, joined
+from ._payload import ENCODERS, LEAST_SHARED, Joined, Payload, Unwritten, float_view, joined, new_payload
 from .v1.envelope_pb2 import ENCODING_ARROW
 
 try:
@@ -27,6 +28,8 @@ _NUMBERS = {
     for name, code in zip(_NUMBER_TYPES, _numbers.CODES, strict=True)
 }
 _MAX_SIZES, _MAX_LAYOUTS, _MAX_HEAD = 256, 4, 1024
+#: From this size two threads share a copy, which takes a third off it where a second core is free.
+_LEAST_SPLIT = 3 << 20
 
 
 class _Layout(NamedTuple):
@@ -52,7 +55,23 @@ class _Stream(Unwritten):
         return _to_bytes(self._batch)
 
     def write(self, memory: mmap, at: int) -> None:
-        _write(self._batch, pa.FixedSizeBufferWriter(pa.py_buffer(memoryview(memory)[at : at + self.size])))
+        _write(self._batch, _writer(memory, at, self.size))
+
+
+class _LargeNumbers(Joined):
+    def write(self, memory: mmap, at: int) -> None:
+        writer = _writer(memory, at, self.size)
+        for part in (self._head, self._body, self._tail):
+            writer.write(part)
+
+
+def _writer(memory: mmap, at: int, size: int) -> Any:
+    """It copies without the interpreter's lock."""
+    writer = pa.FixedSizeBufferWriter(pa.py_buffer(memoryview(memory)[at : at + size]))
+    if size >= _LEAST_SPLIT and len(os.sched_getaffinity(0)) > 1:
+        writer.set_memcopy_threads(2)
+        writer.set_memcopy_threshold(_LEAST_SPLIT - 1)
+    return writer
 
 
 def _write(batch: Any, sink: Any) -> Any:
@@ -89,7 +108,9 @@ def _encode_numbers(array: Any) -> Payload:
     if numbers.size != size:
         numbers = numbers.slice(array.offset * width, size)
     head, tail = _numbers.surround(code, count)
-    return Payload(ENCODING_ARROW, joined(head, numbers, size, tail))
+    return new_payload(
+        (ENCODING_ARROW, (joined if size < _LEAST_SPLIT else _LargeNumbers)(head, numbers, size, tail), "")
+    )
 
 
 ENCODERS.update(dict.fromkeys(_NUMBERS, _encode_numbers))
@@ -103,7 +124,7 @@ def _joined(array: Any) -> Any:
 
 def _buffer(data: bytes | Lease, start: int, size: int) -> Any:
     """Return a read-only part of data, which keeps data alive."""
-    if isinstance(data, bytes):
+    if not isinstance(data, Lease):
         return pa.py_buffer(memoryview(data)[start : start + size])
     mapping = data.mapping
     if not mapping.address:
@@ -113,8 +134,13 @@ def _buffer(data: bytes | Lease, start: int, size: int) -> Any:
 
 def decode(data: bytes | Lease) -> Any:
     """Return an array or a record batch that shares data's memory."""
-    for head, tail, kind, length, size in _layouts.get(len(data), ()):
-        if data.startswith(head) and data.endswith(tail):
+    memory: bytes | mmap
+    if isinstance(data, Lease):
+        memory, start, end = data.mapping.file.memory, HEADER_SIZE, HEADER_SIZE + data.size
+    else:
+        memory, start, end = data, 0, len(data)
+    for head, tail, kind, length, size in _layouts.get(end - start, ()):
+        if memory[start : start + len(head)] == head and memory[end - len(tail) : end] == tail:
             return _from_buffers(kind, length, [None, _buffer(data, len(head), size)], 0)
     stream = _buffer(data, 0, len(data))
     try:

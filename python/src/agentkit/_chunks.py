@@ -55,6 +55,9 @@ class Assembler:
         self._parts: list[bytes] = []
         self._size = 0
 
+    def reset(self) -> None:
+        self._first, self._parts = None, []
+
     def add(self, frame: Envelope) -> tuple[Envelope, Payload] | None:
         first, parts = self._first, self._parts
         self._first, self._parts = None, []

@@ -10,6 +10,7 @@ from functools import partial
 
 from . import _fork
 from ._link import Link
+from ._log import log
 from ._reactor import Reactor, Watcher
 
 KEY_SIZE = 32
@@ -44,7 +45,7 @@ class Records(Link):
         data, at = self._data, self._at
         size = len(data)
         while size - at >= 4:
-            (length,) = LENGTH.unpack_from(data, at)
+            length: int = LENGTH.unpack_from(data, at)[0]
             if length > _MAX_RECORD:
                 self.closed = True
                 break
@@ -55,7 +56,7 @@ class Records(Link):
                 self.closed = True
                 break
             if self._watcher.pause:
-                return self._at < size
+                return end < size
             at = end
         return False
 
@@ -85,9 +86,10 @@ class Inlet:
     """An input's own socket. Lost is called when its sender has gone. Making one may raise OSError."""
 
     def __init__(
-        self, reactor: Reactor, watcher: Watcher, hear: Callable[[bytes], bool], lost: Callable[[], None]
+        self, name: str, reactor: Reactor, watcher: Watcher, hear: Callable[[bytes], bool], lost: Callable[[], None]
     ) -> None:
         self._reactor, self._watcher, self._hear, self._lost = reactor, watcher, hear, lost
+        self._name, self._refused = name, False
         self.key = os.urandom(KEY_SIZE)
         self.link: Records | None = None
         #: That of the sender that connected last.
@@ -120,16 +122,20 @@ class Inlet:
         return True
 
     def _greet(self, link: Records, hello: bytes) -> bool:
-        if len(hello) != _HELLO.size or link not in self._strangers:
+        if link not in self._strangers:
             return False
-        proof, boot = _HELLO.unpack(hello)
-        if sum(a ^ b for a, b in zip(proof, self.key[16:], strict=True)):  # in a time that tells nothing
+        # The comparison takes a time that tells nothing.
+        difference = sum(a ^ b for a, b in zip(hello, self.key[16:], strict=False))
+        if difference or len(hello) != _HELLO.size:
+            if not self._refused:  # once, so that strangers cannot flood the log
+                self._refused = True
+                log.warning("input %r turned away a process that called its socket without the key", self._name)
             return False
         self._strangers.remove(link)
         if self.link:
             self.link.close()
         self._pings.clear()
-        self.link, self.boot, link.hear = link, boot, self._hear
+        self.link, self.boot, link.hear = link, _HELLO.unpack(hello)[1], self._hear
         return True
 
     def ping(self) -> Callable[[], None]:

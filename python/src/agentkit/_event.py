@@ -1,6 +1,6 @@
 """The dicts that a node's loop gets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any
@@ -24,17 +24,17 @@ class Event(dict[str, Any]):
     @cached_property
     def json(self) -> Any:
         """The JSON view of an INPUT, as plain Python."""
-        return self._decode(_payload.view)
+        payload = self._encoded()
+        try:
+            return _payload.view(payload)
+        except ValueError as error:
+            raise self._damaged(error) from error
 
     def _encoded(self) -> Payload:
         raise ValueError(f'a {self["type"]} event has no value: check that event["type"] is "INPUT"')
 
-    def _decode(self, convert: Callable[[Payload], Any]) -> Any:
-        payload = self._encoded()
-        try:
-            return convert(payload)
-        except ValueError as error:
-            raise ValueError(f"input {self['id']!r}: {error}") from error
+    def _damaged(self, error: ValueError) -> ValueError:
+        return ValueError(f"input {self['id']!r}: {error}")
 
 
 def notice(kind: str, **keys: str) -> Event:
@@ -65,7 +65,10 @@ class InputEvent(Event):
                 return self[key]
             raise KeyError(key)
         if key == "value":
-            made = dict.setdefault(self, key, self._decode(_payload.to_arrow))
+            try:
+                made = dict.setdefault(self, key, _payload.to_arrow(self._payload))
+            except ValueError as error:
+                raise self._damaged(error) from error
             self._due = ("metadata",) if "metadata" in self._due else ()
         else:
             sent = datetime.fromtimestamp(self._envelope.time_unix_nano / 1e9, timezone.utc)

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from google.protobuf.message import DecodeError
+
 from . import _chunks, _direct, _memfd
 from ._bus import Bus
 from ._clock import Clock
 from ._log import log
 from ._mappings import Mappings, Reused
-from ._payload import Payload
+from ._payload import Payload, new_payload
 from ._reactor import Reactor
 from ._reader import LONGEST_CATCH_UP, QUICK_HANDLER, Reader
 from .v1.description_pb2 import Wire
@@ -22,6 +24,7 @@ from .v1.supervision_pb2 import InputReport
 
 #: Spaces the feedback that tells a sender of drops.
 _GAP_DELAY = 0.02
+_parse = Envelope.FromString
 #: How long a direct input's messages may come over the bus before that is worth a warning.
 _CONNECT_WAIT = 2.0
 #: What a field of feedback holds, whatever a damaged frame has claimed.
@@ -121,7 +124,7 @@ class Input:
         reactor, reader = self._owner.reactor, self._owner.reader
         if self._expects_socket and reactor and reader:
             try:
-                self._inlet = _direct.Inlet(reactor, reader, self._hear_record, self.send_feedback)
+                self._inlet = _direct.Inlet(self.name, reactor, reader, self._hear_record, self.send_feedback)
             except OSError as error:
                 self._warn_of_bus(error)
         elif self._expects_socket:
@@ -140,10 +143,10 @@ class Input:
             return
         with self._owner.lock:
             inlet = self._inlet
-            if frame.sequence == 0 and not frame.probe:
+            if not (sequence := frame.sequence) and not frame.probe:
                 self._take_injected(frame)
             elif not (inlet and inlet.link and inlet.boot == frame.boot):
-                self._take(frame)
+                self._take(frame, sequence)
                 if self._expects_socket and not frame.probe:
                     self._note_detour(frame.boot)
 
@@ -164,10 +167,13 @@ class Input:
         if not data and self._inlet:
             self._inlet.hear_pong()
             return True
-        frame = _chunks.parse(data)
-        if frame is None or not (frame.sequence or frame.probe):
+        try:
+            frame = _parse(data)
+        except DecodeError:
             return False
-        self._take(frame)
+        if not (sequence := frame.sequence) and not frame.probe:
+            return False
+        self._take(frame, sequence)
         return True
 
     def _take_injected(self, frame: Envelope) -> None:
@@ -176,28 +182,32 @@ class Input:
                 self._owner.clock.adopt(whole[0])
             self._enqueue(*whole)
 
-    def _take(self, frame: Envelope) -> None:
-        sequence, probe = frame.sequence, frame.probe
+    def _take(self, frame: Envelope, sequence: int) -> None:
+        probe = frame.probe
         early = self._remote and self._is_early(frame)
         in_order = sequence == self._sequence + 1 and frame.boot == self._sender_boot and not probe
         answer = (not in_order and self._follow(frame)) or early
-        whole, shared = None, False
+        first, payload, shared = frame, None, False
         if probe:
             self._maps = bool(self._mappings) and frame.HasField("shared") and _memfd.can_map(frame.shared)
-        elif self._mappings and frame.HasField("shared") and sequence > self._sequence:
-            maps = self._maps
-            whole = self._read_shared(frame, self._mappings)
-            shared, answer = whole is not None, answer or maps != self._maps
-        if not (probe or early or shared):
-            whole = self._stream.add(frame)
-        if whole and self._remote:
-            self._owner.clock.adopt(whole[0])
-        if whole and len(self.queue) >= self.size and not self.lossless:
+        elif early or sequence <= self._sequence:
+            pass
+        elif not frame.HasField("chunk"):
+            payload = new_payload((frame.encoding, frame.payload, frame.type))
+        else:
+            if self._mappings and frame.HasField("shared"):
+                payload = self._read_shared(frame, self._mappings)
+                shared, answer = payload is not None, answer or payload is None
+            if not shared and (whole := self._stream.add(frame)):
+                first, payload = whole
+        if payload and self._remote:
+            self._owner.clock.adopt(first)
+        if payload and len(self.queue) >= self.size and not self.lossless:
             self._owner.await_quick_consumer(self)
         self._position = frame.position
-        if whole and sequence > self._sequence:
+        if payload and sequence > self._sequence:
             self._sequence = sequence
-            self._enqueue(whole[0], whole[1], shared)
+            self._enqueue(first, payload, shared)
         if answer or self._position - self._position_sent >= self._confirm_every:
             self.send_feedback()
         elif self.lossless:
@@ -207,12 +217,13 @@ class Input:
         """Say whether a message before frame is missing that its sender would send again."""
         return frame.held > 0 and (frame.boot != self._sender_boot or _previous(frame) > self._sequence)
 
-    def _read_shared(self, frame: Envelope, mappings: Mappings) -> tuple[Envelope, Payload] | None:
-        """Return the message that frame names. Without it, the message is lost unless its chunks follow."""
+    def _read_shared(self, frame: Envelope, mappings: Mappings) -> Payload | None:
+        """Return the payload that frame names. Without it, the message is lost unless its chunks follow."""
         try:
-            if frame.chunk.offset or not 0 < (size := frame.chunk.total) <= _chunks.MAX_PAYLOAD:
+            chunk = frame.chunk
+            if chunk.offset or not 0 < (size := chunk.total) <= _chunks.MAX_PAYLOAD:
                 raise _memfd.Unusable("its descriptor is damaged: it does not name a whole payload within the limit")
-            return frame, Payload(frame.encoding, mappings.read(frame.shared, size), frame.type)
+            return new_payload((frame.encoding, mappings.read(frame.shared, size), frame.type))
         except _memfd.Unusable as error:
             self._maps = self._maps and not isinstance(error, _memfd.Unable)
             if not frame.payload:
@@ -228,11 +239,13 @@ class Input:
         before = max(0, _previous(frame) - frame.held)
         if frame.boot != self._sender_boot:
             self._sender_boot, self._sequence, self._maps = frame.boot, before, False
+            self._stream.reset()
             return True
         if before > self._sequence:
             self._missed_at_back += before - self._sequence
             self.count_drops(before - self._sequence)
             self._sequence = before
+            self._stream.reset()
         return frame.probe
 
     def _admits(self, envelope: Envelope, payload: Payload) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _chunks, _numbers
 from ._memfd import HEADER_SIZE
-from ._payload import Payload, joined
+from ._payload import Payload, joined, new_payload
 from ._pool import Buffer
 from ._sender import Sender
 from .v1.envelope_pb2 import ENCODING_ARROW
@@ -72,12 +72,12 @@ class Loan:
         root, array, buffer = self._root, self._array, self._buffer
         self._root = self._array = self._buffer = None
         try:
-            array.setflags(False)
-            root.setflags(False)
             if kind is None and buffer is not None and not escaped:
-                self._send(Payload(ENCODING_ARROW, buffer))
+                self._send(new_payload((ENCODING_ARROW, buffer, "")))
             elif kind is None:
                 self._send(Payload(ENCODING_ARROW, joined(self._head, root.data, self._size, self._tail)))
         finally:
+            array.setflags(False)
+            root.setflags(False)
             if self._sender and buffer is not None:
                 self._sender.give_back(buffer)

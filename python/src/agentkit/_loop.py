@@ -20,6 +20,9 @@ class Loop:
         self.call: Call | None = None
         #: The input and number of the shared message that the script took last.
         self._unconfirmed: tuple[Input, int] | None = None
+        #: The event that the script took last, and the one before if it then had to wait.
+        self._given: Event | None = None
+        self._spent: Event | None = None
 
     def next(self, deadline: float, *, same_batch: bool = False) -> Event | None:
         """Return the next event, or None at the deadline or after STOP. Serve the calls that come meanwhile.
@@ -32,6 +35,8 @@ class Loop:
         runtime.busy_since = None
         if not same_batch:
             self._cause = None
+        # A loop lets go of its last event just as it gets the next. Freeing that is put off until the script is back.
+        given, self._given, self._spent = self._given, None, None
         expired = False
         while True:
             if not expired:
@@ -48,12 +53,14 @@ class Loop:
                 if call is None:
                     if (event := self._take()) is not None:
                         runtime.busy_since = None if self.finished else time.monotonic()
+                        self._given = event
                         return event
                     if expired:
                         break
                     if expired := time.monotonic() >= deadline:
                         inbox.events.look()
                     else:
+                        self._spent = given
                         inbox.events.wait(deadline)
                     continue
             try:

@@ -44,13 +44,6 @@ class Lease:
     def __bytes__(self) -> bytes:
         return self.mapping.file.memory[HEADER_SIZE : HEADER_SIZE + self.size]
 
-    def startswith(self, head: bytes) -> bool:
-        return self.mapping.file.memory[HEADER_SIZE : HEADER_SIZE + len(head)] == head
-
-    def endswith(self, tail: bytes) -> bool:
-        end = HEADER_SIZE + self.size
-        return self.mapping.file.memory[end - len(tail) : end] == tail
-
     def __del__(self) -> None:
         self._owner.release(self.mapping)
 

@@ -38,7 +38,8 @@ class File:
         self._close = os.close  # the module's names may be gone when the interpreter ends
 
     def __del__(self) -> None:
-        self._close(self.fd)
+        fd, self.fd = self.fd, -1
+        self._close(fd)
 
     def lock(self, *, to_write: bool) -> bool:
         try:
@@ -48,7 +49,8 @@ class File:
         return True
 
     def unlock(self) -> None:
-        fcntl.flock(self.fd, fcntl.LOCK_UN)
+        if self.fd >= 0:  # within a cycle, the collector may finalize this before a lease of it
+            fcntl.flock(self.fd, fcntl.LOCK_UN)
 
 
 def create(size: int) -> File:

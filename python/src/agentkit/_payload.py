@@ -10,7 +10,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from mmap import mmap
 from typing import Any, NamedTuple
 
@@ -39,7 +39,7 @@ class Unwritten(ABC):
     def write(self, memory: mmap, at: int) -> None: ...
 
 
-class _Joined(Unwritten):
+class Joined(Unwritten):
     def __init__(self, head: bytes, body: Any, size: int, tail: bytes) -> None:
         self._head, self._body, self._tail = head, body, tail
         self.size = len(head) + size + len(tail)
@@ -54,7 +54,7 @@ class _Joined(Unwritten):
 
 def joined(head: bytes, body: Any, size: int, tail: bytes) -> bytes | Unwritten:
     """Body is any contiguous buffer of size bytes."""
-    return b"".join((head, body, tail)) if size < LEAST_SHARED else _Joined(head, body, size, tail)
+    return b"".join((head, body, tail)) if size < LEAST_SHARED else Joined(head, body, size, tail)
 
 
 class Payload(NamedTuple):
@@ -65,12 +65,15 @@ class Payload(NamedTuple):
     type: str = ""
 
 
+#: Makes a Payload of a tuple of all three fields, without a call of Python code.
+new_payload: Callable[[tuple[Any, Any, str]], Payload] = partial(tuple.__new__, Payload)
+
 #: Shortcuts by a value's exact type, which _arrow adds to.
 ENCODERS: dict[type, Callable[[Any], Payload]] = {}
 
 
 @cache
-def _pyarrow_side() -> Any:
+def pyarrow_side() -> Any:
     from . import _arrow
 
     return _arrow
@@ -90,7 +93,7 @@ def encode(value: object) -> Payload:
             return Payload(ENCODING_PROTOBUF, value.SerializeToString(), name)
         return Payload(ENCODING_JSON, to_json(value).encode(), name)
     if _is_arrow(value):
-        payload: Payload = _pyarrow_side().encode(value)
+        payload: Payload = pyarrow_side().encode(value)
         return payload
     return Payload(ENCODING_JSON, to_json(value).encode())
 
@@ -110,7 +113,7 @@ def view(payload: Payload) -> Any:
         except DecodeError as error:
             raise ValueError(f"damaged {payload.type}: {error}") from None
     if payload.encoding == ENCODING_ARROW:
-        return _pyarrow_side().view(to_arrow(payload))
+        return pyarrow_side().view(to_arrow(payload))
     if payload.encoding == ENCODING_UNSPECIFIED:
         return None
     raise ValueError(f"encoding {payload.encoding} is unknown to this SDK; upgrade it")
@@ -118,10 +121,10 @@ def view(payload: Payload) -> Any:
 
 def to_arrow(payload: Payload) -> Any:
     if payload.encoding == ENCODING_ARROW:
-        return _pyarrow_side().decode(payload.data)
+        return pyarrow_side().decode(payload.data)
     if payload.encoding == ENCODING_BYTES:
-        return _pyarrow_side().of_bytes(payload.data)
-    return _pyarrow_side().of_json(view(payload))
+        return pyarrow_side().of_bytes(payload.data)
+    return pyarrow_side().of_json(view(payload))
 
 
 def to_json(value: object) -> str:

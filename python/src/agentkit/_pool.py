@@ -79,20 +79,36 @@ class Pool:
         self._idle: list[Buffer] = []
         self._count = self._bytes = 0
         self._closed = False
+        #: The size that was last asked for, and an idle buffer that has already begun its generation for that.
+        self._size = 0
+        self._primed: Buffer | None = None
         _fork.forsake_in_child(self)
 
-    def take(self, size: int, progress: Progress) -> Buffer | None:
-        """Lend a buffer that nobody reads. It never waits, and returns None if it has none and can make none."""
-        if self._closed:
-            return None
-        confirmed, seen, grace = progress
-        lately = time.monotonic() - grace
+    def prime(self, progress: Callable[[], Progress]) -> None:
+        """Do ahead of time what the next take would, if that asks for the same size. A send then makes no such call."""
+        if self._idle and self._primed is None:
+            self._primed = self._begin_unwanted(self._size, progress())
+
+    def _begin_unwanted(self, size: int, progress: Progress) -> Buffer | None:
+        lately = time.monotonic() - progress.grace
         # The latest is still in the processor's cache, and taking it lets the others be closed.
         for buffer in reversed(self._idle):
-            wanted = buffer.sequence > seen or (buffer.sequence and buffer.returned > lately)
+            wanted = buffer.sequence > progress.seen or (buffer.sequence and buffer.returned > lately)
             if not wanted and buffer.begin(size):
-                self._idle.remove(buffer)
                 return buffer
+        return None
+
+    def take(self, size: int, progress: Callable[[], Progress]) -> Buffer | None:
+        """Lend a buffer that nobody reads. It never waits, and returns None if it has none and can make none."""
+        buffer, self._primed, self._size = self._primed, None, size
+        if buffer is None or buffer.size != size:
+            buffer = self._begin_unwanted(size, progress())
+        if buffer is None:
+            return None if self._closed else self._make_room(size, progress().confirmed)
+        self._idle.remove(buffer)
+        return buffer
+
+    def _make_room(self, size: int, confirmed: float) -> Buffer | None:
         step = 1 << max(0, size.bit_length() - 3)  # up to a quarter more, so that similar payloads share buffers
         capacity = -(-size // step) * step
         if self._count >= SPARE_BUFFERS or not self._has_room(capacity):
@@ -129,8 +145,9 @@ class Pool:
     def _discard(self, unneeded: Callable[[Buffer], bool]) -> None:
         for buffer in self._idle.copy():
             if unneeded(buffer):
+                self._primed = None
                 self._idle.remove(buffer)
                 self._count, self._bytes = self._count - 1, self._bytes - buffer.capacity
 
     def forsake(self) -> None:
-        self._closed, self._idle = True, []
+        self._closed, self._idle, self._primed = True, [], None

@@ -15,7 +15,7 @@ from ._bus import Bus
 from ._clock import COMMAND_LIFETIME_NS, new_boot
 from ._lane import FRAME_COST, JOIN_PATIENCE, PATIENCE, WINDOW, Lane, Parcel
 from ._memfd import HEADER_SIZE
-from ._payload import LEAST_SHARED, Payload, Unwritten
+from ._payload import LEAST_SHARED, Payload
 from ._pool import Buffer, Pool, Progress
 from ._reactor import Reactor
 from .v1.envelope_pb2 import Beacon, Envelope, Feedback, Presence
@@ -100,6 +100,9 @@ class Sender:
         self._links: list[_direct.Records] = []
         self._lanes: list[Lane] = []
         self._needs_bus = True
+        #: What _reckon has worked out from their feedback. Below both bounds, nobody holds a frame up.
+        self._free_sequence = self._free_position = math.inf
+        self._some_map, self._all_map = False, True
 
         self._taps = _taps.Taps()
         self._offer = _memfd.offer() if reactor else None
@@ -121,7 +124,9 @@ class Sender:
         Void says that the epoch is not the current one. Late is the envelope's field of that name.
         """
         encoding, data, kind = payload
-        size, extra, labels = len(data), 0, b""
+        size, extra, labels = len(data) if type(data) is bytes else data.size, 0, b""
+        if size > _chunks.MAX_PAYLOAD:
+            _chunks.check_size("a value", size, _chunks.MAX_PAYLOAD)
         if metadata:
             extra = len("".join((*metadata, *metadata.values())).encode()) + 8 * len(metadata)
             _chunks.check_size("metadata", extra, _MAX_METADATA)
@@ -136,7 +141,7 @@ class Sender:
                 body = labels + _fields(epoch, late, encoding, kind, size) + data
                 sent = self._send_frame(body, size + extra, known, message)
             else:
-                sent = self._send_large(labels + _fields(epoch, late, encoding, kind, 0), known, message)
+                sent = self._send_large(labels + _fields(epoch, late, encoding, kind, 0), size, known, message)
             if not self._held_by_link:
                 return sent
             self._held_by_link = False
@@ -144,25 +149,22 @@ class Sender:
             self.stalled()
         return sent
 
-    def _send_large(self, fields: bytes, known: dict[_Peer, Beacon], message: _Message) -> bool:
-        payload, _, extra, _, _, _ = message
-        data, buffer, sequence = payload.data, None, self._sequence + 1
-        size = len(data)
-        _chunks.check_size("a value", size, _chunks.MAX_PAYLOAD)
+    def _send_large(self, fields: bytes, size: int, known: dict[_Peer, Beacon], message: _Message) -> bool:
+        data, extra, buffer, sequence = message[0].data, message[2], None, self._sequence + 1
         try:
             with self._lock:
                 # Only the receivers' answers tell who can map.
-                if not self._await_room():
+                if not (self._some_map and self._all_map) and not self._await_room():
                     return False
-                some_map, all_map = self._who_maps()
-                if size >= LEAST_SHARED and some_map and (all_map or size > _chunks.CHUNK):
-                    buffer = data if type(data) is Buffer else self._take_buffer(size)
+                all_map = self._all_map and time.monotonic() >= self._taps.plain_until
+                if all_map or size > _chunks.CHUNK:
+                    buffer = data if type(data) is Buffer else self.borrow(size)
             if buffer is None:
                 return self._send_chunks(fields, known, message)
-            if isinstance(data, Unwritten):
-                data.write(buffer.file.memory, HEADER_SIZE)
-            elif buffer is not data:
+            if type(data) is bytes:
                 buffer.file.memory[HEADER_SIZE : HEADER_SIZE + size] = data
+            elif buffer is not data:
+                data.write(buffer.file.memory, HEADER_SIZE)
             buffer.sequence = sequence
             if all_map:
                 cost = WINDOW if size > _HUGE else _SHARED_COST
@@ -191,7 +193,8 @@ class Sender:
 
     def _send_frame(self, body: bytes, size: int, known: dict[_Peer, Beacon], last_of: _Message | None) -> bool:
         with self._lock:
-            if not self._await_room():
+            free = self._sequence < self._free_sequence and self._position < self._free_position
+            if not (free and (not self._needs_bus or self._bus.await_room(0))) and not self._await_room():
                 return False
             if self._beacons:
                 body += Envelope(beacons=(self._beacons | known).values()).SerializeToString()
@@ -251,30 +254,16 @@ class Sender:
             return True
         return bool(peer.lane.queue) if peer.lane else self._position - peer.latest.position >= WINDOW
 
-    def _who_maps(self) -> tuple[bool, bool]:
-        """Say whether any listener of this machine can map shared memory, and whether all can."""
-        now = time.monotonic()
-        every = now >= self._taps.plain_until
-        some = every and now < self._taps.any_until
-        for peer in self._local:
-            if peer.latest is not None and peer.latest.maps:
-                some = True
-            else:
-                every = False
-        return some and self._pool is not None, every
-
     def borrow(self, size: int) -> Buffer | None:
-        """Lend a buffer to send a payload from, if that serves. It never waits for a receiver."""
+        """Lend a buffer to send a payload from, if a listener can map it. It never waits for a receiver."""
         with self._lock:
-            return self._take_buffer(size) if size >= LEAST_SHARED and self._who_maps()[0] else None
+            mapped = self._some_map or self._taps.plain_until <= time.monotonic() < self._taps.any_until
+            return self._pool.take(size, self._progress) if mapped and self._pool and size >= LEAST_SHARED else None
 
     def give_back(self, buffer: Buffer) -> None:
         with self._lock:
             if self._pool:
                 self._pool.put(buffer)
-
-    def _take_buffer(self, size: int) -> Buffer | None:
-        return self._pool.take(size, self._progress()) if self._pool else None
 
     def _progress(self) -> Progress:
         confirmed = seen = math.inf
@@ -301,6 +290,7 @@ class Sender:
             joined = peer.latest is not None or time.monotonic() - peer.added >= JOIN_PATIENCE
             if not peer.lossless and self._holds_up(peer) and joined:
                 peer.lagging = True
+        self._reckon()
         self._probe()
 
     def _route(self) -> None:
@@ -309,6 +299,24 @@ class Sender:
         self._links = [peer.link for peer in peers if peer.link]
         self._lanes = [peer.lane for peer in peers if peer.lane and not peer.gone]
         self._needs_bus = not self._links or any(not (peer.lane or peer.link) for peer in peers)
+        self._reckon()
+
+    def _reckon(self) -> None:
+        sequence = position = 0 if self._closed else math.inf
+        some_map, all_map = False, True
+        for peer in self._peers.values():
+            latest = peer.latest
+            if peer.gone or (peer.lane and not peer.lossless):
+                continue
+            if peer.lane:
+                sequence = 0  # _holds_up must look at its queue
+                continue
+            maps = latest is not None and latest.maps
+            some_map, all_map = some_map or maps, all_map and maps
+            if not peer.lagging:
+                position = min(position, latest.position + WINDOW if latest else 0)
+                sequence = min(sequence, latest.credit) if latest and peer.lossless else sequence
+        self._free_sequence, self._free_position, self._some_map, self._all_map = sequence, position, some_map, all_map
 
     def probe(self) -> None:
         """Tell the receivers how far the output has come, and ask for their feedback."""
@@ -381,6 +389,7 @@ class Sender:
     def close(self) -> None:
         with self._changed:
             self._closed = True
+            self._reckon()
             self._changed.notify_all()
             self.probe()
 
@@ -490,5 +499,8 @@ class Sender:
             self._beacons = self._beacons | {peer: feedback.beacon}
         if self._position - feedback.position < WINDOW:
             peer.lagging = False
+        self._reckon()
+        if self._pool:
+            self._pool.prime(self._progress)
         self._changed.notify_all()
         return news
