@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"unsafe"
 
@@ -82,7 +85,23 @@ func TestACorruptArrayInSharedMemoryIsAnError(t *testing.T) {
 	}
 }
 
+// faultsHaveAddresses is false under qemu-arm, where a write to read-only memory looks like one through nil.
+func faultsHaveAddresses(t *testing.T) (have bool) {
+	page, err := syscall.Mmap(-1, 0, 1, syscall.PROT_READ, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = syscall.Munmap(page) })
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { _, have = recover().(interface{ Addr() uintptr }) }()
+	page[0] = 1
+	return false
+}
+
 func TestWritingToAnArrayInSharedMemoryFailsTheNode(t *testing.T) {
+	if runtime.GOARCH == "arm" && !faultsHaveAddresses(t) {
+		t.Skip("this emulator does not say where a fault was")
+	}
 	n := nodetest.Start(t, define(func(d *node.Decl) func(context.Context) {
 		in := node.Input[node.Array[uint8]](d, "in", "")
 		return func(context.Context) {
