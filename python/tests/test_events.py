@@ -219,7 +219,7 @@ def test_an_exception_in_the_node_is_raised_in_the_test():
 
 def test_an_event_has_its_metadata_however_it_is_read():
     event = received(1, {"a": 2})
-    assert ("metadata" in event, bool(event), event == event.copy()) == (True, True, True)
+    assert ("metadata" in event, bool(event), event != received(1)) == (True, True, True)
     assert received(1, {"a": 2}).setdefault("metadata")["a"] == 2
     event = received(1)
     del event["metadata"]

@@ -74,6 +74,12 @@ def test_shared_bytes_are_bytes_and_an_array(rig, end, kind):
     assert not numbers.flags.writeable
 
 
+def test_a_python_without_memfd_create_shares_memory_too(rig, end, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    rig.send(filled(1))
+    assert (end.next().payload, end.report.shared) == (filled(1), 1)
+
+
 def test_shared_json_has_its_view(rig, end):
     rig.send(list(range(9000)))
     assert end.next().json == list(range(9000))
@@ -195,7 +201,7 @@ def test_a_receiver_without_descriptors_loses_one_message_and_asks_for_chunks(ri
 def test_an_ending_sender_waits_until_its_shared_messages_are_locked(rig):
     end = End(rig, "to", backpressure=True)
     rig.start(end)
-    ending = threading.Thread(target=rig.sender.drain, args=(lambda: None,), daemon=True)
+    ending = threading.Thread(target=rig.sender.drain, args=(lambda: True,), daemon=True)
     with end.inbox.lock:
         rig.send(filled(1))
         rig.sender.close()
@@ -205,6 +211,17 @@ def test_an_ending_sender_waits_until_its_shared_messages_are_locked(rig):
     until(lambda: not ending.is_alive())
     rig.sender._pool.forsake()
     assert end.next().payload == filled(1)
+
+
+@pytest.mark.parametrize(("backpressure", "supervised"), [(False, True), (True, False)])
+def test_an_ending_sender_gives_up_on_a_frozen_receiver(rig, monkeypatch, backpressure, supervised):
+    monkeypatch.setattr("agentkit._sender._DRAIN_PATIENCE", 0)
+    rig.start(end := End(rig, "to", backpressure=backpressure))
+    with end.inbox.lock:
+        rig.send(filled(1))
+        rig.sender.close()
+        rig.sender.drain(lambda: supervised)
+        assert end.report.received == 0
 
 
 @pytest.mark.parametrize(
@@ -229,7 +246,7 @@ def test_a_damaged_descriptor_loses_one_message(rig, change, said, caplog):
     end, buffer = End(rig, "to"), _pool.Buffer(SIZE)
     assert buffer.begin(SIZE)
     assert buffer.begin(SIZE)
-    fds = {"unsealed": os.memfd_create(f"agentkit-{5:016x}")}
+    fds = {"unsealed": _memfd.memfd_create(f"agentkit-{5:016x}")}
     fds["pipe"], fds["other end"] = os.pipe()
     good = Envelope.FromString(buffer.descriptor)
     bad = Envelope(shared=good.shared, chunk=good.chunk)

@@ -90,7 +90,10 @@ class InputEvent(Event):
         self.pop(key)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, dict) and other.get("type") == "INPUT" and self.copy() == other)
+        for event in (self, other):
+            if isinstance(event, InputEvent):
+                event.get("metadata")  # and not the value, which would need pyarrow
+        return super().__eq__(other) is True
 
     def __ne__(self, other: object) -> bool:
         return not self == other

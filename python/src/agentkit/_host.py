@@ -3,6 +3,7 @@
 import atexit
 import os
 import queue
+import select
 import signal
 import sys
 import threading
@@ -93,7 +94,7 @@ class Process:
 
     def run(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._reactor = Reactor(runtime.fail) if sys.platform == "linux" else None
+        self._reactor = Reactor(runtime.fail) if sys.platform == "linux" and hasattr(select, "epoll") else None
         for watch in (self._watch_supervisor, self._watch_signals, self._enforce_end):
             threading.Thread(target=watch, name="agentkit watch", daemon=True).start()
         sys.excepthook = partial(self._on_exception, sys.excepthook)

@@ -16,6 +16,9 @@ if sys.platform == "linux":
 
 #: A buffer begins with its generation and the size of its payload.
 HEADER, HEADER_SIZE = struct.Struct("<QQ"), 64
+#: Linux's numbers, which a Python that was built for old systems has no names for.
+_ADD_SEALS, _GET_SEALS, _SEAL_SEAL, _SEAL_SHRINK, _SEAL_GROW = 1033, 1034, 1, 2, 4
+_CLOEXEC_AND_SEALING = 3
 _MAX_FILE = 1 << 30
 _GONE = "its shared memory is not there: the sender has ended, or the descriptor is damaged"
 
@@ -53,12 +56,27 @@ class File:
             fcntl.flock(self.fd, fcntl.LOCK_UN)
 
 
+def memfd_create(name: str) -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create(name, _CLOEXEC_AND_SEALING)
+    # Builds for old systems, such as conda's, lack the function even where the C library has it.
+    try:
+        import ctypes
+
+        fd: int = ctypes.CDLL(None).memfd_create(name.encode(), _CLOEXEC_AND_SEALING)
+    except (ImportError, AttributeError):
+        fd = -1
+    if fd < 0:
+        raise OSError("memfd_create is missing, or has failed")
+    return fd
+
+
 def create(size: int) -> File:
     """Make a file that cannot shrink, or raise OSError."""
     identity = int.from_bytes(os.urandom(8), "big")
-    file = File(os.memfd_create(f"agentkit-{identity:016x}", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), identity)
+    file = File(memfd_create(f"agentkit-{identity:016x}"), identity)
     os.ftruncate(file.fd, size)
-    fcntl.fcntl(file.fd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+    fcntl.fcntl(file.fd, _ADD_SEALS, _SEAL_SHRINK | _SEAL_GROW | _SEAL_SEAL)
     if size:
         file.memory = mmap.mmap(file.fd, size)
     return file
@@ -73,7 +91,7 @@ def open_to_read(shared: SharedBuffer) -> File:
         if os.readlink(own) != f"/memfd:agentkit-{shared.id:016x} (deleted)":
             raise Unusable(_GONE)
         file = File(os.open(own, os.O_RDONLY | os.O_NONBLOCK), shared.id)
-        sealed = fcntl.fcntl(file.fd, fcntl.F_GET_SEALS) & fcntl.F_SEAL_SHRINK
+        sealed = fcntl.fcntl(file.fd, _GET_SEALS) & _SEAL_SHRINK
         size = os.fstat(file.fd).st_size
         if not sealed or size > _MAX_FILE:
             raise Unusable("its shared memory is not sealed, or is too large")

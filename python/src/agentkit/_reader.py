@@ -17,7 +17,9 @@ from ._reactor import Pump
 #: The most that a consumer may take per message and be waited for, and a bound on that wait.
 QUICK_HANDLER, LONGEST_CATCH_UP = 0.0005, 0.005
 #: Enough turns for all that a sender or the server can have on the way, and an end to it under a flood.
-_DRAIN_TURNS = 64
+_DRAIN_TURNS = 256
+#: EPOLLEXCLUSIVE, which a Python that was built for old systems has no name for.
+_EXCLUSIVE = 1 << 28
 
 
 class Reader:
@@ -49,7 +51,7 @@ class Reader:
         with self._lock:
             self._pumps[fd] = pump
             for epoll in (self._idle, self._busy):
-                epoll.register(fd, select.EPOLLIN | select.EPOLLEXCLUSIVE)
+                epoll.register(fd, select.EPOLLIN | _EXCLUSIVE)
 
     def unwatch(self, fd: int) -> None:
         with self._lock:

@@ -319,12 +319,13 @@ class Runtime:
         self._report_due.set()
         return True
 
-    def _answer_supervisor(self) -> None:
-        """Show that a node that is delivering its last messages does not hang."""
+    def _answer_supervisor(self) -> bool:
+        """Show that a node that is delivering its last messages does not hang. Say whether anyone has asked lately."""
         if self._report_due.is_set():
             self._report_due.clear()
             self._follow_receivers(self._control or Control())
             self._report(Report(phase=PHASE_READY))
+        return time.monotonic() - self._pulse < 2 * _STALL_GAP
 
     def _shut_down(self, *, needs_fix: bool = False) -> None:
         try:

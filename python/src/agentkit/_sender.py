@@ -393,12 +393,13 @@ class Sender:
             self._changed.notify_all()
             self.probe()
 
-    def drain(self, meanwhile: Callable[[], None], deadline: float = math.inf) -> None:
+    def drain(self, meanwhile: Callable[[], bool], deadline: float = math.inf) -> None:
         """After close, wait until the receivers have what only this process can give them, while they get on.
 
+        Meanwhile says whether the supervisor is still there to tell of a backpressure receiver that has gone.
         With a deadline, those on other machines are not waited for.
         """
-        before, moved, asked = 0, time.monotonic(), set()
+        before, moved, asked, supervised = 0, time.monotonic(), set(), True
         while (now := time.monotonic()) < deadline:
             with self._changed:
                 lanes = [lane for lane in self._lanes if lane.queue or lane.confirmed() < lane.position]
@@ -407,7 +408,7 @@ class Sender:
                 confirmed = sum(lane.confirmed() for lane in lanes) + sum(p.latest.position for p in local if p.latest)
                 if confirmed != before:
                     before, moved = confirmed, now
-                patient = now - moved < _DRAIN_PATIENCE or any(peer.lossless for peer in local)
+                patient = now - moved < _DRAIN_PATIENCE or (supervised and any(peer.lossless for peer in local))
                 owing = (lanes or local) and patient
                 if not owing and now >= self._tapped_until:
                     return
@@ -418,7 +419,7 @@ class Sender:
                 until = min(now + PATIENCE if owing else self._tapped_until, deadline)
                 if not self._changed.wait(until - now) and local:
                     self._probe()
-            meanwhile()
+            supervised = meanwhile()
 
     def _owes(self, peer: _Peer) -> bool:
         unconfirmed = (peer.latest.sequence if peer.latest else 0) < self._last_shared
