@@ -15,6 +15,10 @@ func main() {
 		node.Main(agent)
 	case "counter":
 		node.Main(counter)
+	case "frame-receiver":
+		node.Main(frameReceiver)
+	case "frame-sender":
+		node.Main(frameSender)
 	case "mirror":
 		node.Main(mirror)
 	case "valve":
