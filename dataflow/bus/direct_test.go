@@ -3,15 +3,19 @@ package bus_test
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
 	"os"
+	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
+	"pgregory.net/rapid"
 
 	"agentkit/dataflow/broker"
+	"agentkit/dataflow/bus"
 	pb "agentkit/proto/agentkit/v1"
 )
 
@@ -195,4 +199,45 @@ func TestASenderLeavesASocketThatTalksNonsense(t *testing.T) {
 		tx.send(2, 2)
 		rx.expect(2, 0)
 	})
+}
+
+// checkRecords feeds a stream to the splitter in pieces of one size, and compares that with reading it whole.
+func checkRecords(t rapid.TB, stream []byte, piece int) {
+	var got, want [][]byte
+	wantOK := true
+	for whole := bytes.NewReader(stream); whole.Len() >= 4; {
+		if wantOK = binary.LittleEndian.Uint32(stream[len(stream)-whole.Len():]) <= 256<<10; !wantOK {
+			break
+		}
+		if record, err := readRecord(whole); err == nil {
+			want = append(want, record)
+		}
+	}
+	var rest []byte
+	ok := true
+	for more := range slices.Chunk(stream, piece) {
+		if rest, ok = bus.EachRecord(slices.Concat(rest, more), func(record []byte) bool { got = append(got, record); return true }); !ok {
+			break
+		}
+	}
+	if ok != wantOK || !slices.EqualFunc(got, want, bytes.Equal) {
+		t.Fatalf("%x in pieces of %d: got %x, %v; want %x, %v", stream, piece, got, ok, want, wantOK)
+	}
+}
+
+func TestRecordsDoNotDependOnHowTheyAreRead(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var stream []byte
+		for _, record := range rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "records") {
+			stream = append(stream, asRecord(record)...)
+		}
+		checkRecords(t, append(stream, rapid.SliceOf(rapid.Byte()).Draw(t, "rubbish")...), rapid.IntRange(1, 40).Draw(t, "piece"))
+	})
+}
+
+func FuzzRecords(f *testing.F) {
+	for _, seed := range []string{"", "\x00\x00\x00\x00\x01\x00\x00\x00a", "\x01\x00\x04\x00", "\xff\xff\xff\xff"} {
+		f.Add([]byte(seed), uint8(2))
+	}
+	f.Fuzz(func(t *testing.T, stream []byte, piece uint8) { checkRecords(t, stream, int(piece)+1) })
 }

@@ -19,6 +19,9 @@ const LeastShared = leastShared
 // AppendFrame is the encoder of frames.
 var AppendFrame = appendFrame
 
+// EachRecord is the splitter of a socket's bytes.
+var EachRecord = eachRecord
+
 // NewFrameReader returns the decoder of one subscription.
 func NewFrameReader() func([]byte) *pb.Envelope { return new(frameReader).read }
 

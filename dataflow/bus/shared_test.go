@@ -200,3 +200,24 @@ func TestChunksStandInForADamagedDescriptor(t *testing.T) {
 		rx.unshared++
 	})
 }
+
+func TestAnInputSaysThatItMapsOnlyAfterAnOfferThatItCanOpen(t *testing.T) {
+	over(t, []transport{overBusShared}, func(r *rig) {
+		rx, tx := r.receiver("rx", lossless(4)), r.forger()
+		answers, err := tx.conn.SubscribeSync(broker.Subjects.Feedback("tx", "out", "rx"))
+		r.must(err)
+		elsewhere := proto.CloneOf(shm.Offer()) // as one from another PID namespace looks
+		elsewhere.Id++
+		for i, offer := range []*pb.SharedBuffer{nil, elsewhere, shm.Offer(), elsewhere} {
+			tx.send(&pb.Envelope{Boot: uint64(10 + i), Probe: true, Shared: offer})
+			answer, err := answers.NextMsgWithContext(r.ctx)
+			r.must(err)
+			feedback := new(pb.Feedback)
+			if r.must(proto.Unmarshal(answer.Data, feedback)); feedback.GetMaps() != (offer == shm.Offer()) {
+				r.Errorf("to the offer %v it answers %v", offer, feedback)
+			}
+		}
+		tx.sendNumbers(1)
+		rx.expect(1, 0)
+	})
+}
