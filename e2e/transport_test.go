@@ -20,10 +20,10 @@ import (
 // A frame's items count up from a stamp, which is also in its metadata and names the sender's process. The
 // sender borrows every other frame of each size, until the file "rest" exists, and then notes "sent N".
 // The receiver checks every item, dwells on the frame, and checks it again. It notes "INPUT from N" at the first
-// frame of each sender, and "torn ..." for a fault. Either can send itself SIGKILL half way through a frame.
+// frame of each sender, "torn ..." for a fault, and "got N" as it ends. Either can send itself SIGKILL half way through a frame.
 
 const (
-	// A large frame is shared, and takes two chunks where it cannot be.
+	// These count items. A large frame is shared, and takes two chunks where it cannot be.
 	smallFrame, largeFrame = 4, 12_000
 	mixedSizes             = "sizes: [4, 12000], pause_ms: 20"
 	lossless               = "queue_policy: backpressure"
@@ -77,11 +77,16 @@ func (f *frames) up(flags ...string) {
 	check(f.t, f.start("run", append([]string{"agentkit", "run", "--sim"}, flags...)...))
 }
 
-// down requires a clean end, with no torn frame and no word of a fault in a transport.
 func (f *frames) down() {
 	f.t.Helper()
 	_, err := f.run("agentkit", "stop")
 	check(f.t, err)
+	f.ends()
+}
+
+// ends requires a clean end, with no torn frame and no word of a fault in a transport.
+func (f *frames) ends() {
+	f.t.Helper()
 	r, err := f.wait("run")
 	if check(f.t, err); r.code != 0 {
 		f.t.Errorf("the flow ended with %d:\n%s", r.code, f.tail("run.err"))
@@ -221,6 +226,24 @@ func TestTransportBetweenGoAndPython(t *testing.T) {
 			}
 			f.down()
 		})
+	}
+}
+
+func TestTransportKeepsTheLastFramesOfASenderThatEnds(t *testing.T) {
+	f, senders := newFrames(t), []string{"go", "py"}
+	for _, id := range senders {
+		f.sender(id, "sizes: [4, 12000], count: 41")
+	}
+	receivers := map[string]string{"go-bus": "bus", "go-direct": "direct", "py-direct": "direct"}
+	for id, transport := range receivers {
+		f.receiver(id, "", lossless+", queue_size: 50, transport: "+transport, senders...)
+	}
+	f.up()
+	f.ends()
+	for id := range receivers {
+		if got := f.await(id, "got", 1); got != 2*41 {
+			t.Errorf("%s got %d frames", id, got)
+		}
 	}
 }
 

@@ -42,21 +42,28 @@ def fill(items, stamp, n):
     items[half:] = np.arange(stamp + half, stamp + len(items))
 
 
+def send_frame(n, sizes):
+    stamp = (os.getpid() << 36) + (n << 16)
+    size, metadata = sizes[n % len(sizes)], {"stamp": str(stamp)}
+    if n // len(sizes) % 2 == 0:
+        with node.borrow("frame", size, np.int64, metadata) as items:
+            fill(items, stamp, n)
+    else:
+        items = np.empty(size, np.int64)
+        fill(items, stamp, n)
+        node.send_output("frame", items, metadata)
+
+
 def send():
-    n, sizes = 0, config["sizes"]
+    n = 0
     while not resting():
         n += 1
-        stamp = (os.getpid() << 36) + (n << 16)
-        size, metadata = sizes[n % len(sizes)], {"stamp": str(stamp)}
-        if n // len(sizes) % 2 == 0:
-            with node.borrow("frame", size, np.int64, metadata) as items:
-                fill(items, stamp, n)
-        else:
-            items = np.empty(size, np.int64)
-            fill(items, stamp, n)
-            node.send_output("frame", items, metadata)
+        send_frame(n, config["sizes"])
+        if n == config.get("count"):
+            return
         pause()
     note(f"sent {n}")
+    list(node)
 
 
 def check(event, when, n):
@@ -84,10 +91,10 @@ def receive():
             time.sleep(0.02)
         check(event, "later", n)
         del event  # or it would keep its buffer until the next one comes
+    note(f"got {n}")
 
 
 if ROLE == "frame-sender":
     send()
-    list(node)
 else:
     receive()

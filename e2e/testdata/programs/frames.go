@@ -17,6 +17,7 @@ type frame = node.Array[int64]
 
 type framesConfig struct {
 	Sizes  []int `json:"sizes" doc:"The sender's counts of items, in turn"`
+	Count  int   `json:"count" doc:"After how many frames the sender ends"`
 	Pause  int   `json:"pause_ms" doc:"How long it waits between frames, or dwells on each"`
 	Stuck  bool  `json:"stuck" doc:"The receiver dwells until the senders rest"`
 	Deaths int   `json:"deaths" doc:"How often it is killed"`
@@ -81,8 +82,9 @@ var frameSender = node.Define("frame-sender", "Sends frames.", func(d *node.Decl
 		node.Go(ctx, func(ctx context.Context) error {
 			n := 0
 			for ; !resting(); c.pause() {
-				if n++; send(ctx, n) != nil {
-					return ctx.Err()
+				n++
+				if err := send(ctx, n); err != nil || n == c.Count {
+					return err
 				}
 			}
 			diary(node.ID(ctx)).note("sent %d", n)
@@ -97,6 +99,7 @@ var frameReceiver = node.Define("frame-receiver", "Checks frames.", func(d *node
 	inputs := []*node.In[frame]{node.Input[frame](d, "a", "Frames."), node.Input[frame](d, "b", "More frames.")}
 	return func(ctx context.Context) (io.Closer, error) {
 		notes, senders, n := diary(node.ID(ctx)), map[int64]bool{}, 0
+		node.OnFinish(ctx, func(context.Context) error { notes.note("got %d", n); return nil })
 		for _, in := range inputs {
 			in.On(func(ctx context.Context, items frame) error {
 				n++
