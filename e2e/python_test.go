@@ -15,9 +15,13 @@ func TestPython(t *testing.T) {
 	runPython(t, "dev", testscript.Params{Dir: "python"})
 }
 
-// The SDK's unit tests have no NATS server, so only this shows that the lower bound on nats-py is true.
 func TestPythonWithOldestDependencies(t *testing.T) {
-	runPython(t, "oldest", testscript.Params{Files: []string{"python/payloads.txtar", "python/cut_off.txtar"}})
+	runPython(t, "oldest", testscript.Params{Files: []string{"python/payloads.txtar"}})
+}
+
+// On Linux the SDK needs nats-py only for an external server. Elsewhere it always does, as here at its lower bound.
+func TestPythonAsOnOtherSystems(t *testing.T) {
+	runPython(t, "oldest", testscript.Params{Files: []string{"python/payloads.txtar", "python/cut_off.txtar"}}, "e2e/python/elsewhere")
 }
 
 // pythonEnv returns the folder of an environment that e2e/pip.sh has made.
@@ -33,15 +37,20 @@ func pythonEnv(t *testing.T, name string) string {
 	return venv
 }
 
-func runPython(t *testing.T, environment string, scripts testscript.Params) {
+// runPython puts the SDK and these further folders of the repository on Python's path.
+func runPython(t *testing.T, environment string, scripts testscript.Params, folders ...string) {
 	t.Parallel()
 	root, err := filepath.Abs("..")
 	check(t, err)
 	venv := pythonEnv(t, environment)
+	path := filepath.Join(root, "python/src")
+	for _, folder := range folders {
+		path += ":" + filepath.Join(root, folder)
+	}
 	scripts.Cmds = commands
 	scripts.Setup = func(env *testscript.Env) error {
 		w := newWorld(env.T(), env.WorkDir)
-		w.env = append(w.env, "PYTHONPATH="+filepath.Join(root, "python/src"), "VENV="+venv, "ROOT="+root)
+		w.env = append(w.env, "PYTHONPATH="+path, "VENV="+venv, "ROOT="+root)
 		// For pip, which may have been told where its index is.
 		for _, variable := range os.Environ() {
 			if match(`^(PIP_\w+|HOME|SSL_CERT_FILE|(?i:https?_proxy))=`, variable) == nil {

@@ -107,6 +107,23 @@ def test_a_buffer_is_used_again_only_once_nothing_refers_to_it(rig, end):
     assert buffer.is_unread()
 
 
+def test_a_value_that_was_made_ahead_is_used_only_if_the_message_fits_it(rig, end):
+    def turn(value):
+        rig.settle()
+        rig.send(value)
+        event = end.next()
+        assert event["value"].equals(value)
+        lease = event._payload.data
+        return bool(lease.guess) and lease.guess[1] is event["value"]
+
+    hits = []
+    for n, dtype in enumerate(["u4"] * 4 + ["f4"] * 4):
+        hits.append(turn(pa.array(np.full(SIZE, n, dtype))))
+        end.input.confirm(0)
+    assert (hits[3], hits[4], hits[7]) == (True, False, True)
+    assert all(buffer.is_unread() for buffer in rig.sender._pool._idle)
+
+
 def test_a_receiver_that_keeps_every_event_gets_copies_beyond_its_share(rig, end):
     events = []
     for n in range(30):

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 from datetime import datetime, timedelta
+from functools import partial
 from mmap import mmap
 from typing import Any, NamedTuple
 
@@ -129,19 +130,24 @@ def _buffer(data: bytes | Lease, start: int, size: int) -> Any:
     mapping = data.mapping
     if not mapping.address:
         mapping.address = pa.py_buffer(mapping.file.memory).address
-    return pa.foreign_buffer(mapping.address + HEADER_SIZE + start, size, data)
+    return pa.foreign_buffer(mapping.address + HEADER_SIZE + start, size, data.hold)
 
 
 def decode(data: bytes | Lease) -> Any:
     """Return an array or a record batch that shares data's memory."""
-    memory: bytes | mmap
     if isinstance(data, Lease):
-        memory, start, end = data.mapping.file.memory, HEADER_SIZE, HEADER_SIZE + data.size
+        memory, end = data.mapping.file.memory, HEADER_SIZE + data.size
+        for layout in _layouts.get(data.size, ()):
+            head, tail = layout.head, layout.tail
+            if memory[HEADER_SIZE : HEADER_SIZE + len(head)] == head and memory[end - len(tail) : end] == tail:
+                if data.guess and data.guess[0] is layout:
+                    return data.guess[1]
+                data.mapping.last = data.size, partial(_laid_out, layout)
+                return _laid_out(layout, data)[1]
     else:
-        memory, start, end = data, 0, len(data)
-    for head, tail, kind, length, size in _layouts.get(end - start, ()):
-        if memory[start : start + len(head)] == head and memory[end - len(tail) : end] == tail:
-            return _from_buffers(kind, length, [None, _buffer(data, len(head), size)], 0)
+        for head, tail, kind, length, size in _layouts.get(len(data), ()):
+            if data.startswith(head) and data.endswith(tail):
+                return _from_buffers(kind, length, [None, _buffer(data, len(head), size)], 0)
     stream = _buffer(data, 0, len(data))
     try:
         (batch,) = pa.ipc.open_stream(stream)
@@ -157,6 +163,11 @@ def decode(data: bytes | Lease) -> Any:
 
 
 _from_buffers = pa.Array.from_buffers
+
+
+def _laid_out(layout: _Layout, lease: Lease) -> tuple[_Layout, Any]:
+    """This reads nothing of the payload, so that need not be there yet."""
+    return layout, _from_buffers(layout.kind, layout.length, [None, _buffer(lease, len(layout.head), layout.size)], 0)
 
 
 def _learn(stream: Any, array: Any) -> None:

@@ -293,9 +293,11 @@ class Input:
         return message
 
     def confirm(self, sequence: int) -> None:
-        """Let the sender use a shared message's buffer again, once that is unlocked."""
+        """Let the sender use a shared message's buffer again, once that is unlocked, and get ready for the next."""
         if sequence > self._sequence_sent:
             self.send_feedback()
+        if self._mappings and not self.queue:
+            self._mappings.foresee()
 
     def ping(self) -> Callable[[], None]:
         """Return what waits, without the lock, for all that a direct sender still holds."""
