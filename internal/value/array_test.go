@@ -14,15 +14,6 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
-func encoded(t testing.TB, v any) value.Value {
-	t.Helper()
-	payload, err := value.Of(v)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return payload
-}
-
 func decodedAs[T any](v value.Value) string {
 	got, err := value.NewCodec[T]().Decode(v)
 	if err != nil {
@@ -36,38 +27,37 @@ func TestWhatAnArrayTakesAndGives(t *testing.T) {
 		floats = value.Array[float32]
 		octets = value.Array[uint8]
 	)
-	text := func(s string) value.Value { return value.FromJSON([]byte(s)) }
-	cut := encoded(t, floats{1, 2, 3, 4})
+	cut := of(t, floats{1, 2, 3, 4})
 	cut.Data = cut.Data[:len(cut.Data)-12]
 	for _, c := range []struct{ got, want string }{
-		{decodedAs[floats](encoded(t, floats{0.5, -1})), "[0.5 -1]"},
-		{decodedAs[floats](encoded(t, floats(nil))), "[]"},
-		{decodedAs[floats](encoded(t, value.Array[float64]{0.1, math.Inf(1), math.NaN()})), "[0.1 +Inf NaN]"},
-		{decodedAs[floats](encoded(t, octets{255})), "[255]"},
+		{decodedAs[floats](of(t, floats{0.5, -1})), "[0.5 -1]"},
+		{decodedAs[floats](of(t, floats(nil))), "[]"},
+		{decodedAs[floats](of(t, value.Array[float64]{0.1, math.Inf(1), math.NaN()})), "[0.1 +Inf NaN]"},
+		{decodedAs[floats](of(t, octets{255})), "[255]"},
 		{decodedAs[floats](text("[1, 2.5]")), "[1 2.5]"},
 		{decodedAs[floats](text("7")), "[7]"},
 		{decodedAs[floats](text(`{"ranges": [1]}`)), "[1]"},
-		{decodedAs[floats](encoded(t, &pb.Temperature{Celsius: 3})), "[3]"},
-		{decodedAs[octets](encoded(t, []byte{1, 2})), "[1 2]"},
+		{decodedAs[floats](of(t, &pb.Temperature{Celsius: 3})), "[3]"},
+		{decodedAs[octets](of(t, []byte{1, 2})), "[1 2]"},
 		{decodedAs[value.Array[uint64]](text("[18446744073709551615]")), "[18446744073709551615]"},
 
-		{decodedAs[floats](encoded(t, []byte{1})), "error: expected an array of float32: got bytes, which are one of uint8"},
+		{decodedAs[floats](of(t, []byte{1})), "error: expected an array of float32: got bytes, which are one of uint8"},
 		{decodedAs[floats](text("[1, null]")), "error: expected an array of float32: item 1: expected a number, got null"},
 		{decodedAs[floats](text(`["1"]`)), `error: expected an array of float32: item 0: expected a number, got "1"`},
 		{decodedAs[floats](text("null")), "error: expected an array of float32: expected a list, got nothing"},
 		{decodedAs[floats](cut), "error: expected an array of float32: damaged Arrow data: it is cut short, or points outside itself"},
 		{decodedAs[octets](text("[256]")), "error: expected an array of uint8: item 0: 256 does not fit uint8"},
-		{decodedAs[octets](encoded(t, floats{1, 1.5})), "error: expected an array of uint8: item 1: 1.5 does not fit uint8"},
+		{decodedAs[octets](of(t, floats{1, 1.5})), "error: expected an array of uint8: item 1: 1.5 does not fit uint8"},
 		{
-			decodedAs[value.Array[float64]](encoded(t, make(octets, 32<<20+1))),
+			decodedAs[value.Array[float64]](of(t, make(octets, 32<<20+1))),
 			"error: expected an array of float64: got one of uint8, which would be over the limit of 256 MiB if converted",
 		},
 
-		{decodedAs[[]float64](encoded(t, floats{0.1, 2})), "[0.1 2]"},
-		{decodedAs[float64](encoded(t, floats{0.5})), "0.5"},
-		{decodedAs[[]byte](encoded(t, octets{1, 2})), "[1 2]"},
-		{string(encoded(t, &floats{1}).Data), "[1]"},
-		{string(encoded(t, struct{ floats }{}).Data), "{}"},
+		{decodedAs[[]float64](of(t, floats{0.1, 2})), "[0.1 2]"},
+		{decodedAs[float64](of(t, floats{0.5})), "0.5"},
+		{decodedAs[[]byte](of(t, octets{1, 2})), "[1 2]"},
+		{string(of(t, &floats{1}).Data), "[1]"},
+		{string(of(t, struct{ floats }{}).Data), "{}"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got  %s\nwant %s", c.got, c.want)
@@ -100,7 +90,7 @@ func TestWhatAnArrayConnectsTo(t *testing.T) {
 
 func TestAnArrayIsReadInPlaceOnlyWhereItIsAligned(t *testing.T) {
 	sent := value.Array[float64]{1, 2, 3}
-	payload, codec := encoded(t, sent), value.NewCodec[value.Array[float64]]()
+	payload, codec := of(t, sent), value.NewCodec[value.Array[float64]]()
 	for skew := range 9 {
 		moved := payload
 		moved.Data = append(make([]byte, skew, 1024), payload.Data...)[skew:]
@@ -142,7 +132,7 @@ type unkept struct{ value.Lease }
 
 func outlivesItsLease[T any](t *testing.T, sent any) {
 	t.Helper()
-	payload := encoded(t, sent)
+	payload := of(t, sent)
 	want := decodedAs[T](payload)
 	payload.Data, payload.Lease = bytes.Clone(payload.Data), unkept{}
 	got, err := value.NewCodec[T]().Decode(payload)
