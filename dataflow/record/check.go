@@ -46,14 +46,17 @@ type checker struct {
 type pair struct {
 	Outcome
 	node string
-	next func() (Entry, error, bool)
-	stop func()
+	// rivals are the sources of its node's inputs, if it has several.
+	rivals []string
+	races  races
+	next   func() (Entry, error, bool)
+	stop   func()
 	// level is set for an actuator's state, which it repeats whenever a receiver joins. Only changes count.
 	level, known               bool
 	lastRecorded, lastReplayed *pb.Envelope
 	// lastChange is the time of lastRecorded.
 	lastChange time.Duration
-	// firstAt is when the first recorded message was sent that differs or is missing.
+	// firstAt is when the first recorded message was sent that differs or is missing, with no race to explain it.
 	firstAt time.Duration
 }
 
@@ -71,7 +74,13 @@ func (r *Replay) planCheck() error {
 	for _, o := range r.summary.Outputs {
 		id := nodeOf(o.Source)
 		if r.runs(id) && !r.check.ignores(o.Source) {
-			r.check.pairs = append(r.check.pairs, &pair{Outcome: Outcome{Source: o.Source, Differences: []Difference{}}, node: id, firstAt: forever})
+			p := &pair{Outcome: Outcome{Source: o.Source, Differences: []Difference{}}, node: id, firstAt: forever}
+			if wires := edges(r.byID[id]); len(wires) > 1 {
+				for _, wire := range wires {
+					p.rivals = append(p.rivals, sourceOf(wire))
+				}
+			}
+			r.check.pairs = append(r.check.pairs, p)
 			r.check.wires = append(r.check.wires, &pb.Wire{
 				Input: fmt.Sprint(len(r.check.wires)), Node: id, Output: portOf(o.Source), Backpressure: true,
 				QueueSize: uint32(min(max(checkQueue/(o.largest+entryCost), 2), longestQueue)),
@@ -94,7 +103,7 @@ func (c *checker) listen(ctx context.Context, on stage) error {
 		}
 	}
 	for _, p := range c.pairs {
-		p.next, p.stop = iter.Pull2(c.file.Entries(func(source string) bool { return source == p.Source }))
+		p.next, p.stop = iter.Pull2(c.file.Entries(func(source string) bool { return source == p.Source || slices.Contains(p.rivals, source) }))
 	}
 	ctx, c.quit = context.WithCancel(context.WithoutCancel(ctx))
 	c.done = make(chan error, 1)
@@ -138,9 +147,8 @@ func (c *checker) take(p *pair, event bus.Event) error {
 	}
 	c.paired.Add(1)
 	if d := c.differ(p.Source, e.Message, replayed); d != nil {
-		if p.Different++; p.Different <= maxShown {
-			p.note(*d, e)
-		}
+		p.Different++
+		p.note(*d, e, p.Different <= maxShown)
 	}
 	return nil
 }
@@ -154,9 +162,15 @@ func (c *checker) learn(p *pair) {
 	}
 }
 
-func (p *pair) note(d Difference, recorded Entry) {
-	d.Message, d.Seconds = recorded.Message.GetSequence(), recorded.At.Seconds()
-	p.Differences, p.firstAt = append(p.Differences, d), min(p.firstAt, recorded.At)
+// note keeps a difference if it is to be shown, or is the first that no race explains.
+func (p *pair) note(d Difference, recorded Entry, show bool) {
+	if !p.races.explain(recorded.At) && p.firstAt == forever {
+		p.firstAt, show = recorded.At, true
+	}
+	if show {
+		d.Message, d.Seconds = recorded.Message.GetSequence(), recorded.At.Seconds()
+		p.Differences = append(p.Differences, d)
+	}
 }
 
 // recorded returns the next message that the node itself sent in the recording.
@@ -166,9 +180,13 @@ func (p *pair) recorded() (_ Entry, found bool, _ error) {
 		switch {
 		case err != nil || !more:
 			return Entry{}, false, err
+		case e.Message != nil && e.Source != p.Source:
+			p.races.input(e)
 		case e.Message.GetSequence() == 0:
 		case p.level && p.lastRecorded != nil && bytes.Equal(p.lastRecorded.GetPayload(), e.Message.GetPayload()):
+			p.races.output()
 		default:
+			p.races.output()
 			if p.Recorded++; p.level {
 				p.lastRecorded, p.lastChange = e.Message, e.At
 			}
@@ -194,7 +212,7 @@ func (c *checker) finish(ctx context.Context) (err error) {
 			var e Entry
 			if e, found, err = p.recorded(); found {
 				if p.Missing++; p.Missing == 1 {
-					p.note(Difference{Kind: "missing", Recorded: brief(e.Message)}, e)
+					p.note(Difference{Kind: "missing", Recorded: brief(e.Message)}, e, true)
 				}
 			}
 		}

@@ -75,3 +75,27 @@ func TestOnlyADifferenceBeforeEveryDoubtFails(t *testing.T) {
 		}
 	}
 }
+
+func TestARaceExplainsOnlyWhatFollowsItClosely(t *testing.T) {
+	const ms = time.Millisecond
+	var r races
+	for i, step := range []struct {
+		inputs    []Entry
+		output    time.Duration
+		explained bool
+	}{
+		{[]Entry{{Source: "a", At: 0}, {Source: "a", At: ms}}, 2 * ms, false},
+		{[]Entry{{Source: "b", At: 3 * ms}}, 4 * ms, false},
+		{[]Entry{{Source: "a", At: 10 * ms}, {Source: "b", At: 200 * ms}}, 201 * ms, false},
+		{[]Entry{{Source: "a", At: 300 * ms}, {Source: "b", At: 301 * ms}}, 302 * ms, true},
+		{nil, 303 * ms, true},
+		{[]Entry{{Source: "a", At: 900 * ms}}, 901 * ms, false},
+	} {
+		for _, e := range step.inputs {
+			r.input(e)
+		}
+		if r.output(); r.explain(step.output) != step.explained {
+			t.Errorf("step %d: want %v", i, step.explained)
+		}
+	}
+}

@@ -193,12 +193,12 @@ func (s *Session) follow(ctx context.Context) (last *supervisor.Status, connecte
 // awaitEnd returns nil if the connection ends first. It asks again where the flow
 // has given up on a recorder that was frozen, or cannot answer at all, as on a board.
 func (s *Session) awaitEnd(ctx context.Context) *supervisor.Status {
-	for {
+	for wait := time.Millisecond; ; wait = min(4*wait, pollInterval) {
 		if status, err := s.flow.AwaitEnd(ctx); err == nil {
 			return &status
 		}
 		select {
-		case <-time.After(pollInterval):
+		case <-time.After(wait):
 		case <-s.flow.Ended():
 			return nil
 		case <-ctx.Done():

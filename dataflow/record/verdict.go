@@ -183,6 +183,10 @@ func (r *Replay) ownDoubts(p *pair) (doubts []doubt) {
 	} else if !s.end.FlowEnded {
 		doubts = append(doubts, doubt{why: "the recording ended while the flow went on", since: s.length - ragged})
 	}
+	if p.races.seen {
+		why := fmt.Sprintf("the inputs of node %q race, and no recording shows in which order it took them", p.node)
+		doubts = append(doubts, doubt{why: why, since: forever - 1})
+	}
 	if lost := r.check.lost(p); lost > 0 {
 		doubts = append(doubts, doubt{why: "the check itself missed " + count(lost, "message"), since: always, blind: true})
 	}
@@ -190,7 +194,7 @@ func (r *Replay) ownDoubts(p *pair) (doubts []doubt) {
 		// Only what had yet to come is in doubt.
 		since := time.Duration(always)
 		if p.Different > 0 {
-			since = p.firstAt
+			since = min(p.firstAt, forever-1)
 		}
 		doubts = append(doubts, doubt{why: "the flow was stopped before its nodes had finished", since: since, blind: !r.tally.played})
 	}
