@@ -18,6 +18,8 @@ import (
 const (
 	// twinSuffix marks a stand-in for a node that also runs. No id in a file can hold it.
 	twinSuffix = "@recorded"
+	// checkedInput bounds a queue in a check. An actuator that works off a long one in one go skips states that it would send.
+	checkedInput = 8
 	// shortestPeriod is that of a timer in a file, and longestPeriod keeps a slowed one within a Duration.
 	shortestPeriod = 100 * time.Microsecond
 	longestPeriod  = 100 * 365 * 24 * time.Hour
@@ -159,6 +161,9 @@ func (r *Replay) rewire(n *graph.Node, wire *pb.Wire) {
 		}
 		p := r.partFor(source, wire.GetNode(), until)
 		p.receivers, wire.Backpressure = append(p.receivers, n.ID), true
+		if r.options.Check != nil {
+			wire.QueueSize = min(wire.GetQueueSize(), checkedInput)
+		}
 	case absent:
 		if !slices.Contains(r.Silent, source) {
 			r.Silent = append(r.Silent, source)
