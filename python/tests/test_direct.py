@@ -172,6 +172,7 @@ def test_a_damaged_record_ends_the_connection(rig, bad):
 def test_records_may_come_a_byte_at_a_time(rig):
     end = End(rig, "to", direct=True)
     with call(end, b"") as sock:
+        until(lambda: end.input._inlet._strangers)
         for byte in hello(end) + _direct.record(frame(1)) + _direct.record(frame(2)):
             sock.send(bytes([byte]))
             end.inbox.reader.drain()

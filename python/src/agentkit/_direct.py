@@ -11,7 +11,8 @@ from functools import partial
 from . import _fork
 from ._link import Link
 from ._log import log
-from ._reactor import Reactor, Watcher
+from ._reactor import Reactor
+from ._reader import Reader
 
 KEY_SIZE = 32
 LENGTH = struct.Struct("<I")
@@ -86,9 +87,9 @@ class Inlet:
     """An input's own socket. Lost is called when its sender has gone. Making one may raise OSError."""
 
     def __init__(
-        self, name: str, reactor: Reactor, watcher: Watcher, hear: Callable[[bytes], bool], lost: Callable[[], None]
+        self, name: str, reactor: Reactor, reader: Reader, hear: Callable[[bytes], bool], lost: Callable[[], None]
     ) -> None:
-        self._reactor, self._watcher, self._hear, self._lost = reactor, watcher, hear, lost
+        self._reactor, self._reader, self._hear, self._lost = reactor, reader, hear, lost
         self._name, self._refused = name, False
         self.key = os.urandom(KEY_SIZE)
         self.link: Records | None = None
@@ -101,7 +102,8 @@ class Inlet:
         self._socket.bind(_address(self.key))
         self._socket.listen(_MAX_STRANGERS)
         _fork.forsake_in_child(self)
-        watcher.watch(self._socket.fileno(), self._accept)
+        # Not the reader: on the script's thread, a signal's handler could leave a caller accepted and never heard.
+        reactor.watch(self._socket.fileno(), self._accept)
 
     def _accept(self) -> bool:
         try:
@@ -110,15 +112,16 @@ class Inlet:
             return False
         except OSError:
             # Without a descriptor for it, the socket would stay readable for ever. The bus serves from here on.
-            self._watcher.unwatch(self._socket.fileno())
+            self._reactor.unwatch(self._socket.fileno())
             self._socket.close()
             return False
-        link: Records = Records(sock, self._reactor, self._watcher, lambda: self._lose(link))
+        link: Records = Records(sock, self._reactor, self._reader, lambda: self._lose(link))
         link.hear = partial(self._greet, link)
-        if len(self._strangers) >= _MAX_STRANGERS:
-            self._strangers.pop(0).close()
-        self._strangers.append(link)
-        link.start()
+        with self._reader.lock:
+            if len(self._strangers) >= _MAX_STRANGERS:
+                self._strangers.pop(0).close()
+            self._strangers.append(link)
+            link.start()
         return True
 
     def _greet(self, link: Records, hello: bytes) -> bool:
@@ -139,7 +142,7 @@ class Inlet:
         return True
 
     def ping(self) -> Callable[[], None]:
-        """Return what waits, without the watcher's lock, until the sender has handed over all that it held."""
+        """Return what waits, without the reader's lock, until the sender has handed over all that it held."""
         link, answered = self.link, threading.Event()
         if link is None:
             return lambda: None

@@ -63,6 +63,12 @@ def stopping() -> Transient:
     return Transient("the flow is stopping")
 
 
+def pass_on_signal(error: OSError) -> None:
+    """Raise an error that is not the system's, such as a TimeoutError from the script's handler of SIGALRM."""
+    if error.errno is None:
+        raise error
+
+
 def describe(error: BaseException) -> str:
     """Return the error's message, within what a protobuf string and the bus can hold."""
     text = str(error)

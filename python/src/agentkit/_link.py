@@ -14,6 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from . import _fork
+from ._errors import pass_on_signal
 from ._reactor import Reactor, Watcher
 
 #: Under the size at which malloc turns to mmap.
@@ -62,7 +63,8 @@ class Link(ABC):
                 sent.extend(map(self._send, (record,), _NO_SIGNAL))
             except BlockingIOError:
                 self._keep(record)
-            except OSError:
+            except OSError as error:
+                pass_on_signal(error)
                 return False
             finally:
                 if sent and (count := sent.pop()) < len(record):
@@ -115,7 +117,8 @@ class Link(ABC):
                 fresh.extend(map(self._receive, _ONE_READ))
             except BlockingIOError:
                 return False
-            except OSError:
+            except OSError as error:
+                pass_on_signal(error)
                 self.closed = True
         if fresh:
             part = fresh[0]

@@ -9,6 +9,7 @@ import struct
 import sys
 from functools import cache
 
+from ._errors import pass_on_signal
 from .v1.envelope_pb2 import SharedBuffer
 
 if sys.platform == "linux":
@@ -35,19 +36,23 @@ class File:
     """A descriptor and its mapping. They close with the last reference, so nothing that points into them can fault."""
 
     memory: mmap.mmap
+    fd = -1
+    #: The module's names may be gone when the interpreter ends.
+    _close = staticmethod(os.close)
 
     def __init__(self, fd: int, identity: int) -> None:
         self.fd, self.id = fd, identity
-        self._close = os.close  # the module's names may be gone when the interpreter ends
 
     def __del__(self) -> None:
         fd, self.fd = self.fd, -1
-        self._close(fd)
+        if fd >= 0:
+            self._close(fd)
 
     def lock(self, *, to_write: bool) -> bool:
         try:
             fcntl.flock(self.fd, (fcntl.LOCK_EX if to_write else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-        except OSError:
+        except OSError as error:
+            pass_on_signal(error)
             return False
         return True
 
@@ -100,6 +105,7 @@ def open_to_read(shared: SharedBuffer) -> File:
     except (FileNotFoundError, ProcessLookupError):
         raise Unusable(_GONE) from None
     except OSError as error:
+        pass_on_signal(error)
         raise Unable(f"its shared memory cannot be mapped: {error}") from None
     return file
 

@@ -26,7 +26,7 @@ class Reader:
     """A Watcher. The inbox's lock guards it, and is held while a pump runs. Freed is called when a pump has ended."""
 
     def __init__(self, lock: threading.RLock, freed: Callable[[], None], fail: Callable[[Exception], None]) -> None:
-        self._lock: Any = lock
+        self.lock: Any = lock
         self._freed, self._fail = freed, fail
         self._idle, self._busy = select.epoll(), select.epoll()
         self._wake, self._kick = (os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK) for _ in range(2))
@@ -48,13 +48,13 @@ class Reader:
         threading.Thread(target=self._stand_by, name="agentkit inputs", daemon=True).start()
 
     def watch(self, fd: int, pump: Pump) -> None:
-        with self._lock:
+        with self.lock:
             self._pumps[fd] = pump
             for epoll in (self._idle, self._busy):
                 epoll.register(fd, select.EPOLLIN | _EXCLUSIVE)
 
     def unwatch(self, fd: int) -> None:
-        with self._lock:
+        with self.lock:
             del self._pumps[fd]
             for epoll in (self._idle, self._busy):
                 epoll.unregister(fd)
@@ -62,8 +62,8 @@ class Reader:
     def wake(self) -> None:
         """End the consumer's wait."""
         if self.polling and not self._woken:
-            self._woken = True
             os.eventfd_write(self._wake, 1)
+            self._woken = True
 
     def read(self, deadline: float) -> None:
         """Wait as the consumer, which must be neither polling nor occupied, and pump. It may return early."""
@@ -74,20 +74,23 @@ class Reader:
             timeout = 0.0
         else:
             timeout = -1 if deadline == math.inf else min(deadline - now, 3600)
+        depth: list[object] = []
         try:
-            self.polling = True
-            # These two are what a Condition uses. Unlike acquire, they cannot be interrupted by a signal's handler.
-            depth = self._lock._release_save()
             try:
+                self.polling = True
+                # A Condition uses these two. As _link explains, no signal's handler can come between this and depth.
+                depth.extend(map(type(self.lock)._release_save, (self.lock,)))
                 ready = self._idle.poll(timeout, len(self._pumps) + 1)
             finally:
-                self._lock._acquire_restore(depth)
+                if depth:
+                    self.lock._acquire_restore(depth[0])
                 self.polling = False
-            if self._woken:
-                self._woken = False
-                os.eventfd_read(self._wake)
             for fd, _ in ready:
-                unfinished.add(fd)
+                if fd == self._wake:
+                    self._woken = False
+                    os.eventfd_read(fd)
+                else:
+                    unfinished.add(fd)
             if not self.occupied:
                 self.away = away
                 self._pump()
@@ -98,8 +101,11 @@ class Reader:
         finally:
             self.away, self._left = None, time.monotonic()
             if unfinished and not self._kicked:
-                self._kicked = True
-                os.eventfd_write(self._kick, 1)
+                self._call_standby()
+
+    def _call_standby(self) -> None:
+        os.eventfd_write(self._kick, 1)
+        self._kicked = True
 
     def _pump(self) -> None:
         for fd in tuple(self._unfinished):
@@ -109,11 +115,10 @@ class Reader:
 
     def drain(self) -> None:
         """Put all that the sockets hold through the queues."""
-        with self._lock:
+        with self.lock:
             for _ in range(_DRAIN_TURNS):
-                known = set(self._pumps)
-                self._stand_in(known)
-                if not self._unfinished and known == set(self._pumps):
+                self._stand_in(set(self._pumps))
+                if not self._unfinished:
                     return
 
     def _stand_in(self, ready: set[int]) -> None:
@@ -124,22 +129,25 @@ class Reader:
             self._pump()
         finally:
             self.occupied = False
-            if self._kicked != bool(self._unfinished):
-                self._kicked = not self._kicked
-                os.eventfd_write(self._kick, 1) if self._kicked else os.eventfd_read(self._kick)
+            if self._unfinished and not self._kicked:
+                self._call_standby()
             self._vacated.notify_all()
             self._freed()
 
     def _stand_by(self) -> None:
         while True:
-            ready = self._busy.poll()
-            # A consumer that keeps up is left to it: a hand-off between threads costs more than a message.
-            patience = LONGEST_CATCH_UP if self.polling else self._left + LONGEST_CATCH_UP - time.monotonic()
-            if patience > 0 and (self._unfinished or not self._kicked):
-                time.sleep(patience)
-                continue
+            ready = {fd for fd, _ in self._busy.poll()}
             try:
-                with self._lock:
-                    self._stand_in(set() if patience > 0 else {fd for fd, _ in ready})
+                with self.lock:
+                    if self._kick in ready and not self._unfinished:
+                        self._kicked = False
+                        os.eventfd_read(self._kick)
+                    ready.discard(self._kick)
+                    # A consumer that keeps up is left to it: a hand-off between threads costs more than a message.
+                    patience = LONGEST_CATCH_UP if self.polling else self._left + LONGEST_CATCH_UP - time.monotonic()
+                    if patience <= 0:
+                        self._stand_in(ready)
+                if patience > 0:
+                    time.sleep(patience)
             except Exception as error:
                 self._fail(error)
