@@ -170,7 +170,7 @@ func TestASenderLeavesASocketThatTalksNonsense(t *testing.T) {
 		_, _ = rand.Read(key) // never fails
 		listener, err := net.Listen("unix", socketName(key))
 		r.must(err)
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		wire := lossless(4)
 		rx, tx := r.receiver("rx", wire), r.sender(to("rx", wire))
 		tx.send(1, 1)
@@ -186,7 +186,7 @@ func TestASenderLeavesASocketThatTalksNonsense(t *testing.T) {
 		offer(key)
 		socket, err := listener.Accept()
 		r.must(err)
-		defer socket.Close()
+		defer func() { _ = socket.Close() }()
 		greeting, err := readRecord(socket)
 		r.must(err)
 		first, err := readRecord(socket)

@@ -29,11 +29,13 @@ type diary string
 
 func (d diary) note(format string, args ...any) {
 	file, err := os.OpenFile(string(d)+".txt", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		defer file.Close()
+		_, err = fmt.Fprintf(file, format+"\n", args...)
+	}
 	if err != nil {
 		panic(err)
 	}
-	defer file.Close()
-	fmt.Fprintf(file, format+"\n", args...)
 }
 
 // halfway is called in the middle of the nth frame of this life.
