@@ -23,7 +23,7 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 	case 6:
 		e.Metadata = map[string]string{"key": "value"}
 	case 7:
-		e.Chunk = &pb.Chunk{}
+		e.Chunk = drawChunk(t)
 	case 8:
 		e.Beacons = []*pb.Beacon{{Boot: 1}}
 	case 9:
@@ -35,14 +35,24 @@ func drawEnvelope(t *rapid.T) *pb.Envelope {
 	case 12:
 		e.Held = 1
 	case 13:
-		e.Shared = &pb.SharedBuffer{Id: 1}
+		e.Chunk, e.Shared = drawChunk(t), &pb.SharedBuffer{
+			Pid: rapid.Uint32().Draw(t, "pid"), Fd: rapid.Uint32().Draw(t, "fd"),
+			Id: rapid.Uint64().Draw(t, "id"), Generation: rapid.Uint64().Draw(t, "generation"),
+		}
 	}
 	return e
+}
+
+func drawChunk(t *rapid.T) *pb.Chunk {
+	return &pb.Chunk{Offset: rapid.Uint64().Draw(t, "offset"), Total: rapid.Uint64().Draw(t, "total")}
 }
 
 func TestANewEnvelopeFieldIsNotOverlooked(t *testing.T) {
 	if got := new(pb.Envelope).ProtoReflect().Descriptor().Fields().Len(); got != 17 {
 		t.Fatalf("Envelope has %d fields; teach appendFrame and drawEnvelope the new ones", got)
+	}
+	if got := new(pb.Chunk).ProtoReflect().Descriptor().Fields().Len() + new(pb.SharedBuffer).ProtoReflect().Descriptor().Fields().Len(); got != 6 {
+		t.Fatalf("Chunk and SharedBuffer have %d fields; teach appendFrame and drawEnvelope the new ones", got)
 	}
 }
 
