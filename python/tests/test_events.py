@@ -8,6 +8,7 @@ import queue
 import subprocess
 import sys
 import threading
+import weakref
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -241,6 +242,20 @@ def test_a_borrowed_array_is_sent_flat_with_its_metadata(shape):
         event = node.next_event("out")
     assert event["value"].equals(pa.array(np.arange(np.prod(shape), dtype=np.float32)))
     assert (event["metadata"]["encoding"], event["metadata"]["width"]) == ("rgb8", 4)
+
+
+def test_a_waiting_node_keeps_no_event_that_its_script_has_dropped():
+    def main():
+        node = Node()
+        node.send_output("out", "waiting")
+        dropped = weakref.ref(node.next())
+        node.next(0.01)
+        node.send_output("out", dropped() is None)
+
+    with start(main, inputs=["in"], outputs=["out"]) as node:
+        node.next("out")
+        node.send("in", 1)
+        assert node.next("out") is True
 
 
 def test_what_cannot_be_borrowed_is_refused():

@@ -147,7 +147,8 @@ def decode(data: bytes | Lease) -> Any:
     else:
         for head, tail, kind, length, size in _layouts.get(len(data), ()):
             if data.startswith(head) and data.endswith(tail):
-                return _from_buffers(kind, length, [None, _buffer(data, len(head), size)], 0)
+                numbers = pa.py_buffer(memoryview(data)[len(head) : len(head) + size])
+                return _from_buffers(kind, length, [None, numbers], 0)
     stream = _buffer(data, 0, len(data))
     try:
         (batch,) = pa.ipc.open_stream(stream)

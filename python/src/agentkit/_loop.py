@@ -1,6 +1,7 @@
 """The script's side of a runtime: it takes events, serves actions and sends."""
 
 import time
+import weakref
 
 from ._calls import Call
 from ._event import Event, InputEvent, notice
@@ -20,8 +21,8 @@ class Loop:
         self.call: Call | None = None
         #: The input and number of the shared message that the script took last.
         self._unconfirmed: tuple[Input, int] | None = None
-        #: The event that the script took last, and the one before if it then had to wait.
-        self._given: Event | None = None
+        #: The event that the script took last, if it had to wait for that, and the one that it held meanwhile.
+        self._given: weakref.ref[Event] | None = None
         self._spent: Event | None = None
 
     def next(self, deadline: float, *, same_batch: bool = False) -> Event | None:
@@ -37,7 +38,7 @@ class Loop:
             self._cause = None
         # A loop lets go of its last event just as it gets the next. Freeing that is put off until the script is back.
         given, self._given, self._spent = self._given, None, None
-        expired = False
+        expired = waited = False
         while True:
             if not expired:
                 runtime.catch_up()
@@ -53,14 +54,15 @@ class Loop:
                 if call is None:
                     if (event := self._take()) is not None:
                         runtime.busy_since = None if self.finished else time.monotonic()
-                        self._given = event
+                        if waited:
+                            self._given = weakref.ref(event)
                         return event
                     if expired:
                         break
                     if expired := time.monotonic() >= deadline:
                         inbox.events.look()
                     else:
-                        self._spent = given
+                        self._spent, waited = given() if given else None, True
                         inbox.events.wait(deadline)
                     continue
             try:
