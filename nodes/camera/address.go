@@ -25,6 +25,10 @@ func checkURL(written string) error {
 	if password, _ := parsed.User.Password(); password != "" && (text == nil || password != standIn) {
 		return errors.New("it holds a password: write {{secret.NAME}} in its place, and set AGENTKIT_SECRET_NAME")
 	}
+	// In rtsp://me:12/34@host, the user and the start of the password read as a host and its port.
+	if parsed.User == nil && strings.Contains(parsed.Host, ":") && strings.Contains(address, "@") {
+		return errors.New("it seems to hold a password: write {{secret.NAME}} in its place, or %40 for an @ in the path")
+	}
 	return nil
 }
 

@@ -136,6 +136,8 @@ func TestBadConfigIsRefused(t *testing.T) {
 		`{"url": "http://a/b"}`:                        "url: it is not an address",
 		`{"url": "rtsp://me:7@a/b"}`:                   "url: it holds a password",
 		`{"url": "rtsp://me:pw@{{secret.H}}/b"}`:       "url: it holds a password",
+		`{"url": "rtsp://me:12/34@a/b"}`:               "url: it seems to hold a password",
+		`{"url": "rtsp://me:#pw@a/b"}`:                 "url: it seems to hold a password",
 		`{"pipeline": "a ! appsink"}`:                  "pipeline: leave out",
 		`{"pipeline": "rtspsrc user-pw={{secret.P}}"}`: "pipeline: it takes no secret",
 		`{"file": "a", "fps": 5}`:                      "fps: it is asked only of a device",
