@@ -43,5 +43,12 @@ func TestExampleFollow(t *testing.T) {
 	if out := e.agentkit(0, "call", "camera.snapshot").stdout; !strings.Contains(out, `"mime":"image/jpeg"`) || !strings.Contains(out, `"width":640`) {
 		t.Errorf("the snapshot is %s", out)
 	}
+	nodes, err := e.nodes()
+	check(t, err)
+	for _, node := range nodes {
+		if dropped := fmt.Sprint(node["dropped"]); node["id"] == "finder" && dropped != "0" {
+			t.Errorf("the finder dropped %s frames, so no recording of it could be checked", dropped)
+		}
+	}
 	e.stop()
 }

@@ -11,7 +11,8 @@ nodes:
     build: python3 -m venv .venv && .venv/bin/pip install --quiet ../../python numpy
     config: {field_of_view: 60}
     inputs:
-      image: {source: camera/image, queue_size: 1}
+      # While the finder is busy, the camera drops frames. So a recording has just those that it saw.
+      image: {source: camera/image, queue_size: 1, queue_policy: backpressure}
     outputs: [angle]
   - id: pan
     kind: servo
