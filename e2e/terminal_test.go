@@ -117,3 +117,11 @@ func TestRunAsksInItsOwnTerminal(t *testing.T) {
 	s.answer(`Type "yes"`, "\x03")
 	s.ends(0, `ended`)
 }
+
+func TestExportedTextDoesNotSteerTheTerminal(t *testing.T) {
+	t.Parallel()
+	w := testWorld(t, `nodes: [{id: say, kind: exec, config: {command: [cat, line]}, outputs: [out]}]`)
+	check(t, os.WriteFile(w.path("line"), []byte(`{"output":"out","value":"\u001b[2Jgone"}`+"\n"), 0o600))
+	openScreen(t, w, "agentkit", "record", "-f", "dataflow.yml", "--sim", "-o", "a.akrec").ends(0, "complete")
+	openScreen(t, w, "agentkit", "record", "export", "a.akrec", "say").ends(0, `\\u001b\[2Jgone`)
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"agentkit/bridges/sheet"
 	"agentkit/dataflow/record"
@@ -40,6 +41,8 @@ func recordExportVerb() *cobra.Command {
 		switch format := strings.ToLower(filepath.Ext(path)); {
 		case path == "" && wantsJSON(cmd):
 			return badInput(errors.New("--json needs -o: without it, the CSV is what is printed"))
+		case path == "" && term.IsTerminal(int(os.Stdout.Fd())):
+			result.Omitted, err = file.WriteCSV(os.Stdout, chosen, func(text string) string { return inertLine(sheet.Field(text)) })
 		case path == "":
 			result.Omitted, err = file.WriteCSV(os.Stdout, chosen, sheet.Field)
 		case sameFile(path, args[0]):
