@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,8 +49,8 @@ type Config struct {
 	Show func(logs.Line)
 	// Prompt, if not nil, is given every approval. It must not block.
 	Prompt func(gate.Approval)
-	// Secrets, if not "", is the file of secrets in place of that of Home.
-	Secrets string
+	// Outer, if not "", is the state folder that Home lies in. It has the secrets, and all of it is kept from nodes.
+	Outer home.Home
 	// BeforeLaunch, if not nil, is called when clients can connect and no node has started.
 	BeforeLaunch func(context.Context, *Core) error
 }
@@ -79,7 +80,8 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	if config.Flow, err = config.place(config.Flow); err != nil {
 		return nil, err
 	}
-	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(cmp.Or(config.Secrets, config.Home.Secrets()))}
+	config.Outer = cmp.Or(config.Outer, config.Home)
+	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Outer.Secrets())}
 	c.owner = &owner{reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
 	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner, c.beforeLaunch} {
 		if err := start(ctx); err != nil {
@@ -103,7 +105,8 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 	supervision := supervisor.Config{
 		Flow: flow, State: c.state, Conn: c.conn, Issue: c.credentials.issue, Withdraw: c.credentials.withdraw,
 		Halted: c.owner.latch.Adopt, Show: c.config.Show,
-		OnHalt: c.owner.onHalt, Secrets: c.secrets, Protected: []string{flow.File, SkillsDir(flow.File), string(c.config.Home)},
+		OnHalt: c.owner.onHalt, Secrets: c.secrets,
+		Protected: slices.Compact([]string{flow.File, SkillsDir(flow.File), string(c.config.Home), string(c.config.Outer)}),
 	}
 	if c.config.Sim {
 		supervision.SimDir = c.config.Home.Sim()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -168,7 +169,7 @@ func (r *recording) listen(ctx context.Context, c *client.Client, flow home.Flow
 	if err := r.chosen.Check("the flow", outputs); err != nil {
 		return nil, badInput(err)
 	}
-	r.path = cmp.Or(r.path, flow.Name+time.Now().Format("-20060102-150405")+record.Extension)
+	r.path = cmp.Or(r.path, plainName(flow.Name)+time.Now().Format("-20060102-150405")+record.Extension)
 	disk, err := create(r.path, r.force)
 	if err != nil {
 		return nil, err
@@ -183,6 +184,12 @@ func (r *recording) listen(ctx context.Context, c *client.Client, flow home.Flow
 		warnIfUnreachable(ctx, c, source)
 	}
 	return session, nil
+}
+
+// plainName keeps a flow's name, which may be any text, from leading to another folder or reading as a flag.
+func plainName(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+	return cmp.Or(strings.Join(words, "-"), "flow")
 }
 
 func (r *recording) explain(err error) error {
@@ -201,6 +208,12 @@ func create(path string, force bool) (*os.File, error) {
 	how := os.O_EXCL
 	if force {
 		how = os.O_TRUNC
+		// A file that is there would keep its mode. A pipe or a device is left as it is.
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
+			if err := os.Chmod(path, info.Mode().Perm()&^0o077); err != nil {
+				return nil, badInput(fmt.Errorf("others could read the file: %w; give another name with -o", err))
+			}
+		}
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|how, 0o600)
 	if errors.Is(err, fs.ErrExist) {

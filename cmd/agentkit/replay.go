@@ -29,7 +29,7 @@ func replayVerb() *cobra.Command {
 	verb := readsRecording(&cobra.Command{
 		Use:   "replay RECORDING",
 		Short: "Run a flow with a recording in place of some nodes",
-		Long: `Run a flow with a recording in place of its sources, or of the nodes in --replace.
+		Long: `Run a flow with a recording in place of its sources, and of the nodes in --replace.
 
 Unless --real is given, the flow has a simulated board and a state folder of its own, and
 built-in nodes that would reach beyond them are not started. Your own programs do run.
@@ -68,7 +68,7 @@ With --check, it exits with 1 if an output differs from the recording, and with 
 	})
 	flags := verb.Flags()
 	flags.StringVarP(&flowFile, "file", "f", defaultFile, "the flow's `FILE`")
-	flags.StringSliceVar(&options.Replace, "replace", nil, "play the recording in place of these `NODE,...` (default: the sources)")
+	flags.StringSliceVar(&options.Replace, "replace", nil, "play the recording in place of these `NODE,...`, beside the sources")
 	flags.StringSliceVar(&options.Keep, "keep", nil, "run these `NODE,...` though they would be replaced or left out")
 	flags.StringVar(&speed, "speed", "1", "a `FACTOR` of the recorded pace, or max for as fast as possible")
 	flags.BoolVar(&options.Real, "real", false, "drive real hardware and reach the outside world, as run does")
@@ -85,7 +85,7 @@ func replay(cmd *cobra.Command, plan *record.Replay, summary *record.Summary, on
 		return nil, err
 	}
 	config := core.Config{
-		Flow: plan.Flow, Home: state, Secrets: state.Secrets(), Sim: !onHardware, NoSkills: true, Show: consoleBeside(cmd, written),
+		Flow: plan.Flow, Home: state, Outer: state, Sim: !onHardware, NoSkills: true, Show: consoleBeside(cmd, written),
 		BeforeLaunch: func(ctx context.Context, running *core.Core) error {
 			supervisor, conn := running.Engine()
 			return plan.Attach(ctx, supervisor, conn)
