@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"agentkit/dataflow/graph"
@@ -15,22 +16,46 @@ type cast struct {
 	flow    *graph.Flow
 	summary *Summary
 	byID    map[string]*graph.Node
-	// feeds holds the nodes that each node feeds, and recorded the nodes that have a recorded output.
-	feeds    map[string][]string
+	feeds   feeds
+	// recorded holds the nodes that have a recorded output.
 	recorded map[string]bool
 	// absent holds the nodes that do not run, and why not if it is not that the recording replaces them.
 	absent map[string]string
+	// severed are the nodes that are replaced only because they have lost the inputs that they were recorded with.
+	severed []string
+}
+
+// feeds holds the nodes that each node feeds.
+type feeds map[string][]string
+
+func (f feeds) add(from, to string) {
+	if !slices.Contains(f[from], to) {
+		f[from] = append(f[from], to)
+	}
+}
+
+// downstream returns the nodes that any of these feed, directly or not.
+func (f feeds) downstream(ids ...string) map[string]bool {
+	reached := map[string]bool{}
+	for next := slices.Clone(ids); len(next) > 0; next = next[1:] {
+		for _, id := range f[next[0]] {
+			if !reached[id] {
+				reached[id], next = true, append(next, id)
+			}
+		}
+	}
+	return reached
 }
 
 func newCast(flow *graph.Flow, summary *Summary) *cast {
 	c := &cast{
 		flow: flow, summary: summary, byID: map[string]*graph.Node{},
-		feeds: map[string][]string{}, recorded: map[string]bool{}, absent: map[string]string{},
+		feeds: feeds{}, recorded: map[string]bool{}, absent: map[string]string{},
 	}
 	for _, n := range flow.Nodes {
 		c.byID[n.ID] = n
 		for _, wire := range edges(n) {
-			c.feeds[wire.GetNode()] = append(c.feeds[wire.GetNode()], n.ID)
+			c.feeds.add(wire.GetNode(), n.ID)
 		}
 	}
 	for _, o := range summary.Outputs {
@@ -49,19 +74,6 @@ func sourceOf(wire *pb.Wire) string { return wire.GetNode() + "/" + wire.GetOutp
 func (c *cast) runs(id string) bool {
 	_, absent := c.absent[id]
 	return !absent && c.byID[id] != nil
-}
-
-// downstream returns the nodes that any of these feed, directly or not.
-func (c *cast) downstream(ids ...string) map[string]bool {
-	reached := map[string]bool{}
-	for next := slices.Clone(ids); len(next) > 0; next = next[1:] {
-		for _, id := range c.feeds[next[0]] {
-			if !reached[id] {
-				reached[id], next = true, append(next, id)
-			}
-		}
-	}
-	return reached
 }
 
 func (c *cast) ids(where func(*graph.Node) bool) (ids []string) {
@@ -85,18 +97,20 @@ func (c *cast) choose(o Options) error {
 			return fmt.Errorf("the recording has no output of node %q to replace it with", id)
 		}
 	}
-	replaced := o.Replace
-	if len(replaced) == 0 {
-		derived := c.downstream(append(c.ids(func(n *graph.Node) bool { return c.recorded[n.ID] }), graph.Core)...)
-		replaced = c.ids(func(n *graph.Node) bool { return c.recorded[n.ID] && !derived[n.ID] && !slices.Contains(o.Keep, n.ID) })
-	}
+	origins := append(slices.Collect(maps.Keys(c.recorded)), graph.Core)
+	derived, wasDerived := c.feeds.downstream(origins...), feeds(c.summary.Feeds).downstream(origins...)
+	sources := c.ids(func(n *graph.Node) bool {
+		return c.recorded[n.ID] && !derived[n.ID] && !slices.Contains(o.Keep, n.ID) && !slices.Contains(o.Replace, n.ID)
+	})
+	replaced := slices.Concat(sources, o.Replace)
+	c.severed = slices.DeleteFunc(sources, func(id string) bool { return !wasDerived[id] })
 	for _, id := range replaced {
 		c.absent[id] = ""
 	}
 	if !slices.ContainsFunc(replaced, func(id string) bool { return c.recorded[id] }) {
 		return c.nothingToReplace()
 	}
-	c.leaveOut(o, c.downstream(replaced...))
+	c.leaveOut(o, c.feeds.downstream(replaced...))
 
 	for _, n := range c.flow.Nodes {
 		if o.Real && n.Remote && c.runs(n.ID) {

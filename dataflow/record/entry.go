@@ -34,6 +34,8 @@ type Start struct {
 	Began     time.Time `json:"began"`
 	Simulated bool      `json:"simulated"`
 	Release   string    `json:"release"`
+	// Feeds holds the nodes that each node fed.
+	Feeds map[string][]string `json:"feeds,omitempty"`
 }
 
 // Drops says that an input of the recorded flow did not take messages that were sent to it.

@@ -27,8 +27,8 @@ const (
 
 // Options says how to replay.
 type Options struct {
-	// Replace names the nodes that the recording stands in for. Without any, those
-	// are the recorded nodes that no other recorded node feeds.
+	// Replace names the nodes that the recording stands in for, beside
+	// the sources: the recorded nodes that no other recorded node feeds.
 	Replace []string
 	// Keep names nodes that run though they would be replaced or left out.
 	Keep []string
@@ -168,7 +168,7 @@ func (r *Replay) rewire(n *graph.Node, wire *pb.Wire) {
 		if !slices.Contains(r.Silent, source) {
 			r.Silent = append(r.Silent, source)
 		}
-	case from != graph.Core && !r.downstream(n.ID)[from]: // in a cycle, every node could come to wait for the next
+	case from != graph.Core && !r.feeds.downstream(n.ID)[from]: // in a cycle, every node could come to wait for the next
 		wire.Backpressure = true
 	}
 }

@@ -56,7 +56,7 @@ func Listen(ctx context.Context, flow Flow, chosen Selection, unstarted bool, di
 		return nil, errors.Join(err, disk.Close())
 	}
 	s := &Session{flow: flow, chosen: chosen, tapped: map[string]func(*pb.Envelope){}, dropped: map[Drops]uint64{}}
-	if s.recorder, err = NewRecorder(disk, Start{Flow: status.Name, Simulated: status.Simulated, Release: version.Release}); err != nil {
+	if s.recorder, err = NewRecorder(disk, startOf(status)); err != nil {
 		return nil, err
 	}
 	s.taps, s.untap = context.WithCancel(context.WithoutCancel(ctx))
@@ -66,6 +66,18 @@ func Listen(ctx context.Context, flow Flow, chosen Selection, unstarted bool, di
 		return nil, errors.Join(err, closing)
 	}
 	return s, nil
+}
+
+func startOf(status supervisor.Status) Start {
+	fed := feeds{}
+	for _, node := range status.Nodes {
+		for _, input := range node.Inputs {
+			if from := nodeOf(input.Source); from != "timer" {
+				fed.add(from, node.ID)
+			}
+		}
+	}
+	return Start{Flow: status.Name, Simulated: status.Simulated, Release: version.Release, Feeds: fed}
 }
 
 // Count returns how many outputs are recorded. It is for before [Session.Run].

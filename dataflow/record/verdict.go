@@ -126,6 +126,11 @@ func (r *Replay) judge(status supervisor.Status, dropped map[string]uint64) *Jud
 			object(Fail, fmt.Sprintf("%s is recorded, and the flow has no node %q; if that is meant, add --ignore %[2]s", o.Source, id))
 		}
 	}
+	for _, id := range r.severed {
+		if !slices.Contains(r.check.Ignore, id) {
+			object(Fail, fmt.Sprintf("node %q was fed by a recorded node, and no longer is; if that is meant, add --replace %[1]s", id))
+		}
+	}
 	for _, node := range status.Nodes {
 		if node.State == supervisor.Failed {
 			object(Fail, fmt.Sprintf("node %q failed", node.ID))
@@ -230,7 +235,8 @@ func (r *Replay) nodeDoubts(n *graph.Node, dropped map[string]uint64, seen map[s
 		throughout(true, "node %q has no input, so the recording does not drive it; name it in --replace or --ignore", n.ID)
 	}
 	if at, drops := r.summary.firstDrop[n.ID]; drops {
-		doubts = append(doubts, doubt{why: fmt.Sprintf("node %q dropped messages in the recording, and is given them all here", n.ID), since: at - dropDelay})
+		why := fmt.Sprintf("node %q dropped messages in the recording, and is given them all here; record it with queue_policy: backpressure", n.ID)
+		doubts = append(doubts, doubt{why: why, since: at - dropDelay})
 	}
 	for _, wire := range wires {
 		source := sourceOf(wire)
