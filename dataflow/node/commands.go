@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"time"
 
 	"agentkit/internal/value"
 	pb "agentkit/proto/agentkit/v1"
@@ -9,7 +10,8 @@ import (
 
 // Commands declares an input whose messages change the world, such as lines for a
 // motor controller. Its handler gets no message that is stale by the rules of
-// docs/safety.md, and none while the flow is halted or stopping, or the node is cut off.
+// docs/safety.md, and none while the flow is halted or stopping, or the node is cut off
+// or has lost its supervisor.
 func Commands[T any](d *Decl, name, summary string) *In[T] {
 	in := Input[T](d, name, summary)
 	wire := commandWire{decl: d, in: &in.inlet}
@@ -78,6 +80,8 @@ func (in *inlet) mayCommand() error {
 		return errStopping
 	case r.control.GetCutOff():
 		return errCutOff
+	case time.Since(r.heard) > heartbeatLimit: // a direct edge needs no server, but a halt does
+		return errOrphaned
 	}
 	return in.stillFresh()
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	helloInterval = 500 * time.Millisecond
-	// heartbeatLimit is how long an actuator trusts a silent supervisor.
+	// heartbeatLimit is how long a node that takes commands trusts a silent supervisor.
 	heartbeatLimit = 3 * time.Second
 	// maxErrorText keeps a runaway error message within what the bus will carry.
 	maxErrorText = 8 << 10
@@ -58,7 +58,7 @@ func (r *runtime) onControl(_ string, control *pb.Control) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	previous := r.control
-	r.control = control
+	r.control, r.heard = control, time.Now()
 	guards := r.decl.guards
 	if previous == nil || control.GetEpoch() != previous.GetEpoch() {
 		r.clock.SetEpoch(control.GetEpoch())

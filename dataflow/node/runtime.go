@@ -21,6 +21,7 @@ import (
 var (
 	errHalted   = Errorf(Denied, "the flow is halted; run `agentkit resume`")
 	errStopping = Errorf(Transient, "the flow is stopping")
+	errOrphaned = Errorf(Transient, "the node has lost its supervisor's heartbeat")
 	errCutOff   = Errorf(Transient, "the node has lost the hub or a machine that drives it; see `agentkit status`")
 )
 
@@ -61,9 +62,11 @@ type runtime struct {
 	aftermath atomic.Pointer[aftermath]
 
 	// changed asks for a report.
-	changed  chan struct{}
-	mu       sync.Mutex
-	control  *pb.Control
+	changed chan struct{}
+	mu      sync.Mutex
+	control *pb.Control
+	// heard is when that came.
+	heard    time.Time
 	watchdog *time.Timer
 }
 

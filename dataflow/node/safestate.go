@@ -144,7 +144,7 @@ func (s *safeState[T]) refusal() error {
 	case s.stopped:
 		return errStopping
 	case s.orphaned:
-		return Errorf(Transient, "the node has lost its supervisor's heartbeat")
+		return errOrphaned
 	case s.cutOff:
 		return errCutOff
 	}
