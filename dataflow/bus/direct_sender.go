@@ -17,11 +17,14 @@ const redialPause = time.Second
 // connect takes up an input's offer of a socket, and reports whether it did so now.
 // The sender then waits for that input as for a newcomer, so that no message on
 // the bus can overtake one on the socket.
-func (s *Sender) connect(p *peer, key []byte) bool {
+func (s *Sender) connect(p *peer, feedback *pb.Feedback) bool {
+	key := feedback.GetDirectKey()
 	if !hasDirect || len(key) != keySize || s.closed {
 		return false
 	}
-	if bytes.Equal(key, p.key) && (p.socket != nil || time.Since(p.dialled) < redialPause) {
+	// The input would ignore what is still on the bus for it.
+	wouldLose := p.GetBackpressure() && feedback.GetSenderBoot() == s.boot && (feedback.GetPosition() != s.position || s.outgoing.Chunk != nil)
+	if bytes.Equal(key, p.key) && (p.socket != nil || wouldLose || time.Since(p.dialled) < redialPause) {
 		return false
 	}
 	conn, err := net.DialUnix("unix", nil, addressOf(key))

@@ -118,6 +118,9 @@ func (s *Sender) progress() shm.Progress {
 	}
 	if time.Now().Before(s.taps.mapping) {
 		progress.Grace = tapGrace
+		if s.taps.answered {
+			progress.Reserve = pendingBytes // the burst that a tap can take over the bus
+		}
 	}
 	return progress
 }

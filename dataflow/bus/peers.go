@@ -128,7 +128,7 @@ func (s *Sender) hear(m *nats.Msg) {
 	case p == nil:
 	case p.lane != nil:
 		p.lane.hear(feedback)
-	case !s.connect(p, feedback.GetDirectKey()) && p.socket == nil:
+	case !s.connect(p, feedback) && p.socket == nil:
 		s.hearLocal(p, feedback)
 	}
 }
@@ -137,6 +137,9 @@ func (s *Sender) hearLocal(p *peer, feedback *pb.Feedback) {
 	if feedback.GetSenderBoot() != s.boot {
 		s.probe()
 		return
+	}
+	if !feedback.GetMaps() && feedback.GetReceiverBoot() != p.latest.GetReceiverBoot() {
+		s.probe() // it may have joined on a message, and so have seen no offer
 	}
 	s.note(p, feedback)
 	if feedback.GetBeacon() != nil {

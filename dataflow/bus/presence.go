@@ -17,6 +17,8 @@ type taps struct {
 	// heard is the same for both, if they are counted.
 	heard   time.Time
 	counted bool
+	// answered is set once mapping is a tap's word, and not an assumption.
+	answered bool
 }
 
 func (s *Sender) listenToTaps() error {
@@ -57,7 +59,7 @@ func (s *Sender) hearTap(m *nats.Msg) {
 	now := time.Now()
 	until := now.Add(tapLease)
 	if presence.GetMaps() {
-		s.taps.mapping = until
+		s.taps.mapping, s.taps.answered = until, true
 	} else {
 		s.taps.plain = until
 	}

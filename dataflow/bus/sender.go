@@ -168,14 +168,14 @@ func (s *Sender) send(ctx context.Context, v value.Value, metadata map[string]st
 	case len(v.Data) > chunkSize:
 		e.Shared = shared.Descriptor()
 	}
-	if e.Shared != nil {
-		sentShared, s.lastShared, s.sharedAt = e.Sequence, e.Sequence, began
-	}
 	for frame := range frames(e) {
 		if err := s.sendFrame(ctx, frame, known, began, uint64(len(frame.GetPayload())+overhead)); err != nil {
 			// Those that map have all of it from its first frame.
 			s.sequence = max(s.sequence, sentShared)
 			return err
+		}
+		if frame.Shared != nil {
+			sentShared, s.lastShared, s.sharedAt = e.Sequence, e.Sequence, time.Now()
 		}
 		overhead = frameCost
 	}

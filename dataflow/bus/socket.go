@@ -81,11 +81,17 @@ func (s *socket) write(record []byte) {
 
 func (s *socket) keep(record []byte) {
 	if len(s.unsent) > maxUnsent {
-		newer := s.unsent
+		newer, empty := s.unsent, 0
 		for len(newer) > maxUnsent/2 {
-			newer = newer[prefixSize+binary.LittleEndian.Uint32(newer):]
+			size := binary.LittleEndian.Uint32(newer)
+			if newer = newer[prefixSize+size:]; size == 0 {
+				empty += prefixSize
+			}
 		}
-		s.unsent = append(s.unsent[:0], newer...)
+		// Pings and their answers stay, since sync counts them.
+		kept := s.unsent[:min(empty, maxUnsent/4)]
+		clear(kept)
+		s.unsent = append(kept, newer...)
 	}
 	s.unsent = append(s.unsent, record...)
 }

@@ -27,6 +27,8 @@ type Progress struct {
 	Seen uint64
 	// Grace is how long those that never answer are given.
 	Grace time.Duration
+	// Reserve is the size up to which the pool keeps to Grace, even if it then has no buffer to lend.
+	Reserve int
 }
 
 // Pool holds the buffers of one output. It is safe for concurrent use.
@@ -64,8 +66,9 @@ func NewPool(progress func() Progress) *Pool { return &Pool{progress: progress} 
 // Take lends a buffer that nobody reads. It never waits, and returns nil if it has none and can make none.
 func (p *Pool) Take(size int) *Buffer {
 	progress, now := p.progress(), time.Now()
-	wanted := func(b *Buffer) bool {
-		return b.sequence > progress.Seen || b.sequence > 0 && now.Sub(b.returned) < progress.Grace
+	recent := func(b *Buffer) bool { return b.sequence > 0 && now.Sub(b.returned) < progress.Grace }
+	spare := func(b *Buffer) bool {
+		return b.sequence <= progress.Confirmed && (p.bytes >= progress.Reserve || !recent(b))
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -74,19 +77,19 @@ func (p *Pool) Take(size int) *Buffer {
 	}
 	// The latest is still in the processor's cache, and taking it lets the others be trimmed.
 	for i, b := range slices.Backward(p.idle) {
-		if !wanted(b) && b.begin(size) {
+		if b.sequence <= progress.Seen && !recent(b) && b.begin(size) {
 			return p.remove(i)
 		}
 	}
 	capacity := capacityFor(size)
 	if p.count >= spareBuffers || !p.hasRoom(capacity) {
 		for i, b := range p.idle {
-			if b.sequence <= progress.Confirmed && b.begin(size) {
+			if spare(b) && b.begin(size) {
 				return p.remove(i)
 			}
 		}
 	}
-	p.discard(func(b *Buffer) bool { return !p.hasRoom(capacity) && b.sequence <= progress.Confirmed && b.unread() })
+	p.discard(func(b *Buffer) bool { return !p.hasRoom(capacity) && spare(b) && b.unread() })
 	if !p.hasRoom(capacity) {
 		return nil
 	}
