@@ -89,9 +89,9 @@ func (s *socket) keep(record []byte) {
 			}
 		}
 		// Pings and their answers stay, since sync counts them.
-		kept := s.unsent[:min(empty, maxUnsent/4)]
-		clear(kept)
-		s.unsent = append(kept, newer...)
+		s.unsent = s.unsent[:min(empty, maxUnsent/4)]
+		clear(s.unsent)
+		s.unsent = append(s.unsent, newer...)
 	}
 	s.unsent = append(s.unsent, record...)
 }

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// MaxBuffers and MaxBytes bound one pool.
+	// MaxBuffers and maxBytes bound one pool.
 	MaxBuffers = 64
-	MaxBytes   = 1 << 30
+	maxBytes   = 1 << 30
 	// spareBuffers is how large a pool grows for the sake of readers that are not waited for.
 	spareBuffers = 16
 	// poolIdle is how long a pool keeps a buffer that it has no use for.
@@ -113,7 +113,7 @@ func capacityFor(size int) int {
 }
 
 func (p *Pool) hasRoom(capacity int) bool {
-	return p.count < MaxBuffers && capacity <= MaxBytes-p.bytes
+	return p.count < MaxBuffers && capacity <= maxBytes-p.bytes
 }
 
 func (p *Pool) remove(i int) *Buffer {

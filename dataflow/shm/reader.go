@@ -14,7 +14,7 @@ const (
 	// maxHolds and maxHeldBytes keep one reader from emptying a pool. They allow for a full
 	// queue of the default size, the message being handled and the one that arrives.
 	maxHolds     = 12
-	maxHeldBytes = MaxBytes / 2
+	maxHeldBytes = maxBytes / 2
 	// sweepInterval is how long a mapping stays without use: at least once this, and at most twice.
 	sweepInterval = time.Second
 )

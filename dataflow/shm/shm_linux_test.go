@@ -129,7 +129,7 @@ func TestAPoolGrowsOnlyAsFarAsItsReadersNeed(t *testing.T) {
 		"a lagging reader": {Progress{Confirmed: all}, 5000, spareBuffers},
 		"a tap":            {Progress{Confirmed: all, Seen: all, Grace: time.Hour}, 5000, spareBuffers},
 		"none confirmed":   {Progress{}, 5000, MaxBuffers},
-		"huge payloads":    {Progress{}, 128 << 20, MaxBytes / (128 << 20)},
+		"huge payloads":    {Progress{}, 128 << 20, maxBytes / (128 << 20)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
