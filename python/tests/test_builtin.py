@@ -79,6 +79,14 @@ def test_messages_are_heard_however_they_are_split(server):
         assert [server.heard.get(timeout=PATIENCE) for _ in range(2)] == [("out.a", b"\r\n\r\n"), ("out.b", b"")]
 
 
+def test_messages_of_one_size_may_hold_what_looks_like_their_own_line(server):
+    server.dial()
+    line = b"MSG flow.out.a 1 21\r\n"
+    server.sock.sendall((line * 2 + b"\r\n") * 2 + b"PING\r\n" + line + bytes(21) + b"\r\n")
+    assert [server.heard.get(timeout=PATIENCE)[1] for _ in range(3)] == [line, line, bytes(21)]
+    assert server.lines.readline() == b"PONG\r\n"
+
+
 def test_publishing_never_blocks_and_keeps_its_order(server):
     server.dial()
     count = 0

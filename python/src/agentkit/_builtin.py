@@ -32,35 +32,46 @@ class _Connection(Link):
     prefix_size: int
     #: One for each ping that is not yet answered.
     pings: deque[threading.Event]
+    #: The line that began the last message, which the next is likely to repeat, and what it said.
+    _last: tuple[bytes, Handler, str, int] = (b"\r\n", lambda *_: None, "", -1)
 
     def _dispatch(self) -> bool:
         data, at = self._data, self._at
         size = len(data)
-        while (end := data.find(b"\r\n", at)) >= 0:
-            words = data[at:end].split() or [b""]
-            if words[0] != b"MSG":
-                self._at = at = end + 2
-                if words[0] == b"PING":
-                    self.write(b"PONG\r\n")
-                elif words[0] == b"PONG" and self.pings:
-                    self.pings.popleft().set()
-                continue  # after an error that matters, the server closes the connection
-            try:
-                handle, length = self.handlers[words[2]], int(words[-1])
-            except (LookupError, ValueError):
-                length = -1
-            if not 0 <= length <= _MAX_MESSAGE:
-                self.closed = True
-                return False
-            if (at := end + length + 4) > size:
+        line, handle, subject, length = self._last
+        while True:
+            if length < 0 or not data.startswith(line, at):
+                if (end := data.find(b"\r\n", at) + 2) < 2:
+                    self.closed |= size - at > _MAX_LINE
+                    return False
+                words = data[at:end].split() or [b""]
+                if words[0] != b"MSG":
+                    self._at = at = end
+                    self._obey(words[0])
+                    continue
+                try:
+                    handle, length = self.handlers[words[2]], int(words[-1])
+                except (LookupError, ValueError):
+                    length = -1
+                if not 0 <= length <= _MAX_MESSAGE:
+                    self.closed = True
+                    return False
+                line, subject = data[at:end], words[1][self.prefix_size :].decode(errors="replace")
+                self._last = line, handle, subject, length
+            start = at + len(line)
+            if (at := start + length + 2) > size:
                 return False
             self._at = at
-            handle(words[1][self.prefix_size :].decode(errors="replace"), data[end + 2 : at - 2])
+            handle(subject, data[start : at - 2])
             if self._watcher.pause:
                 return at < size
-        if size - at > _MAX_LINE:
-            self.closed = True
-        return False
+
+    def _obey(self, verb: bytes) -> None:
+        """An error needs nothing: after one that matters, the server closes the connection."""
+        if verb == b"PING":
+            self.write(b"PONG\r\n")
+        elif verb == b"PONG" and self.pings:
+            self.pings.popleft().set()
 
 
 class BuiltinBus(Bus):

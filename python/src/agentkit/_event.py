@@ -44,12 +44,13 @@ def notice(kind: str, **keys: str) -> Event:
 class InputEvent(Event):
     """Makes its "value" and "metadata" when they are first looked at. So pyarrow is imported only if it is used."""
 
-    #: The keys that have yet to be made.
-    _due: tuple[str, ...] = ("metadata", "value")
+    __slots__ = ("_due", "_envelope", "_payload", "missed")
 
     def __init__(self, name: str, envelope: Envelope, payload: Payload, missed: int) -> None:
         self["kind"], self["type"], self["id"] = "dora", "INPUT", name
         self._envelope, self._payload, self.missed = envelope, payload, missed
+        #: The keys that have yet to be made.
+        self._due: tuple[str, ...] = ("metadata", "value")
 
     def _encoded(self) -> Payload:
         return self._payload

@@ -12,22 +12,28 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from pathlib import Path
 from types import TracebackType
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from google.protobuf import json_format
 
-from . import _builtin, _errors, _home, _log
+from . import _builtin, _errors, _log
 from ._bus import Bus
 from ._log import log
 from ._reactor import Reactor, Watcher
 from ._runtime import VERSION, Runtime
 from .v1.supervision_pb2 import Launch
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
 _SUPERVISED = "AGENTKIT_SUPERVISED"
 #: How long a script has to leave once its node has been ended.
 _EXIT_WAIT = 2.0
+
+
+def script_name() -> str:
+    return os.path.splitext(os.path.basename(sys.argv[0]))[0]
 
 
 class Host(Protocol):
@@ -72,7 +78,9 @@ class Process:
             while not line.endswith(b"\n") and (part := os.read(0, 1 << 16)):
                 line += part
             return line
-        node_id = node_id or os.environ.get("AGENTKIT_NODE") or Path(sys.argv[0]).stem
+        from . import _home  # only a dynamic node pays for this import
+
+        node_id = node_id or os.environ.get("AGENTKIT_NODE") or script_name()
         try:
             self._flow = _home.pick_flow(os.environ.get("AGENTKIT_FLOW", ""))
             return _home.dynamic_launch(self._flow, node_id)
@@ -118,6 +126,8 @@ class Process:
 
     def _watch_supervisor(self) -> None:
         if self._flow:
+            from . import _home
+
             while _home.is_running(self._flow):
                 time.sleep(0.25)
             self._runtime.end("the flow is gone")

@@ -112,7 +112,9 @@ class Inbox:
 
     def arrived(self, source: Input) -> int:
         self._arrivals += 1
-        (self.commands if source.commands else self.events).wake()
+        # A consumer that reads for itself needs no waking.
+        if not (self.reader and self.reader.away is not None):
+            self._lane(source).wake()
         return self._arrivals
 
     def await_quick_consumer(self, source: Input) -> None:

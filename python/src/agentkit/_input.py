@@ -138,8 +138,9 @@ class Input:
             self.send_feedback()
 
     def _hear(self, _: str, data: bytes) -> None:
-        frame = _chunks.parse(data)
-        if frame is None:
+        try:
+            frame = _parse(data)
+        except DecodeError:
             return
         with self._owner.lock:
             inlet = self._inlet

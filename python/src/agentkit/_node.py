@@ -3,15 +3,12 @@
 import json
 import logging
 import math
-import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timezone
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
-from urllib.parse import unquote
 
 from . import _action, _actuator, _host, _metadata, _payload, _shape
 from ._actuator import Actuator
@@ -26,6 +23,8 @@ from ._runtime import Runtime
 from .v1.description_pb2 import Description, Port, SetupProblem
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from typing_extensions import TypeVar
 
     C = TypeVar("C", default=dict[str, Any])
@@ -76,13 +75,13 @@ class Node(Generic[C]):
         #: The node's id in the dataflow file.
         self.id: str = launch.setup.id
         #: The folder of the simulated board under --sim, and None on real hardware.
-        self.sim_dir = Path(launch.sim_dir) if launch.sim_dir else None
+        self.sim_dir = _path(launch.sim_dir) if launch.sim_dir else None
 
         inbox = Inbox(self.id, Clock(), finish_despite_timers=launch.finish_despite_timers, on_board=launch.on_board)
         if launch.safe_only:
             host.only(lambda: self._make_safe(config, actuator, inbox))
 
-        description = Description(kind=Path(sys.argv[0]).stem, any_inputs=True, any_outputs=True)
+        description = Description(kind=_host.script_name(), any_inputs=True, any_outputs=True)
         declared = [_action.declare(function) for function in actions]
         driver = None
         try:
@@ -136,11 +135,11 @@ class Node(Generic[C]):
         return self._running
 
     @property
-    def state_dir(self) -> Path:
+    def state_dir(self) -> "Path":
         """A private folder for what the node remembers across restarts. It may not exist yet."""
         if not self._launch.state_dir:
             raise RuntimeError("a node that was started only to be made safe has no state folder")
-        return Path(self._launch.state_dir)
+        return _path(self._launch.state_dir)
 
     def secret(self, name: str) -> str:
         """Return a secret that the config names as {{secret.NAME}}. The config itself arrives as written."""
@@ -268,6 +267,8 @@ class Node(Generic[C]):
 
     def dataflow_id(self) -> str:
         """Return the name of the flow."""
+        from urllib.parse import unquote
+
         return unquote(self.state_dir.parent.parent.name)
 
     def node_config(self) -> dict[str, Any]:
@@ -281,6 +282,12 @@ def _loan_class() -> Callable[..., AbstractContextManager[Any]]:
     from ._loan import Loan  # it imports NumPy
 
     return Loan
+
+
+def _path(text: str) -> "Path":
+    from pathlib import Path  # slow to import, and most nodes do without
+
+    return Path(text)
 
 
 def _deadline(timeout: float | None) -> float:

@@ -120,10 +120,11 @@ def view(payload: Payload) -> Any:
 
 
 def to_arrow(payload: Payload) -> Any:
-    if payload.encoding == ENCODING_ARROW:
-        return pyarrow_side().decode(payload.data)
-    if payload.encoding == ENCODING_BYTES:
-        return pyarrow_side().of_bytes(payload.data)
+    encoding, data, _ = payload
+    if encoding == ENCODING_ARROW:
+        return pyarrow_side().decode(data)
+    if encoding == ENCODING_BYTES:
+        return pyarrow_side().of_bytes(data)
     return pyarrow_side().of_json(view(payload))
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import dataclasses
-import difflib
 import inspect
 import json
 import math
@@ -77,6 +76,8 @@ def of_parameters(function: Callable[..., Any], outer: tuple[type, ...] = ()) ->
     def read(value: Any) -> dict[str, Any]:
         for key in _expect(value, dict, "keys and values"):
             if key not in fields:
+                import difflib
+
                 close = difflib.get_close_matches(key[:64], fields, 1)
                 raise Mismatch("unknown key" + (f' (did you mean "{close[0]}"?)' if close else ""), key)
         for key in required:
