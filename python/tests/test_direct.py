@@ -139,6 +139,60 @@ def test_an_edge_whose_socket_ends_goes_on_over_the_bus_and_comes_back(rig):
     assert (end.next().json, len(rig.frames), end.report.dropped) == (2, 1, 0)
 
 
+def test_a_full_backlog_keeps_the_answer_to_a_ping(rig):
+    rig.start(end := End(rig, "to", direct=True))
+    link = rig.sender._peers["to", "in"].link
+    link.most_waiting = 100_000
+    rig.sender.set_gone(["to"])
+    with end.inbox.lock:
+        while not link.waiting:
+            rig.send(bytes(10_000))
+        end.input.ping()
+        until(lambda: _direct.PING in link._outbox.copy())
+        for _ in range(30):
+            rig.send(bytes(10_000))
+    until(lambda: not end.input._inlet._pings)
+
+
+def test_a_backpressure_edge_goes_back_to_its_socket_only_with_nothing_on_the_bus(rig):
+    rig.start(end := End(rig, "to", direct=True, backpressure=True))
+    peer = rig.sender._peers["to", "in"]
+    peer.dialled = peer.key, math.inf
+    end.input._inlet.link.close()
+    until(lambda: not (end.report.direct or peer.link))
+    rig.settle()
+    on_the_way, publish = [], rig.bus.publish
+    rig.bus.publish = lambda *sent: on_the_way.append(sent)
+    rig.send(1)
+    rig.bus.publish = publish
+    peer.dialled = peer.key, -math.inf
+    with end.inbox.lock:
+        end.input.send_feedback()
+    rig.settle()
+    assert peer.link is None
+    publish(*on_the_way[0])
+    rig.sender.probe()
+    until(lambda: end.report.direct)
+    rig.send(2)
+    assert (end.next().json, end.next().json, end.report.dropped) == (1, 2, 0)
+
+
+def test_frames_for_a_tap_do_not_pile_up_before_a_server_that_takes_none(rig):
+    rig.start(end := End(rig, "to", direct=True))
+    rig.sender._taps.any_until = math.inf
+
+    def no_room(timeout):
+        if timeout:
+            rig.sender._taps.any_until = 0  # a tap's lease runs out while the server is frozen
+        return False
+
+    rig.bus.await_room = no_room
+    rig.send(1)
+    assert end.next().json == 1
+    rig.settle()
+    assert rig.frames == []
+
+
 def test_a_receiver_that_starts_again_gets_the_socket(rig):
     rig.start(first := End(rig, "to", direct=True))
     first.input._bus = None  # it is heard no more

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 from rig import End, address_is_shared, is_open, until
 
 from agentkit import _mappings, _memfd, _numbers, _payload, _pool
+from agentkit._event import InputEvent
 from agentkit._loan import Loan
 from agentkit._payload import Payload
 from agentkit.v1.envelope_pb2 import ENCODING_ARROW, ENCODING_BYTES, Chunk, Envelope, Presence, SharedBuffer
@@ -192,6 +194,61 @@ def test_a_pool_spares_what_a_tap_may_want_and_never_takes_what_is_unconfirmed(r
     assert unconfirmed[64] is None
 
 
+def test_a_tap_that_pauses_can_still_read_all_of_a_burst(rig, end, monkeypatch):
+    monkeypatch.setattr("agentkit._taps.GRACE", 3600)
+    monkeypatch.setattr("agentkit._taps._LEASE", 3600)
+    rig.bus.publish("presence.from.o", Presence(maps=True).SerializeToString())
+    rig.settle()
+    for n in range(80):
+        rig.send(bytes([n]) * 20_000)
+        end.next()
+    rig.settle()
+    tap = _mappings.Mappings()
+    read = [frame.payload or bytes(tap.read(frame.shared, frame.chunk.total)) for frame in rig.frames]
+    assert [payload[0] for payload in read] == list(range(80))
+
+
+def test_a_receiver_that_joins_on_a_message_is_shown_the_offer(rig):
+    rig.start(first := End(rig, "to"))
+    first.input._bus = None  # it is heard no more
+    publish, rig.bus.publish = rig.bus.publish, lambda *_: False
+    second = End(rig, "to")
+    rig.bus.publish = publish
+    rig.send(1)
+    assert second.next().json == 1
+    rig.settle()
+    rig.send(filled(2))
+    assert (second.next().payload, second.report.shared) == (filled(2), 1)
+
+
+def test_a_send_that_is_interrupted_while_it_waits_for_room_is_not_a_loss(rig, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    rig.start(end := End(rig, "to", backpressure=True, size=1))
+    rig.send(filled(1))
+    rig.settle()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(rig.sender._changed, "wait", interrupt)
+        rig.send(filled(2))
+    assert end.next().payload == filled(1)
+    rig.send(filled(3))
+    assert (end.next().payload, end.report.dropped) == (filled(3), 0)
+
+
+def test_heartbeats_that_come_a_little_early_free_a_dead_senders_memory(rig, end, monkeypatch):
+    rig.send(filled(1))
+    end.next()
+    rig.sender._pool.forsake()
+    rig.settle()
+    identity, clock = rig.frames[0].shared.id, SimpleNamespace()
+    monkeypatch.setattr(_mappings, "time", clock)
+    for _ in range(2):
+        clock.monotonic = lambda last=end.input._mappings._tidied: last + 0.999
+        end.input.tidy()
+    assert not is_open(identity)
+
+
 def test_a_sender_without_descriptors_falls_back_to_chunks(rig, end):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
@@ -362,6 +419,12 @@ def test_a_damaged_stream_is_never_taken_for_a_known_one(at, flip):
     assert read(damaged) == by_pyarrow
 
 
+def test_a_date_beyond_the_calendar_has_no_json_view():
+    event = InputEvent("in", Envelope(), _payload.encode(pa.array([2**31 - 1], pa.date32())), 0)
+    with pytest.raises(ValueError, match="input 'in'"):
+        _ = event.json
+
+
 def test_a_borrowed_array_is_sent_from_where_it_lies(rig, end):
     for n in range(5):
         with borrow(rig, (300, 100), np.int16) as array:
@@ -430,9 +493,18 @@ print(ours[0], os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """
 
 
-def test_each_side_of_a_fork_keeps_its_arrays_and_both_end_quietly(rig):
+def run_python(*arguments):
     here = Path(__file__).parent
     paths = {"PYTHONPATH": os.pathsep.join([str(here), str(here.parent / "src")])}
-    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", FORKS]
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", *arguments]
     done = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True, timeout=120)
-    assert (done.stdout, done.stderr, done.returncode) == ("1 2\n", "", 0)
+    return done.stdout, done.stderr, done.returncode
+
+
+def test_each_side_of_a_fork_keeps_its_arrays_and_both_end_quietly(rig):
+    assert run_python("-c", FORKS) == ("1 2\n", "", 0)
+
+
+@pytest.mark.parametrize("victim", ["sender", "receiver"])
+def test_a_hundred_kills_in_mid_frame_tear_and_leak_nothing(rig, victim):
+    assert run_python("-m", "kills", victim) == ("100 killed\n", "", 0)

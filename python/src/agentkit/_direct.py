@@ -39,7 +39,7 @@ def record(data: bytes) -> bytes:
 class Records(Link):
     """Calls hear with each record. It closes if that returns False."""
 
-    most_waiting = 8 << 20
+    most_waiting, spared = 8 << 20, PING
     hear: Callable[[bytes], bool]
 
     def _dispatch(self) -> bool:

@@ -27,13 +27,13 @@ class Event(dict[str, Any]):
         payload = self._encoded()
         try:
             return _payload.view(payload)
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:  # Arrow's dates reach further than Python's
             raise self._damaged(error) from error
 
     def _encoded(self) -> Payload:
         raise ValueError(f'a {self["type"]} event has no value: check that event["type"] is "INPUT"')
 
-    def _damaged(self, error: ValueError) -> ValueError:
+    def _damaged(self, error: Exception) -> ValueError:
         return ValueError(f"input {self['id']!r}: {error}")
 
 

@@ -28,6 +28,8 @@ class Link(ABC):
 
     #: Beyond this many bytes that wait to leave, the oldest records are dropped.
     most_waiting: float = math.inf
+    #: A record that is spared then, since the other end counts them.
+    spared: bytes | None = None
 
     def __init__(self, sock: socket.socket, reactor: Reactor, watcher: Watcher, ended: Callable[[], None]) -> None:
         sock.setblocking(False)
@@ -75,7 +77,10 @@ class Link(ABC):
         self.waiting += len(record)
         self._outbox.append(record)
         while self.waiting > self.most_waiting and len(self._outbox) > 2:
-            self.waiting -= len(self._outbox[1])
+            if self._outbox[1] == self.spared:
+                self._outbox[0] += self._outbox[1]
+            else:
+                self.waiting -= len(self._outbox[1])
             del self._outbox[1]
         self._reactor.start_flushing(self._fd, self._flush)
 

@@ -12,7 +12,8 @@ from .v1.envelope_pb2 import SharedBuffer
 #: These keep one reader from emptying a pool. They allow for a queue of the default size, and two more.
 _MAX_LEASES, _MAX_LEASED_BYTES = 12, 512 << 20
 _MAX_MAPPINGS = 64
-_IDLE = 1.0
+#: A little under the heartbeat that calls tidy, or one that came early would be passed over.
+_IDLE = 0.9
 
 
 class Reused(Unusable):

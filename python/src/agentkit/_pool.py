@@ -22,6 +22,8 @@ class Progress(NamedTuple):
     seen: float
     #: How long those that never answer are given.
     grace: float
+    #: The size up to which the pool keeps to grace, even if it then has no buffer to lend.
+    reserve: int = 0
 
 
 class Buffer:
@@ -104,19 +106,25 @@ class Pool:
         if buffer is None or buffer.size != size:
             buffer = self._begin_unwanted(size, progress())
         if buffer is None:
-            return None if self._closed else self._make_room(size, progress().confirmed)
+            return None if self._closed else self._make_room(size, progress())
         self._idle.remove(buffer)
         return buffer
 
-    def _make_room(self, size: int, confirmed: float) -> Buffer | None:
+    def _make_room(self, size: int, progress: Progress) -> Buffer | None:
+        lately = time.monotonic() - progress.grace
+
+        def is_spare(buffer: Buffer) -> bool:
+            reserved = self._bytes < progress.reserve and buffer.sequence and buffer.returned > lately
+            return buffer.sequence <= progress.confirmed and not reserved
+
         step = 1 << max(0, size.bit_length() - 3)  # up to a quarter more, so that similar payloads share buffers
         capacity = -(-size // step) * step
         if self._count >= SPARE_BUFFERS or not self._has_room(capacity):
             for buffer in self._idle:
-                if buffer.sequence <= confirmed and buffer.begin(size):
+                if is_spare(buffer) and buffer.begin(size):
                     self._idle.remove(buffer)
                     return buffer
-        self._discard(lambda b: not self._has_room(capacity) and b.sequence <= confirmed and b.is_unread())
+        self._discard(lambda b: not self._has_room(capacity) and is_spare(b) and b.is_unread())
         return self._grow(size, capacity) if self._has_room(capacity) else None
 
     def _grow(self, size: int, capacity: int) -> Buffer | None:

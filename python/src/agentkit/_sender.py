@@ -151,6 +151,7 @@ class Sender:
 
     def _send_large(self, fields: bytes, size: int, known: dict[_Peer, Beacon], message: _Message) -> bool:
         data, extra, buffer, sequence = message[0].data, message[2], None, self._sequence + 1
+        position = self._position
         try:
             with self._lock:
                 # Only the receivers' answers tell who can map.
@@ -165,7 +166,6 @@ class Sender:
                 buffer.file.memory[HEADER_SIZE : HEADER_SIZE + size] = data
             elif buffer is not data:
                 data.write(buffer.file.memory, HEADER_SIZE)
-            buffer.sequence = sequence
             if all_map:
                 cost = WINDOW if size > _HUGE else _SHARED_COST
                 return self._send_frame(fields + buffer.descriptor, cost + extra, known, message)
@@ -173,9 +173,9 @@ class Sender:
         finally:
             if buffer is not None:
                 with self._lock:
-                    if buffer.sequence:
-                        # Even if this send was cut short, a receiver that maps may have its message.
-                        self._last_shared = self._sequence = sequence
+                    if self._position != position:
+                        # Even if this send was cut short, a receiver that maps has its message from the first frame.
+                        buffer.sequence = self._last_shared = self._sequence = sequence
                         if (now := time.monotonic()) < self._taps.any_until:
                             self._tapped_until = now + _taps.GRACE
                     if buffer is not data:
@@ -194,8 +194,11 @@ class Sender:
     def _send_frame(self, body: bytes, size: int, known: dict[_Peer, Beacon], last_of: _Message | None) -> bool:
         with self._lock:
             free = self._sequence < self._free_sequence and self._position < self._free_position
-            if not (free and (not self._needs_bus or self._bus.await_room(0))) and not self._await_room():
-                return False
+            publish = self._uses_bus()
+            if not (free and (not publish or self._bus.await_room(0))):
+                if not self._await_room():
+                    return False
+                publish = self._uses_bus()
             if self._beacons:
                 body += Envelope(beacons=(self._beacons | known).values()).SerializeToString()
             # Counted first, since a signal's handler that raises is most likely to do so just after the write.
@@ -205,11 +208,14 @@ class Sender:
             frame = self._head.SerializeToString() + body
             for link in self._links:
                 link.write(_direct.LENGTH.pack(len(frame)) + frame)
-            if self._needs_bus or time.monotonic() < self._taps.any_until:
+            if publish:
                 self._bus.publish(self._subject, frame)
             if last_of and self._lanes:
                 self._offer_to_lanes(*last_of)
         return True
+
+    def _uses_bus(self) -> bool:
+        return self._needs_bus or time.monotonic() < self._taps.any_until
 
     def _offer_to_lanes(
         self, payload: Payload, metadata: dict[str, str], extra: int, began: float, late: int, void: bool
@@ -227,7 +233,7 @@ class Sender:
                 if self._holds_up(peer):
                     break
             else:
-                if not self._needs_bus or self._bus.await_room(0):
+                if not self._uses_bus() or self._bus.await_room(0):
                     return True
                 self._await_bus()
                 continue
@@ -272,7 +278,9 @@ class Sender:
             seen = min(seen, sequence)
             if not peer.lagging:
                 confirmed = min(confirmed, sequence)
-        return Progress(confirmed, seen, _taps.GRACE if time.monotonic() < self._tapped_until else 0)
+        return Progress(
+            confirmed, seen, _taps.GRACE if time.monotonic() < self._tapped_until else 0, self._taps.reserve
+        )
 
     def tidy(self) -> None:
         """Free the shared memory that is no longer needed. Call it about once a second."""
@@ -445,14 +453,18 @@ class Sender:
             if peer is None or (peer.lane and peer.gone):
                 return
             if feedback.direct_key and not peer.lane and (peer.link is None or feedback.direct_key != peer.key):
-                self._connect(peer, feedback.direct_key)
+                self._connect(peer, feedback)
             resync = peer.link is None and self._heed(peer, feedback)
         if resync:
             self._resync()
 
-    def _connect(self, peer: _Peer, key: bytes) -> None:
-        now, (tried, when) = time.monotonic(), peer.dialled
-        if self._reactor is None or len(key) != _direct.KEY_SIZE or (key == tried and now - when < _REDIAL_WAIT):
+    def _connect(self, peer: _Peer, feedback: Feedback) -> None:
+        key, now, (tried, when) = feedback.direct_key, time.monotonic(), peer.dialled
+        if self._reactor is None or len(key) != _direct.KEY_SIZE:
+            return
+        # The input would ignore what is still on the bus for it.
+        would_lose = peer.lossless and feedback.sender_boot == self._boot and feedback.position != self._position
+        if key == tried and (would_lose or now - when < _REDIAL_WAIT):
             return
         peer.dialled = key, now
         hear, lose = partial(self._hear_record, peer), partial(self._lose_link, peer)
@@ -492,7 +504,10 @@ class Sender:
         if feedback.sender_boot != (peer.lane.boot if peer.lane else self._boot):
             peer.lane.probe() if peer.lane else self._probe()
             return False
-        news = feedback.receiver_boot != peer.receiver_boot or feedback.dropped > peer.dropped
+        joined = feedback.receiver_boot != peer.receiver_boot
+        if joined and self._offer and not (feedback.maps or peer.lane):
+            self._probe()  # it may have joined on a message, and so have seen no offer
+        news = joined or feedback.dropped > peer.dropped
         peer.latest, peer.receiver_boot, peer.dropped = feedback, feedback.receiver_boot, feedback.dropped
         if peer.lane:
             peer.lane.hear(feedback)
