@@ -48,7 +48,7 @@ func TestAgentKitAndTheFloorAreMeasured(t *testing.T) {
 	const size = 40 << 10
 	p := fullPlan()
 	p.systems, p.sizes, p.floods = []system{usual, direct, bare}, []int{size}, []flood{{small, usualQueue}}
-	p.rounds, p.starts, p.turn = 1, 1, 2*time.Millisecond
+	p.rounds, p.starts, p.turn, p.warmUp = 1, 1, 2*time.Millisecond, 0
 	l, err := newLab(t.Context(), p, t.TempDir())
 	if err == nil {
 		err = l.buildGo(t.Context())

@@ -26,6 +26,7 @@ const lastWords = 4 << 10
 // flow is a running setup.
 type flow struct {
 	setup
+	dir              string
 	output           *os.File
 	commands         []*exec.Cmd
 	began            time.Duration
@@ -44,7 +45,7 @@ func (l *lab) start(ctx context.Context, s setup) (_ *flow, err error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &flow{setup: s}
+	f := &flow{setup: s, dir: dir}
 	if f.output, err = os.Create(filepath.Join(dir, "output")); err != nil {
 		return nil, err
 	}

@@ -35,8 +35,10 @@ type plan struct {
 	// Each side has so many turns of that length, and its three-node flow so many starts.
 	rounds, starts int
 	turn           time.Duration
-	profiles       string
-	write          bool
+	// No turn counts until a flow has run for warmUp: in its first second, a sender still looks for listeners.
+	warmUp   time.Duration
+	profiles string
+	write    bool
 }
 
 type flood struct{ size, queue int }
@@ -47,7 +49,7 @@ func fullPlan() plan {
 		measures: []measure{latency, throughput, startup}, sends: []send{copied, borrowed},
 		sizes:  []int{8, small, 4 << 10, 40 << 10, 400 << 10, large, 40 << 20},
 		floods: []flood{{small, usualQueue}, {small, deepQueue}, {large, usualQueue}},
-		rounds: 9, starts: 7, turn: 140 * time.Millisecond,
+		rounds: 9, starts: 7, turn: 140 * time.Millisecond, warmUp: 1100 * time.Millisecond,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"agentkit/bench/internal/gauge"
 )
@@ -113,7 +114,8 @@ func (l *lab) race(ctx context.Context, entries []entry) (_ [][]outcome, err err
 			flows[e.side] = f
 		}
 	}
-	turns, _ := gauge.InTurns(l.rounds, len(entries), func(i int) (seen outcome, err error) { // stop tells the trouble
+	time.Sleep(l.warmUp - time.Duration(len(entries))*l.turn)
+	turns, err := gauge.InTurns(l.rounds, len(entries), func(i int) (seen outcome, err error) {
 		e := entries[i]
 		o := order{size: e.size, send: e.send, pause: pace, length: l.turn}
 		if e.measure == throughput {
@@ -122,6 +124,12 @@ func (l *lab) race(ctx context.Context, entries []entry) (_ [][]outcome, err err
 		seen, troubles[e.side] = flows[e.side].turn(o)
 		return seen, troubles[e.side]
 	})
+	if err != nil {
+		return nil, nil // stop tells it, with what the flow printed
+	}
+	for s, f := range flows {
+		troubles[s] = f.checkDirect()
+	}
 	return turns, nil
 }
 

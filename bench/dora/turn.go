@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"agentkit/bench/internal/gauge"
@@ -148,36 +147,4 @@ func wantsCore(pid int) bool {
 		stat, _ := os.ReadFile(thread) // one that has ended wants nothing
 		return bytes.Contains(stat, []byte(") R "))
 	})
-}
-
-// doraShares is the size from which dora uses shared memory.
-const doraShares = 4096
-
-// errSlowPath is for a dora flow that sends through its daemon. It does so without a word, and for
-// good, if its handshake takes over half a second or it cannot make its pool.
-var errSlowPath = errors.New("its messages do not arrive in shared memory, so the comparison would be unfair; it needs idle cores and room in /dev/shm")
-
-// ready returns once a message has passed. For dora, it also checks that it took the fast path.
-func (f *flow) ready(size int) error {
-	r, err := f.mark(max(size, doraShares), copied)
-	if err != nil || f.system != dora {
-		return err
-	}
-	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", f.receiver.pid))
-	if err == nil && !isShared(string(maps), r.address) {
-		return errSlowPath
-	}
-	return err
-}
-
-// isShared reports whether an address is in a shared mapping, by the text of /proc/PID/maps.
-func isShared(maps string, address uint64) bool {
-	for line := range strings.Lines(maps) {
-		var from, to uint64
-		var rights string
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &rights); err == nil && from <= address && address < to {
-			return strings.HasSuffix(rights, "s")
-		}
-	}
-	return false
 }
