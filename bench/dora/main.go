@@ -36,7 +36,9 @@ type plan struct {
 	rounds, starts int
 	turn           time.Duration
 	// No turn counts until a flow has run for warmUp: in its first second, a sender still looks for listeners.
-	warmUp   time.Duration
+	warmUp time.Duration
+	// pool is how many messages dora's shared memory holds at least.
+	pool     uint
 	profiles string
 	write    bool
 }
@@ -50,6 +52,7 @@ func fullPlan() plan {
 		sizes:  []int{8, small, 4 << 10, 40 << 10, 400 << 10, large, 40 << 20},
 		floods: []flood{{small, usualQueue}, {small, deepQueue}, {large, usualQueue}},
 		rounds: 9, starts: 7, turn: 140 * time.Millisecond, warmUp: 1100 * time.Millisecond,
+		pool: usualQueue + 6,
 	}
 }
 
@@ -89,6 +92,7 @@ func parse(args []string, complaints io.Writer) (plan, error) {
 		return nil
 	})
 	quick := flags.Bool("quick", false, "measure for 3 rounds, for rough figures")
+	flags.UintVar(&p.pool, "pool", p.pool, "give dora shared memory for so many `messages`, where its default holds fewer")
 	flags.StringVar(&p.profiles, "profile", "", "write CPU profiles of the Go nodes to this `folder`")
 	flags.BoolVar(&p.write, "write", false, "put the figures into "+pageFile+" and "+chartFile)
 	if err := flags.Parse(args); err != nil {

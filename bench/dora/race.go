@@ -137,13 +137,7 @@ func (l *lab) race(ctx context.Context, entries []entry) (_ [][]outcome, err err
 const attempts = 3
 
 func (l *lab) startReady(ctx context.Context, e entry) (*flow, error) {
-	// dora goes round its whole pool before it reuses a buffer, so a small pool stays in the cache.
-	// A flood needs room for the queue.
-	buffers := 3
-	if e.measure == throughput {
-		buffers = usualQueue + 6
-	}
-	s := setup{side: e.side, roles: []string{sender, receiver}, queue: e.queue, pool: buffers * (e.size + doraShares)}
+	s := setup{side: e.side, roles: []string{sender, receiver}, queue: e.queue, pool: int(l.pool) * (e.size + doraShares)}
 	s.profile = fmt.Sprintf("%s-%s-%s-q%d", e.measure, e.system, strings.ReplaceAll(sizeText(e.size), " ", ""), e.queue)
 	for attempt := 1; ; attempt++ {
 		f, err := l.start(ctx, s)
