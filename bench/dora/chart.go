@@ -27,7 +27,7 @@ var strokes = map[system]struct{ colour, dashes, marker string }{
 
 type canvas struct{ strings.Builder }
 
-func (c *canvas) draw(format string, args ...any) { c.WriteString(fmt.Sprintf(format+"\n", args...)) }
+func (c *canvas) draw(format string, args ...any) { fmt.Fprintf(&c.Builder, format+"\n", args...) }
 
 func (c *canvas) text(x, y float64, attributes, text string) {
 	c.draw(`<text x="%.1f" y="%.1f" %s>%s</text>`, x, y, attributes, text)

@@ -102,11 +102,12 @@ func parse(args []string, complaints io.Writer) (plan, error) {
 		p.rounds, p.starts = 3, 3
 	}
 	var err error
-	if flags.NArg() > 0 {
+	switch {
+	case flags.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q; -help lists the flags", flags.Arg(0))
-	} else if p.write && flags.NFlag() > 1 {
+	case p.write && flags.NFlag() > 1:
 		err = errors.New("-write takes no other flag, since the page shows the whole comparison")
-	} else if p.profiles != "" {
+	case p.profiles != "":
 		p.profiles, err = filepath.Abs(p.profiles)
 	}
 	if err != nil {

@@ -86,11 +86,12 @@ func (f *flow) mark(size int, how send) (report, error) {
 			return report{}, err
 		}
 		n, err := f.receiver.hear(6, markWait)
-		if errors.Is(err, errSilent) && time.Since(began) < patience {
+		switch {
+		case errors.Is(err, errSilent) && time.Since(began) < patience:
 			continue
-		} else if err != nil {
+		case err != nil:
 			return report{}, err
-		} else if n[2] > 0 {
+		case n[2] > 0:
 			return report{}, fmt.Errorf("%d messages of %s arrived damaged", n[2], sizeText(size))
 		}
 		return report{now: time.Duration(n[0]), address: n[1], handled: n[3], bytes: n[4], last: time.Duration(n[5]), ages: n[6:]}, nil
