@@ -88,17 +88,37 @@ func (e exported) warn(recording string) {
 	}
 }
 
-// writeWhole leaves no part of a file that could be taken for all of it.
+// writeWhole leaves no part of a file that could be taken for all of it, and an older file until the new one is whole.
 func writeWhole(path string, force bool, write func(io.Writer) error) error {
-	file, err := create(path, force)
+	file, err := createBeside(path, force)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(file), file.Close()); err == nil {
+	if err = errors.Join(write(file), file.Close()); err == nil && file.Name() != path {
+		err = os.Rename(file.Name(), path)
+	}
+	if err == nil {
 		return nil
 	}
-	if info, statErr := os.Lstat(path); statErr == nil && info.Mode().IsRegular() {
-		err = errors.Join(err, os.Remove(path))
+	if isRegular(file.Name()) {
+		err = errors.Join(err, os.Remove(file.Name()))
 	}
 	return fmt.Errorf("%s was not written: %w", path, err)
+}
+
+// createBeside is create, but makes a draft where that would empty a file.
+func createBeside(path string, force bool) (*os.File, error) {
+	if !force || !isRegular(path) {
+		return create(path, force)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".export-*")
+	if err != nil {
+		return nil, badInput(err)
+	}
+	return draft, nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
