@@ -16,7 +16,7 @@ func TestASocketsBacklogKeepsTheAnswersToPings(t *testing.T) {
 		}
 	}
 	answers := 0
-	rest, ok := eachRecord(s.unsent, func(record []byte) bool {
+	rest, ok := EachRecord(s.unsent, func(record []byte) bool {
 		if len(record) == 0 {
 			answers++
 		}

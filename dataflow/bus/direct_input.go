@@ -29,6 +29,7 @@ type door struct {
 	input    *input
 	key      []byte
 	listener *net.UnixListener
+	poller   *poller
 	// line is nil while the edge is on the bus.
 	line atomic.Pointer[line]
 	// refused is set by the first caller with a wrong key, so that strangers cannot flood the log.
@@ -50,7 +51,7 @@ func openDoor(in *input) (*door, error) {
 	if !hasDirect {
 		return nil, errors.New("only Linux has that")
 	}
-	d := &door{input: in, key: make([]byte, keySize)}
+	d := &door{input: in, poller: in.inbox.lookout.poller, key: make([]byte, keySize)}
 	_, _ = rand.Read(d.key) // never fails
 	var err error
 	if d.listener, err = net.ListenUnix("unix", addressOf(d.key)); err != nil {
@@ -78,10 +79,11 @@ func (d *door) serve() {
 		go func() {
 			boot, proved := d.greet(conn)
 			<-callers
-			if proved {
-				d.listen(&line{newSocket(conn), boot})
+			if !proved {
+				_ = conn.Close()
+			} else if socket, err := newSocket(conn, d.poller); err == nil {
+				d.listen(&line{socket, boot})
 			}
-			_ = conn.Close()
 		}()
 	}
 }
@@ -118,6 +120,7 @@ func (d *door) listen(l *line) {
 		}
 		frame := e.reader.read(record)
 		if frame != nil {
+			in.inbox.lookout.active.Store(true)
 			e.take(frame)
 		}
 		return frame != nil

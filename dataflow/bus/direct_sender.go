@@ -27,7 +27,7 @@ func (s *Sender) connect(p *peer, feedback *pb.Feedback) bool {
 	if bytes.Equal(key, p.key) && (p.socket != nil || wouldLose || time.Since(p.dialled) < redialPause) {
 		return false
 	}
-	conn, err := net.DialUnix("unix", nil, addressOf(key))
+	socket, err := dial(key)
 	if err != nil {
 		if p.socket == nil {
 			p.key, p.dialled = key, time.Now()
@@ -35,12 +35,20 @@ func (s *Sender) connect(p *peer, feedback *pb.Feedback) bool {
 		return false
 	}
 	p.hangUp()
-	p.socket, p.key, p.dialled = newSocket(conn), key, time.Now()
+	p.socket, p.key, p.dialled = socket, key, time.Now()
 	p.latest, p.added = nil, p.dialled
 	p.socket.write(binary.LittleEndian.AppendUint64(append(newRecord(nil), key[keySize/2:]...), s.boot))
 	go s.hearSocket(p, p.socket)
 	s.probe()
 	return true
+}
+
+func dial(key []byte) (*socket, error) {
+	conn, err := net.DialUnix("unix", nil, addressOf(key))
+	if err != nil {
+		return nil, err
+	}
+	return newSocket(conn, nil)
 }
 
 // hearSocket takes an input's feedback until its socket closes.

@@ -20,7 +20,18 @@ const LeastShared = leastShared
 var AppendFrame = appendFrame
 
 // EachRecord is the splitter of a socket's bytes.
-var EachRecord = eachRecord
+func EachRecord(data []byte, handle func(record []byte) bool) (rest []byte, ok bool) {
+	for {
+		record, rest, ok := cutRecord(data)
+		if record == nil {
+			return rest, ok
+		}
+		if !handle(record) {
+			return nil, false
+		}
+		data = rest
+	}
+}
 
 // NewFrameReader returns the decoder of one subscription.
 func NewFrameReader() func([]byte) *pb.Envelope { return new(frameReader).read }

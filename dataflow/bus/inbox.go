@@ -70,8 +70,9 @@ type Inbox struct {
 	conn  *Conn
 	// lossy carries the drop_oldest inputs. The server may cut off a connection
 	// that is flooded, and must not take control or lossless messages with it.
-	lossy *Conn
-	ready chan struct{}
+	lossy   *Conn
+	ready   chan struct{}
+	lookout lookout
 	// finishDespiteTimers ends the inbox with its wired inputs.
 	finishDespiteTimers bool
 	dropLate            atomic.Bool
@@ -102,6 +103,7 @@ func NewInbox(conn *Conn, node string, clock *Clock, finishDespiteTimers bool) *
 func (b *Inbox) Add(wire *pb.Wire, hooks Hooks) error {
 	in := &input{inbox: b, caughtUp: make(chan struct{}, 1), wire: wire, hooks: hooks, size: max(1, int(wire.GetQueueSize()))}
 	if wire.GetDirect() && !wire.GetRemote() && !in.isTimer() {
+		b.lookout.open()
 		var err error
 		if in.door, err = openDoor(in); err != nil {
 			in.trouble(fmt.Errorf("has `transport: direct`, but uses the bus: %w", err))
@@ -198,7 +200,7 @@ func (b *Inbox) CloseInput(name string, failed bool) {
 			if in.isTimer() {
 				in.queue = queue{}
 			}
-			wake(b.ready)
+			b.alert()
 		}
 	}
 }
@@ -228,7 +230,7 @@ func (b *Inbox) Wake() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.woken = true
-	wake(b.ready)
+	b.alert()
 }
 
 // Pulse must be called about once a second. A longer gap means that the process
@@ -279,10 +281,7 @@ func (b *Inbox) Next(ctx context.Context) (Event, error) {
 		if owed {
 			continue
 		}
-		select {
-		case <-b.ready:
-		case <-ctx.Done():
-		}
+		b.await(ctx)
 	}
 	return Event{}, context.Cause(ctx)
 }
@@ -410,6 +409,7 @@ func (b *Inbox) Close() {
 	}
 	b.mu.Unlock()
 	b.lent.Swap(nil).Release()
+	b.lookout.poller.close()
 	if b.lossy != nil {
 		b.lossy.Close()
 	}

@@ -141,7 +141,7 @@ func (in *input) deliver(recovered, queued bool) {
 		in.tellSilence()
 	}
 	if queued {
-		wake(in.inbox.ready)
+		in.inbox.alert()
 	}
 }
 
@@ -237,7 +237,7 @@ func (in *input) checkTimeout() {
 	in.inbox.mu.Unlock()
 	if expired {
 		in.tellSilence()
-		wake(in.inbox.ready)
+		in.inbox.alert()
 	}
 }
 

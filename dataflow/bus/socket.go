@@ -1,15 +1,14 @@
 package bus
 
 import (
-	"context"
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
-	"syscall"
-	"time"
 )
 
 const (
@@ -30,33 +29,55 @@ func addressOf(key []byte) *net.UnixAddr {
 }
 
 // socket carries the records of a direct edge, both ways. A write never blocks.
+//
+// It is kept out of the runtime's poller, which would wake a thread for each record
+// that arrives, and another for each that the far end takes.
 type socket struct {
-	conn *net.UnixConn
-	raw  syscall.RawConn
-	// done is closed when reading has ended.
-	done chan struct{}
+	// file is for writes that may block, and fd for all else until the socket is closed.
+	file *os.File
+	fd   int
+	// bell rings when there is something to read that no idle consumer was woken for.
+	bell *poller
+	// ended is set when reading should stop, and done is closed when it has.
+	ended atomic.Bool
+	done  chan struct{}
 	// reads counts those that brought something, and echoes the empty records.
 	reads, echoes atomic.Uint32
 	echoed        chan struct{}
 
+	// reading guards the next four. Nobody waits for it: they set due, which its holder looks at afterwards.
+	reading sync.Mutex
+	handle  func(record []byte) bool
+	// buffer begins with what has been read and not yet handled.
+	buffer []byte
+	filled int
+	broken bool
+	due    atomic.Bool
+
 	mu sync.Mutex
 	// unsent holds whole records, which wait for the goroutine that is flushing.
-	unsent   []byte
-	flushing bool
-	pings    uint32
-	// attempt is what try has yet to write. Both are fields to spare allocations.
-	attempt []byte
-	try     func(fd uintptr) bool
+	unsent           []byte
+	flushing, closed bool
+	pings            uint32
 }
 
-func newSocket(conn *net.UnixConn) *socket {
-	s := &socket{conn: conn, done: make(chan struct{}), echoed: make(chan struct{}, 1)}
-	s.raw, _ = conn.SyscallConn() // fails only for a nil conn
-	s.try = func(fd uintptr) bool {
-		s.attempt = s.attempt[sendNow(fd, s.attempt):]
-		return true
+// newSocket takes over conn. If first is not nil, one who waits there is woken before the bell rings.
+// The socket lasts until its read returns.
+func newSocket(conn *net.UnixConn, first *poller) (_ *socket, err error) {
+	s := &socket{done: make(chan struct{}), echoed: make(chan struct{}, 1), buffer: make([]byte, 4<<10)}
+	if s.file, err = detach(conn); err != nil {
+		return nil, err
 	}
-	return s
+	s.fd = int(s.file.Fd())
+	if s.bell, err = newBell(); err == nil {
+		err = errors.Join(first.add(s.fd), s.bell.add(s.fd))
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	s.reading.Lock() // until there is a handler
+	return s, nil
 }
 
 // newRecord empties b, and leaves room for the length. What is appended to it can be written.
@@ -67,16 +88,15 @@ func (s *socket) write(record []byte) {
 	binary.LittleEndian.PutUint32(record, uint32(len(record)-prefixSize))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.flushing {
-		s.keep(record)
+	if s.closed {
 		return
 	}
-	s.attempt = record
-	if s.raw.Write(s.try) == nil && len(s.attempt) > 0 {
+	if s.flushing {
+		s.keep(record)
+	} else if rest := record[sendNow(s.fd, record):]; len(rest) > 0 {
 		s.flushing = true
-		go s.flush(append([]byte(nil), s.attempt...))
+		go s.flush(bytes.Clone(rest))
 	}
-	s.attempt = nil
 }
 
 func (s *socket) keep(record []byte) {
@@ -99,7 +119,7 @@ func (s *socket) keep(record []byte) {
 // flush ends when nothing waits, or the socket closes.
 func (s *socket) flush(batch []byte) {
 	for len(batch) > 0 {
-		_, err := s.conn.Write(batch)
+		_, err := s.file.Write(batch)
 		s.mu.Lock()
 		if batch, s.unsent = s.unsent, batch[:0]; err != nil || len(batch) == 0 {
 			batch, s.unsent, s.flushing = nil, nil, false
@@ -115,99 +135,20 @@ func (s *socket) backlogged() bool {
 	return s.flushing
 }
 
-var errBadRecord = errors.New("a record on its socket is damaged")
-
-// read hands on each record, which is valid only during that call, until the socket closes or
-// handle refuses one. It then closes the socket, and reports whether the other end was at fault.
-func (s *socket) read(handle func(record []byte) bool) (err error) {
-	defer close(s.done)
-	defer s.close()
-	buffer, filled := make([]byte, 4<<10), 0
-	// One call spans the socket's life, and returns false to wait for more.
-	_ = s.raw.Read(func(fd uintptr) bool {
-		for {
-			n, open := receiveNow(fd, buffer[filled:])
-			if n == 0 {
-				return !open
-			}
-			s.reads.Add(1)
-			rest, ok := eachRecord(buffer[:filled+n], handle)
-			if !ok {
-				err = errBadRecord
-				return true
-			}
-			if filled+n == len(buffer) && len(buffer) <= maxRecord {
-				buffer = make([]byte, min(2*len(buffer), prefixSize+maxRecord))
-			}
-			filled = copy(buffer, rest)
-		}
-	})
-	return err
-}
-
-// eachRecord returns the start of a record that is not yet whole.
-func eachRecord(data []byte, handle func(record []byte) bool) (rest []byte, ok bool) {
-	for len(data) >= prefixSize {
-		size := binary.LittleEndian.Uint32(data)
-		if size > maxRecord {
-			return nil, false
-		}
-		end := prefixSize + int(size)
-		if end > len(data) {
-			break
-		}
-		if !handle(data[prefixSize:end]) {
-			return nil, false
-		}
-		data = data[end:]
-	}
-	return data, true
-}
-
-// sync returns once all that the other end has written is handled. That end echoes an
-// empty record behind its backlog; one that is frozen is given up when the socket falls silent.
-func (s *socket) sync(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
-	defer cancel()
-	s.mu.Lock()
-	s.pings++
-	ping := s.pings
-	s.mu.Unlock()
-	s.write(newRecord(nil))
-	silence := time.NewTicker(patience)
-	defer silence.Stop()
-	for reads := s.reads.Load(); s.echoes.Load() < ping; {
-		select {
-		case <-s.echoed:
-		case <-s.done:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-silence.C:
-			if reads == s.reads.Load() && !s.unread() {
-				return nil
-			}
-			reads = s.reads.Load()
-		}
-	}
-	return nil
-}
-
-func (s *socket) noteEcho() {
-	s.echoes.Add(1)
-	wake(s.echoed)
-}
-
-func (s *socket) unread() (some bool) {
-	_ = s.raw.Control(func(fd uintptr) { some = unreadBytes(fd) > 0 })
-	return some
-}
-
-// close waits for a handler that is running, so it must not be called under a lock that one takes.
-func (s *socket) close() { _ = s.conn.Close() }
-
 // hangUp ends the socket without waiting. Its reader then closes it.
 func (s *socket) hangUp() {
-	_ = s.conn.SetDeadline(time.Unix(1, 0))
-	_ = s.conn.CloseRead()
+	s.ended.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		shutDown(s.fd)
+	}
+}
+
+func (s *socket) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	_ = s.file.Close()
+	s.bell.close()
 }
