@@ -213,6 +213,10 @@ func (w *world) close() {
 		}
 		return w.nothingLeft()
 	})
+	// A dying process loses its environment before its locks and sockets.
+	for name := range w.jobs {
+		_, _ = w.wait(name)
+	}
 }
 
 func (w *world) tail(name string) []byte {
