@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-python test-units test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -19,18 +19,24 @@ build:
 # go vet is left to lint, which runs all of it.
 test:
 	$(MAKE) --no-print-directory -j2 test-tools test-compile
-	python/check.sh test
-	go test -vet=off $$(go list ./... | grep -v -e /e2e -e /bench)
+	$(MAKE) --no-print-directory -j2 test-python test-units
 	$(MAKE) --no-print-directory -j2 test-e2e test-kernel
+
+test-python:
+	python/check.sh test
+
+test-units:
+	go test -vet=off $$(go list ./... | grep -v -e /e2e -e /bench)
 
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
 test-e2e:
-	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... ./bench/... | grep -v /e2e/kernel)
+	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... | grep -v /e2e/kernel)
 
-# The guests take the time that the other tests spend waiting.
+# The guests take the time that the other tests spend waiting, and then the benchmarks' tests do.
 test-kernel:
 	nice -n 10 go test -vet=off -count=1 -timeout 15m ./e2e/kernel/...
+	go test -vet=off -count=1 -p 1 -timeout 15m ./bench/...
 
 test-tools:
 	e2e/kernel/setup.sh
