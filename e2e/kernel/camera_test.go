@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -46,7 +47,7 @@ func cameraFiles(t *testing.T) machine.Files {
 			files["modules/"+path.Base(file.Name)], err = io.ReadAll(archive)
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		t.Fatal(err)
 	}
 	return files
