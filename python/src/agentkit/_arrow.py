@@ -29,8 +29,8 @@ _NUMBERS = {
     for name, code in zip(_NUMBER_TYPES, _numbers.CODES, strict=True)
 }
 _MAX_SIZES, _MAX_LAYOUTS, _MAX_HEAD = 256, 4, 1024
-#: From this size two threads share a copy, which takes a third off it where a second core is free.
-_LEAST_SPLIT = 3 << 20
+#: From this size two threads share a copy. Below it, waking the second costs more than it saves.
+_LEAST_SPLIT = 16 << 20
 
 
 class _Layout(NamedTuple):
