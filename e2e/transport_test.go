@@ -340,6 +340,16 @@ func TestTransportSurvivesKillsInMidFrame(t *testing.T) {
 	}
 }
 
+// awaitCrossed requires every frame from the first that crossed a link. A sender with receivers of its own does not
+// wait for a machine to join, and an input counts what was sent before that only if it had already heard a probe.
+func (f *frames) awaitCrossed(id string, sent int) {
+	f.t.Helper()
+	before := f.await(id, "a from", 1) - 1
+	f.awaitInput(id, 0, fmt.Sprintf("the last %d of %d frames", sent-before, sent), func(got inputStatus) bool {
+		return got.Dropped <= before && got == inputStatus{Received: sent - before, Dropped: got.Dropped}
+	})
+}
+
 func TestTransportAcrossMachines(t *testing.T) {
 	f := newFrames(t)
 	senders := []string{"go-pi", "py"}
@@ -370,9 +380,8 @@ func TestTransportAcrossMachines(t *testing.T) {
 
 	sent := f.rest(senders...)
 	f.awaitExactly("near-pi", 0, inputStatus{Received: sent[0], Shared: (sent[0] + 1) / 2, Direct: true})
-	// A sender with receivers of its own does not wait for a machine to join, so count from the first frame that crossed.
-	f.awaitExactly("py-both", 0, inputStatus{Received: sent[0] + 1 - f.await("py-both", "a from", 1)})
+	f.awaitCrossed("py-both", sent[0])
 	f.awaitExactly("py-both", 1, inputStatus{Received: sent[1], Shared: (sent[1] + 1) / 2})
-	f.awaitExactly("far-pi", 0, inputStatus{Received: sent[1] + 1 - f.await("far-pi", "a from", 1)})
+	f.awaitCrossed("far-pi", sent[1])
 	f.down()
 }
