@@ -182,6 +182,10 @@ func (in *input) sendFeedback() {
 	in.feedbackOrder.Lock()
 	defer in.feedbackOrder.Unlock()
 	in.inbox.mu.Lock()
+	if in.stopped { // its emptied queue is no room
+		in.inbox.mu.Unlock()
+		return
+	}
 	in.excuseSilence()
 	in.creditSent, in.positionSent, in.unconfirmed = in.credit(), in.position, false
 	if in.gapTimer != nil {
