@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestExampleGreenhouse(t *testing.T) {
@@ -35,8 +36,11 @@ func TestExampleGreenhouse(t *testing.T) {
 	await(fan, on)
 	e.write("state/sim/temperature/air", "21")
 	await(fan, off)
+	// The export averages each second of the clock, so a whole one must pass with no other change.
+	calm := time.After(2200 * time.Millisecond)
 	await(pump, on)
 	await(pump, off)
+	<-calm
 	if len(phone.messages) > 0 {
 		t.Fatalf("a healthy greenhouse caused %q", <-phone.messages)
 	}
