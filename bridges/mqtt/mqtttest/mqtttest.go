@@ -32,6 +32,8 @@ type Broker struct {
 	t       testing.TB
 	program string
 	process *exec.Cmd
+	// subscribers end with the broker, or each would come back a second later, unseen by the test.
+	subscribers []*exec.Cmd
 }
 
 // New prepares a broker, and does not start it. It skips the test under -short or
@@ -79,8 +81,12 @@ func (b *Broker) Start(config ...string) *Broker {
 	return b
 }
 
-// Kill ends the broker at once, with all that it knows.
+// Kill ends the broker at once, with all that it knows, and its subscribers.
 func (b *Broker) Kill() {
+	for _, subscriber := range b.subscribers {
+		end(subscriber)
+	}
+	b.subscribers = nil
 	if b.process != nil {
 		end(b.process)
 		b.process = nil
@@ -145,8 +151,9 @@ func (b *Broker) Subscribe(filter string, flags ...string) *Subscriber {
 	marker := "marker/" + s.file
 	b.Publish(marker, "here", "-r")
 	cmd := b.spawn(s.file, "mosquitto_sub", b.args(slices.Concat([]string{"-F", "%t %p"}, flags, []string{"-t", filter, "-t", marker})...)...)
+	b.subscribers = append(b.subscribers, cmd)
 	b.t.Cleanup(func() {
-		if end(cmd); b.t.Failed() {
+		if b.t.Failed() {
 			b.t.Logf("mosquitto_sub printed:\n%.4000s", b.read(s.file))
 		}
 	})
