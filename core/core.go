@@ -83,7 +83,7 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	config.Outer = cmp.Or(config.Outer, config.Home)
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Outer.Secrets())}
 	c.owner = &owner{reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
-	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.serveOwner, c.beforeLaunch} {
+	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.openDesk, c.serveOwner, c.beforeLaunch} {
 		if err := start(ctx); err != nil {
 			c.release()
 			if c.owner.nodes != nil {

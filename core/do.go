@@ -11,6 +11,7 @@ import (
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
+	"agentkit/core/evidence"
 	"agentkit/core/gate"
 	"agentkit/core/learn"
 	"agentkit/core/library"
@@ -33,35 +34,14 @@ func (o *owner) Do(ctx context.Context, task client.Task, progress func(gate.Eve
 	if err != nil {
 		return outcome, catalog.Errorf(catalog.Invalid, "%v", err)
 	}
-	var spent sync.Mutex
-	run, err := o.gate.Begin(ctx, gate.RunSpec{
-		Action: action, Trigger: "manual", Caller: gate.Owner(), Inputs: map[string]any{"goal": task.Goal},
-		Progress: func(event gate.Event) {
-			if event.Thought != nil {
-				spent.Lock()
-				outcome.Usage.Tokens += event.Thought.Tokens
-				spent.Unlock()
-			}
-			progress(event)
-		},
-	})
+	trail := new(gate.Trail)
+	params := map[string]any{"goal": task.Goal, "learn": task.Save != ""}
+	result, err := o.plan(ctx, ownerRun(progress), gate.Request{Action: action, Params: params, Trail: trail}, &outcome)
 	if err != nil {
 		return outcome, err
 	}
-	trail := new(gate.Trail)
-	answer, callErr := run.Call(run.Context(), gate.Request{
-		Step: "do", Action: action, Params: map[string]any{"goal": task.Goal, "learn": task.Save != ""}, Trail: trail,
-	})
-	_ = json.Unmarshal(o.gate.Secrets.MaskJSON(answer), &outcome) // there is none after an error
-
-	finding, judged := trail.Finding().(skill.Finding)
-	result := skill.Recount(trail.Entries())
-	result.Run = run.ID()
-	result.Verdict, result.Reason = run.End(verdictOf(finding, judged, callErr))
-	if failure := catalog.Classify(callErr); failure != nil && failure.Class == catalog.Invalid && outcome.Usage.Tokens == 0 {
-		return outcome, callErr // nothing began, as when no model is set
-	}
 	if task.Save != "" && result.Verdict == gate.Pass {
+		finding, _ := trail.Finding().(skill.Finding)
 		proposal, err := o.Save(ctx, lessonOf(task, trail.Entries(), finding))
 		if outcome.Skill = &proposal; err != nil {
 			outcome.Skill, outcome.NotSaved = nil, err.Error()
@@ -69,6 +49,39 @@ func (o *owner) Do(ctx context.Context, task client.Task, progress func(gate.Eve
 	}
 	outcome.Report, err = result.Report(o.gate.Secrets, maxReport-roomForOutcome)
 	return outcome, err
+}
+
+// plan gives a planner its goal as a run of its own, and fills in the outcome's answer and usage.
+// Its error is for a task that did not begin, which may have had a run all the same.
+func (o *owner) plan(ctx context.Context, spec gate.RunSpec, request gate.Request, outcome *client.TaskOutcome) (skill.Result, error) {
+	var spent sync.Mutex
+	progress := spec.Progress
+	params, _ := request.Params.(map[string]any)
+	spec.Action, spec.Inputs = request.Action, map[string]any{"goal": params["goal"]}
+	spec.Progress = func(event gate.Event) {
+		if event.Thought != nil {
+			spent.Lock()
+			outcome.Usage.Tokens += event.Thought.Tokens
+			spent.Unlock()
+		}
+		progress(event)
+	}
+	run, err := o.gate.Begin(ctx, spec)
+	if err != nil {
+		return skill.Result{}, err
+	}
+	request.Step, request.Vouched = evidence.GoalStep, true
+	answer, callErr := run.Call(run.Context(), request)
+	_ = json.Unmarshal(o.gate.Secrets.MaskJSON(answer), outcome) // there is none after an error
+
+	finding, judged := request.Trail.Finding().(skill.Finding)
+	result := skill.Recount(request.Trail.Entries())
+	result.Run = run.ID()
+	result.Verdict, result.Reason = run.End(verdictOf(finding, judged, callErr))
+	if failure := catalog.Classify(callErr); failure != nil && failure.Class == catalog.Invalid && outcome.Usage.Tokens == 0 {
+		return result, callErr // nothing began, as when no model is set
+	}
+	return result, nil
 }
 
 func verdictOf(finding skill.Finding, judged bool, err error) (gate.Verdict, string) {

@@ -13,6 +13,7 @@ import (
 	"agentkit/core/gate"
 	"agentkit/core/library"
 	"agentkit/core/skill"
+	"agentkit/core/task"
 	"agentkit/dataflow/deploy"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
@@ -32,6 +33,7 @@ type owner struct {
 	gate     *gate.Gate
 	engine   *skill.Engine
 	library  *library.Library
+	desk     *task.Desk
 	latch    Latch
 	reloader *reloader
 	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
@@ -41,6 +43,8 @@ type owner struct {
 	dismissed atomic.Bool
 	// sender is nil when hub is.
 	sender *deploy.Sender
+
+	revisions revisions
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.
 	disk sync.Mutex
@@ -82,17 +86,28 @@ func (o *owner) Call(ctx context.Context, call client.Call, progress func(gate.E
 	if err != nil {
 		return client.Outcome{}, err
 	}
-	run, err := o.gate.Begin(ctx, gate.RunSpec{Action: call.Action, Trigger: "manual", Caller: gate.Owner(), Progress: progress})
+	outcome, _, err := o.call(ctx, ownerRun(progress), gate.Request{Action: call.Action, Params: params, Timeout: call.Timeout})
+	return outcome, err
+}
+
+func ownerRun(progress func(gate.Event)) gate.RunSpec {
+	return gate.RunSpec{Trigger: "manual", Caller: gate.Owner(), Progress: progress}
+}
+
+// call makes one call as a run of its own. Its error is for a call that got no run.
+func (o *owner) call(ctx context.Context, spec gate.RunSpec, request gate.Request) (client.Outcome, gate.Verdict, error) {
+	spec.Action, request.Step, request.Params = request.Action, "call", secret.Find(request.Params)
+	run, err := o.gate.Begin(ctx, spec)
 	if err != nil {
-		return client.Outcome{}, err
+		return client.Outcome{}, "", err
 	}
-	result, err := run.Call(run.Context(), gate.Request{Step: "call", Action: call.Action, Params: secret.Find(params), Timeout: call.Timeout})
+	result, err := run.Call(run.Context(), request)
+	verdict, reason := gate.Pass, ""
 	if err != nil {
-		run.End(gate.Fail, err.Error())
-	} else {
-		run.End(gate.Pass, "")
+		verdict, reason = gate.Fail, err.Error()
 	}
-	return client.Outcome{OK: err == nil, Run: run.ID(), Result: o.gate.Secrets.MaskJSON(result), Error: catalog.Classify(err)}, nil
+	verdict, _ = run.End(verdict, reason)
+	return client.Outcome{OK: err == nil, Run: run.ID(), Result: o.gate.Secrets.MaskJSON(result), Error: catalog.Classify(err)}, verdict, nil
 }
 
 func (o *owner) Approvals(context.Context) ([]gate.Approval, error) { return o.gate.Approvals(), nil }
@@ -191,6 +206,7 @@ func (o *owner) lift() error {
 
 // endRuns lets the cancelled runs' finally steps reach the nodes before those stop.
 func (o *owner) endRuns() {
+	o.desk.Stop()
 	select {
 	case <-o.gate.Close():
 	case <-time.After(finallyWait):

@@ -42,7 +42,7 @@ func approveVerb() *cobra.Command {
 	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		return decide(cmd, c, gate.Decision{ID: args[0], Approve: true, RestOfRun: restOfRun, Answer: append(args, "")[1]}, "approved")
 	})
-	verb.Flags().BoolVar(&restOfRun, "rest-of-run", false, "also allow this action, unless it is critical, for the rest of its run")
+	verb.Flags().BoolVar(&restOfRun, "rest-of-run", false, "also allow this action, unless it is critical, for the rest of its run, or of an MCP client's connection")
 	return verb
 }
 

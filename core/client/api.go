@@ -39,6 +39,7 @@ type Basics interface {
 type API interface {
 	Basics
 	Machines
+	Host
 	// AwaitEnd returns the last status, once no node is left. The answer follows every output's last frame.
 	AwaitEnd(context.Context) (supervisor.Status, error)
 	Actions(context.Context) ([]catalog.Action, error)

@@ -63,7 +63,7 @@ func (s *Server) Close() {
 }
 
 func (s *Server) onQuestion(client string, q question) {
-	key := questionKey{client, q.ID}
+	key, halts := questionKey{client, q.ID}, q.Method == methodHalt || q.Method == methodGuestHalt
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -82,9 +82,9 @@ func (s *Server) onQuestion(client string, q question) {
 		s.reply(key, nil, nil)
 	case s.closed:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "%v", errEnded))
-	case q.Method != methodHalt && q.Method != methodStop && uptime()-q.Sent > questionLifetime:
+	case !halts && q.Method != methodStop && uptime()-q.Sent > questionLifetime:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow was held up, and did not act on a request over %s old", questionLifetime))
-	case q.Method != methodHalt && len(s.open) >= maxOpen:
+	case !halts && len(s.open) >= maxOpen:
 		s.reply(key, nil, catalog.Errorf(catalog.Transient, "the flow is already working on %d requests", maxOpen))
 	default:
 		ctx, cancel := context.WithCancelCause(context.Background())
@@ -163,6 +163,10 @@ func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(ga
 		return with(q, func(name string) (any, error) { return nil, s.api.Revoke(ctx, name) })
 	case methodDeploy:
 		return with(q, func(d Deployment) (any, error) { return s.api.Deploy(ctx, d) })
+	case methodGuest:
+		return with(q, func(v visit) (any, error) { return serveGuest(ctx, s.api.Guest(v.As), v) })
+	case methodGuestHalt:
+		return with(q, func(as Identity) (any, error) { return nil, s.api.Guest(as).Halt(ctx) })
 	case methodReload:
 		return s.api.Reload(ctx)
 	case methodLift:

@@ -20,6 +20,8 @@ const (
 	// ApprovalLifetime is how long the owner has to answer.
 	ApprovalLifetime = 120 * time.Second
 	maxWaiting       = 64
+	// maxGuestWaiting is the share of all guests, which leaves room for the owner's own skills.
+	maxGuestWaiting  = 48
 	approvalIDLength = 6
 	// maxSummary is where parameters are cut in a line for people. The JSON form has them whole.
 	maxSummary = 1000
@@ -37,6 +39,10 @@ type Approval struct {
 	Params json.RawMessage `json:"params,omitempty"`
 	// Target is what the node found that it would act on.
 	Target string `json:"target,omitempty"`
+	// Connection is set if [Decision.RestOfRun] would last for the rest of the caller's connection.
+	Connection bool `json:"connection,omitempty"`
+	// Repeat is set if the caller made the same call before, and its outcome is unknown.
+	Repeat bool `json:"repeat,omitempty"`
 	// Question and Choices are set for core.ask.
 	Question string    `json:"question,omitempty"`
 	Choices  []string  `json:"choices,omitempty"`
@@ -47,8 +53,10 @@ type Approval struct {
 func (a Approval) String() string {
 	who := a.Caller
 	if a.Skill != "" {
-		if who = "skill " + a.Skill; a.Caller == Owner().limited().Name {
+		if who = "skill " + a.Skill; a.Caller == planner {
 			who += ", with the planner's rights,"
+		} else if a.Caller != Owner().Name && a.Caller != "skill" {
+			who += ", for " + a.Caller + ","
 		}
 	}
 	text := fmt.Sprintf("%s wants %s (%s)", who, a.Action, a.Risk)
@@ -59,6 +67,9 @@ func (a Approval) String() string {
 		text += fmt.Sprintf(" with %s… (cut; `agentkit approvals --json` has it whole)", params[:maxSummary])
 	} else if len(params) > len("{}") {
 		text += " with " + params
+	}
+	if a.Repeat {
+		text += ", again: its last attempt may or may not have been carried out"
 	}
 	if a.Question != "" {
 		text = fmt.Sprintf("%s asks: %s", who, a.Question)
@@ -82,7 +93,7 @@ func printable(text string) string {
 type Decision struct {
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	// RestOfRun extends the approval of an act to every later call of it in the run.
+	// RestOfRun extends the approval of an act to every later call of it in the run. See [Approval.Connection].
 	RestOfRun bool   `json:"rest_of_run,omitempty"`
 	Answer    string `json:"answer,omitempty"`
 	// By says who decided, and where, for the journal.
@@ -91,6 +102,7 @@ type Decision struct {
 
 type pending struct {
 	Approval
+	guest   bool
 	decided chan Decision
 }
 
@@ -102,7 +114,7 @@ type approvals struct {
 func (a *approvals) add(p *pending) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.waiting) >= maxWaiting {
+	if len(a.waiting) >= maxWaiting || p.guest && len(a.waiting) >= maxGuestWaiting {
 		return false
 	}
 	a.waiting = append(a.waiting, p)
@@ -162,12 +174,12 @@ func (r *run) ask(ctx context.Context, a Approval) (Decision, error) {
 	g := r.gate
 	a.ID, a.Run, a.Skill = newID(approvalIDLength), r.ID(), r.spec.Skill
 	a.Expires = time.Now().Add(ApprovalLifetime)
-	p := &pending{Approval: a, decided: make(chan Decision, 1)}
+	p := &pending{Approval: a, guest: r.spec.Caller.Guest, decided: make(chan Decision, 1)}
 	if ctx.Err() != nil {
 		return Decision{}, notBegun(ctx)
 	}
 	if !g.approvals.add(p) {
-		return Decision{}, catalog.Errorf(catalog.Denied, "%s needs approval, and %d others are waiting already", a.Action, maxWaiting)
+		return Decision{}, catalog.Errorf(catalog.Denied, "%s needs approval, and %d others are waiting already", a.Action, len(g.Approvals()))
 	}
 	defer r.tell(Event{Settled: &a})
 	defer g.approvals.remove(p)
@@ -215,6 +227,11 @@ func Ask() catalog.Builtin {
 			}
 			for i, choice := range p.Choices {
 				p.Choices[i] = mask(choice)
+			}
+			if trail, _ := TaskOf(ctx); trail != nil && trail.Ask != nil {
+				defer within.run.waits.begin()()
+				answer, err := trail.Ask(ctx, mask(p.Question), p.Choices)
+				return askResult{Answer: answer, By: within.caller.Name}, err
 			}
 			d, err := within.run.ask(ctx, Approval{
 				Step: within.step, Caller: within.caller.Name, Action: "core.ask", Risk: "read", Question: mask(p.Question), Choices: p.Choices,

@@ -36,6 +36,8 @@ type Request struct {
 	ReadOnly bool
 	// Untrusted makes the call with no more than the planner's rights.
 	Untrusted bool
+	// Vouched lets an act that does nothing but make calls of its own go unasked, as a trusted caller's would.
+	Vouched bool
 	// Trail, if not nil, gets the calls that a model chooses while it serves this one.
 	Trail *Trail
 }
@@ -130,7 +132,14 @@ func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
 }
 
 func (c *call) check(ctx context.Context) (err error) {
+	// A name outside the scope gets no hint of what else there is.
+	if err := c.caller.Permit(c.Action, true); err != nil {
+		return err
+	}
 	if c.action, err = c.run.gate.Actions.Find(ctx, c.Action); err != nil {
+		return err
+	}
+	if err := c.caller.Permit(c.Action, isRead(c.action)); err != nil {
 		return err
 	}
 	// A risk that this build does not know is taken for the highest.
@@ -226,5 +235,8 @@ func (c *call) noteEffect(err error) {
 	// All that a model does is a call of its own, whose outcome is on record.
 	if unknown && !c.action.Declared.GetRepeatable() && !c.action.Declared.GetUntrusted() {
 		r.uncertain[c.identity()] = fmt.Sprintf("check whether %s was carried out: %v", c.Action, err)
+		if c.caller.Guest {
+			r.gate.guests.doubt(c.doubtKey())
+		}
 	}
 }

@@ -46,6 +46,7 @@ type Gate struct {
 	build     string
 	approvals approvals
 	locks     locks
+	guests    guests
 	grants    sync.Map // grant to *grant
 	running   sync.WaitGroup
 
@@ -68,7 +69,17 @@ type Caller struct {
 	Name string
 	// Trusted callers, the owner and the owner's skills, may act without asking.
 	Trusted bool
+	// Guest marks a caller that came by a protocol, such as MCP.
+	Guest bool
+	Scope Scope
+	// Connection, if not "", names the guest's connection, for the rest of which the owner may approve an act.
+	Connection string
+	// modelled is set where a model chooses on a guest's behalf.
+	modelled bool
 }
+
+// planner is the caller of what a model chooses on the owner's behalf.
+const planner = "planner"
 
 // Owner is whoever can read the state folder.
 func Owner() Caller { return Caller{Name: "owner", Trusted: true} }
@@ -77,13 +88,15 @@ func Owner() Caller { return Caller{Name: "owner", Trusted: true} }
 // trusted keeps its own name, or a rule for the planner would widen its rights.
 func (c Caller) limited() Caller {
 	if c.Trusted {
-		return Caller{Name: "planner"}
+		return Caller{Name: planner}
 	}
+	c.modelled = true
 	return c
 }
 
 // Halt cancels the runs in progress. A lone read goes on.
 func (g *Gate) Halt() {
+	g.guests.forgetApprovals()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for r := range g.runs {
@@ -120,5 +133,8 @@ func (g *Gate) noteJournal(err error) {
 	}
 	g.unrecorded = err != nil
 }
+
+// NewRunID returns an id for [RunSpec.ID].
+func NewRunID() string { return newID(runIDLength) }
 
 func newID(length int) string { return strings.ToLower(rand.Text()[:length]) }

@@ -64,7 +64,7 @@ func (l *locks) release(f *family) {
 	}
 }
 
-// holdExclusive waits for the exclusive nodes behind these actions.
+// holdExclusive waits for the exclusive nodes behind these actions, which must all be within the caller's scope.
 func (r *run) holdExclusive(actions []string) error {
 	if len(actions) == 0 {
 		return nil
@@ -73,8 +73,14 @@ func (r *run) holdExclusive(actions []string) error {
 	defer cancel()
 	var nodes []string
 	for _, name := range actions {
-		// An action that is not found fails in its own step.
-		if found, err := r.gate.Actions.Find(finding, name); err == nil && found.Exclusive && !slices.Contains(nodes, found.Node) {
+		found, err := r.gate.Actions.Find(finding, name)
+		if err != nil {
+			continue // it fails in its own step
+		}
+		if err := r.spec.Caller.Permit(name, isRead(found)); err != nil {
+			return catalog.Errorf(catalog.Denied, "%s was not begun: %v", r.title(), err)
+		}
+		if found.Exclusive && !slices.Contains(nodes, found.Node) {
 			nodes = append(nodes, found.Node)
 		}
 	}

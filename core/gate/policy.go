@@ -44,9 +44,13 @@ func judge(policy graph.Policy, chain []graph.Rule, risk pb.Risk, trusted bool) 
 func (c *call) ruling(ctx context.Context) ruling {
 	var chain []graph.Rule
 	for within := scopeOf(ctx); within != nil; within = within.outer {
-		chain = append(chain, graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name})
+		link := graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name}
+		if chain = append(chain, link); within.caller.modelled {
+			link.Caller = planner // what the planner may not do for the owner, it may not do for a guest
+			chain = append(chain, link)
+		}
 	}
-	return judge(c.run.gate.Policy(), chain, c.delivery.Risk, c.caller.Trusted)
+	return judge(c.run.gate.Policy(), chain, c.delivery.Risk, c.caller.Trusted || c.Vouched)
 }
 
 func (c *call) forbidden() error {
@@ -58,6 +62,9 @@ func (c *call) decide(ctx context.Context) error {
 	r, risk := c.run, c.delivery.Risk
 	c.step.Risk = catalog.RiskName(risk)
 	r.loneRead.Store(r.spec.Action == c.Action && !c.changes() && c.action.Node != graph.Core)
+	if err := c.caller.Permit(c.Action, !c.changes()); err != nil {
+		return err
+	}
 	halted, _ := r.gate.Actions.Halted()
 	r.mu.Lock()
 	doubt, approver := r.uncertain[c.identity()], r.approved[c.Action]
@@ -66,6 +73,12 @@ func (c *call) decide(ctx context.Context) error {
 		doubt = slices.Min(slices.Collect(maps.Values(r.uncertain)))
 	}
 	r.mu.Unlock()
+	// A connection's approval is for the calls that the guest makes itself.
+	connected := c.caller.Connection != "" && r.parent == nil && r.spec.Action == c.Action && scopeOf(ctx).outer == nil
+	if connected {
+		approver = r.gate.guests.approver(c.caller.Connection, c.Action)
+	}
+	repeat := c.caller.Guest && c.changes() && r.gate.guests.doubted(c.doubtKey())
 
 	word := c.ruling(ctx)
 	switch {
@@ -77,7 +90,7 @@ func (c *call) decide(ctx context.Context) error {
 		return errHalted
 	case doubt != "":
 		return catalog.Errorf(catalog.Denied, "%s is not repeated: %s", c.Action, doubt)
-	case c.Confirm:
+	case c.Confirm, repeat:
 	case word == allowed:
 		return nil
 	case approver != "" && risk == pb.Risk_RISK_ACT:
@@ -87,12 +100,18 @@ func (c *call) decide(ctx context.Context) error {
 
 	decision, err := r.ask(ctx, Approval{
 		Step: c.Step, Caller: c.caller.Name, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, Target: r.gate.Secrets.Mask(c.delivery.Target),
+		Connection: connected, Repeat: repeat,
 	})
 	if err != nil {
 		return err
 	}
 	c.step.ApprovedBy = decision.By
-	if decision.RestOfRun {
+	if repeat {
+		r.gate.guests.settle(c.doubtKey())
+	}
+	if decision.RestOfRun && connected {
+		r.gate.guests.approve(c.caller.Connection, c.Action, decision.By+", for the rest of the connection")
+	} else if decision.RestOfRun {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.approved[c.Action] = decision.By + ", for the rest of the run"

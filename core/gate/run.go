@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,12 +50,15 @@ const (
 
 // RunSpec describes a run: a skill or, with Action, a single call.
 type RunSpec struct {
+	// ID, if not "", is from [NewRunID].
+	ID                     string
 	Skill, Action, Trigger string
 	Caller                 Caller
 	Inputs                 any
 	// Untrusted gives the run no more than the planner's rights.
 	Untrusted bool
-	// Uses names actions. Begin waits until the run holds those of their nodes that are exclusive.
+	// Uses names actions. Begin refuses a run that could not finish within its caller's
+	// scope, and waits until the run holds those of their nodes that are exclusive.
 	Uses []string
 	// Progress, if not nil, is told of each step and approval. It must not block.
 	Progress func(Event)
@@ -153,7 +157,7 @@ func (g *Gate) Begin(ctx context.Context, spec RunSpec) (Runner, error) {
 	if within != nil {
 		r.parent = within.run
 	}
-	r.record = journal.Run{ID: newID(runIDLength), Flow: g.Flow, Skill: spec.Skill, Action: spec.Action, Trigger: spec.Trigger, Build: g.build}
+	r.record = journal.Run{ID: cmp.Or(spec.ID, NewRunID()), Flow: g.Flow, Skill: spec.Skill, Action: spec.Action, Trigger: spec.Trigger, Build: g.build}
 	if r.parent == nil {
 		r.family = &family{uncertain: map[string]string{}, approved: map[string]string{}}
 	} else {

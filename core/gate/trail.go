@@ -18,6 +18,9 @@ const (
 // Trail holds the calls that a model chose during one action, so that the core can
 // judge its work without taking its word. It is safe for concurrent use.
 type Trail struct {
+	// Ask, if not nil, takes the model's own questions in the owner's place. It never approves anything.
+	Ask func(ctx context.Context, question string, choices []string) (answer string, err error)
+
 	mu      sync.Mutex
 	entries []Entry
 	size    int

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,20 @@ import (
 
 // maxInline is the size of the largest value that is kept in the database.
 const maxInline = 16 << 10
+
+// notRecorded begins the note that stands for a value which could not be stored.
+const notRecorded = `{"bytes_not_recorded":`
+
+// Lost reports whether a step's input or output is only a note that it could not be stored.
+func Lost(value json.RawMessage) bool { return bytes.HasPrefix(value, []byte(notRecorded)) }
+
+// Shelved returns the artifact that holds the step's input or output, if that was too long to keep in place.
+func (s Step) Shelved(value json.RawMessage) (a Artifact, ok bool) {
+	ok = len(s.Artifacts) > 0 && json.Unmarshal(value, &a) == nil && a.Mime == shelvedMime && a.Size > maxInline && slices.Contains(s.Artifacts, a)
+	return a, ok
+}
+
+const shelvedMime = "application/json"
 
 func (j *Journal) artifacts() string { return filepath.Join(j.dir, "artifacts") }
 
@@ -72,9 +88,9 @@ func (j *Journal) shelve(value json.RawMessage, held *[]Artifact) (string, error
 	if len(value) <= maxInline {
 		return string(value), nil
 	}
-	artifact, err := j.Store("application/json", value)
+	artifact, err := j.Store(shelvedMime, value)
 	if err != nil {
-		return fmt.Sprintf(`{"bytes_not_recorded":%d}`, len(value)), err
+		return fmt.Sprintf(notRecorded+"%d}", len(value)), err
 	}
 	*held = append(*held, artifact)
 	text, err := json.Marshal(artifact)

@@ -14,6 +14,8 @@ const (
 	breather = 5 * time.Millisecond
 	// spared is how many of a flow's newest runs no size limit removes, since the excess may be another flow's.
 	spared = 10
+	// keptWithoutRun is how many of a flow's tasks are kept that never began a run. The others go with their runs.
+	keptWithoutRun = 1000
 	// clockJump is the shortest silence that is taken for a wrong clock and not for time passing.
 	clockJump = 365 * 24 * time.Hour
 )
@@ -37,7 +39,7 @@ func (j *Journal) Prune(ctx context.Context, flow string, keep Retention) error 
 	if err != nil {
 		return err
 	}
-	for _, batch := range []func(*database) (bool, error){p.dropOldest, (*database).shrink} {
+	for _, batch := range []func(*database) (bool, error){p.dropOldest, p.dropTasks, (*database).shrink} {
 		if err := j.repeat(ctx, batch); err != nil {
 			return err
 		}
@@ -148,6 +150,15 @@ func (p *pruning) dropOldest(db *database) (dropped bool, err error) {
 	return dropped, err
 }
 
+// dropTasks deletes one batch of the closed tasks that have no run, and reports whether there were any.
+func (p *pruning) dropTasks(db *database) (bool, error) {
+	dropped, err := db.change(`DELETE FROM tasks WHERE seq IN (SELECT seq FROM (
+			SELECT seq, updated, row_number() OVER (ORDER BY seq DESC) AS place FROM tasks
+			WHERE flow = ? AND NOT open AND id NOT IN (SELECT id FROM runs))
+		WHERE place > ? OR updated < ? LIMIT ?)`, p.flow, keptWithoutRun, p.cutoff, batchSteps)
+	return dropped > 0, err
+}
+
 // oldest returns a flow's first closed runs. Unless the journal is too big, it passes over
 // runs from the future, which a wrong clock left and which would hide the old ones behind them.
 func (db *database) oldest(flow string, cutoff int64, tooBig bool) ([]aged, error) {
@@ -175,8 +186,10 @@ func (p *pruning) drop(db *database, seq, budget int64) (int64, error) {
 		return 0, err
 	}
 	p.begun = 0
-	if err := db.exec("DELETE FROM holds WHERE run = ?", seq); err != nil {
-		return 0, err
+	for _, statement := range []string{"DELETE FROM holds WHERE run = ?", "DELETE FROM tasks WHERE NOT open AND id = (SELECT id FROM runs WHERE seq = ?)"} {
+		if err := db.exec(statement, seq); err != nil {
+			return 0, err
+		}
 	}
 	return budget - steps, db.exec("DELETE FROM runs WHERE seq = ?", seq)
 }

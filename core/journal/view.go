@@ -40,6 +40,12 @@ func (j *Journal) View(running func(flow string) bool) (View, error) {
 	return v, err
 }
 
+// Own returns the reader for a running flow's own runs, which have not crashed.
+func (j *Journal) Own() View { return View{journal: j} }
+
+// Load is [Journal.Load].
+func (v View) Load(sha256 string) ([]byte, error) { return v.journal.Load(sha256) }
+
 // Filter chooses runs. An empty field matches all.
 type Filter struct {
 	Flow, Skill, Verdict string

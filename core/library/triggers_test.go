@@ -23,7 +23,7 @@ func TestEventStartsOneRunAtATime(t *testing.T) {
 		r.send("sensor/out", `{"n":"x"}`, 1)
 	}
 	run := r.next()
-	if run.Trigger != "event" || run.Caller != (gate.Caller{Name: "skill", Trusted: true}) || !reflect.DeepEqual(run.Event, map[string]any{"n": 2}) {
+	if run.Trigger != "event" || !reflect.DeepEqual(run.Caller, gate.Caller{Name: "skill", Trusted: true}) || !reflect.DeepEqual(run.Event, map[string]any{"n": 2}) {
 		t.Errorf("got %+v", run.Start)
 	}
 	r.finish(run, func() error { return skill.ErrBusy })

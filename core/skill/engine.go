@@ -53,6 +53,8 @@ func NewEngine(host Host) *Engine { return &Engine{host: host, running: map[stri
 
 // Start says why a skill runs, and with what.
 type Start struct {
+	// Run, if not "", is the id that the run gets.
+	Run     string
 	Trigger string
 	Caller  gate.Caller
 	// Inputs may hold [schema.Plain] text. Nothing in them is expanded as a template.
@@ -114,7 +116,7 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 	}
 	defer e.release(s.ID)
 	runner, err := e.host.Begin(ctx, gate.RunSpec{
-		Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: recorded, Uses: e.uses(s), Progress: start.Progress,
+		ID: start.Run, Skill: s.ID, Trigger: start.Trigger, Caller: start.Caller, Inputs: recorded, Uses: e.Uses(s), Progress: start.Progress,
 		Untrusted: s.Unaccepted,
 	})
 	if err != nil {
@@ -148,9 +150,9 @@ func (s *Skill) checkInputs(given map[string]any, host Host) (map[string]any, er
 	return inputs, err
 }
 
-// uses includes the actions of the skills that s runs. If a child took its own
+// Uses lists the actions that s may call. It includes the actions of the skills that s runs. If a child took its own
 // exclusive nodes later, two runs could each wait for what the other holds.
-func (e *Engine) uses(s *Skill) []string {
+func (e *Engine) Uses(s *Skill) []string {
 	var actions []string
 	seen := map[string]bool{s.ID: true}
 	for queue := []*Skill{s}; len(queue) > 0; queue = queue[1:] {

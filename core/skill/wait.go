@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentkit/core/catalog"
+	"agentkit/core/gate"
 	"agentkit/internal/value"
 )
 
@@ -30,6 +31,9 @@ type waitResult struct {
 }
 
 func (e *Engine) serveWait(ctx context.Context, p waitParams) (waitResult, error) {
+	if err := gate.PermitOutput(ctx, p.Source); err != nil {
+		return waitResult{}, err
+	}
 	s := scopeOf(ctx)
 	until, err := s.condition("until", p.Until, valueName)
 	if err != nil {
