@@ -24,6 +24,7 @@ const offerPoll = 500 * time.Millisecond
 // offer is what a planner has to work with.
 type offer struct {
 	Actions []catalog.Action      `json:"actions"`
+	Outputs []string              `json:"outputs"`
 	Skills  []client.OfferedSkill `json:"skills"`
 	Secrets []offeredSecret       `json:"secrets" doc:"Those that a model may type, by name."`
 }
@@ -35,9 +36,9 @@ type offeredSecret struct {
 
 // catalogAction returns core.catalog.
 func (o *owner) catalogAction() catalog.Builtin {
-	return catalog.NewBuiltin("catalog", pb.Risk_RISK_READ, "Lists the flow's actions and skills.", func(ctx context.Context, _ struct{}) (offer, error) {
+	return catalog.NewBuiltin("catalog", pb.Risk_RISK_READ, "Lists the flow's actions, outputs and skills.", func(ctx context.Context, _ struct{}) (offer, error) {
 		within := o.offerWithin(gate.ScopeOf(ctx))
-		offered := offer{Actions: within.Actions, Skills: within.Skills, Secrets: []offeredSecret{}}
+		offered := offer{Actions: within.Actions, Outputs: within.Outputs, Skills: within.Skills, Secrets: []offeredSecret{}}
 		granted := o.gate.Policy().Secrets
 		for _, name := range slices.Sorted(maps.Keys(granted)) {
 			offered.Secrets = append(offered.Secrets, offeredSecret{name, granted[name]})

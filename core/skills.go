@@ -28,7 +28,7 @@ func (c *Core) startSkills(context.Context) error {
 		Repaired: o.proposeRepair,
 		Ended:    func(s *skill.Skill, passed bool, needsPerson string) { o.library.Ended(s, passed, needsPerson) },
 	})
-	o.catalog.Register(append(o.engine.Builtins(), o.catalogAction())...)
+	o.catalog.Register(append(o.engine.Builtins(), o.catalogAction(), o.latestAction())...)
 	// A schedule may be due at once, and its run must find the library.
 	opened := make(chan struct{})
 	defer close(opened)
@@ -60,7 +60,7 @@ func (o *owner) proposeRepair(s *skill.Skill, text []byte, why string) {
 // Offered returns what a flow that is not running would offer to its skills.
 func Offered(flow *graph.Flow) skill.Known {
 	known := skill.Known{Kinds: kindsOf(flow)}
-	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask(), new(owner).catalogAction()))
+	known.Actions, known.Unchecked, known.Outputs = catalog.Offline(flow, append(skill.NewEngine(skill.Host{}).Builtins(), gate.Ask(), new(owner).catalogAction(), new(owner).latestAction()))
 	return known
 }
 

@@ -56,13 +56,14 @@ type Catalog struct {
 	builtins []Builtin
 	schemas  sync.Map // text to *schema.Schema
 
-	mu      sync.Mutex
-	waiting map[callKey]chan *pb.ActionResult
+	mu        sync.Mutex
+	waiting   map[callKey]chan *pb.ActionResult
+	published map[string]publication
 }
 
 // New starts listening for results. The connection has the rights of the core.
 func New(nodes *supervisor.Supervisor, conn *bus.Conn) (*Catalog, error) {
-	c := &Catalog{nodes: nodes, conn: conn, waiting: map[callKey]chan *pb.ActionResult{}}
+	c := &Catalog{nodes: nodes, conn: conn, waiting: map[callKey]chan *pb.ActionResult{}, published: map[string]publication{}}
 	return c, bus.Listen(conn, conn.Result(bus.Any), c.onResult)
 }
 

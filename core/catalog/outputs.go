@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/schema"
@@ -77,6 +78,10 @@ func (c *Catalog) Publish(ctx context.Context, name string, tree any) error {
 	if err != nil {
 		return Errorf(Invalid, "%s: %v", name, err)
 	}
+	now := time.Now()
+	c.mu.Lock()
+	c.published[name] = publication{&Message{Value: payload, Time: now, Known: now}, source.Beacon.GetBoot()}
+	c.mu.Unlock()
 	return c.conn.Sync(ctx)
 }
 

@@ -83,7 +83,7 @@ func (r *run) call(ctx context.Context, request Request) (*call, json.RawMessage
 }
 
 func (c *call) perform(ctx context.Context) (json.RawMessage, error) {
-	here := &scope{run: c.run, step: c.Step, outer: scopeOf(ctx), caller: c.caller, inner: c.caller}
+	here := &scope{run: c.run, call: c, step: c.Step, outer: scopeOf(ctx), caller: c.caller, inner: c.caller}
 	if here.outer != nil {
 		here.depth = here.outer.depth + 1
 	}

@@ -91,11 +91,11 @@ func (granted *grant) serve(errand *pb.Errand, result *pb.ErrandResult) (err err
 		c.run.think(c.Step+"/thought", Thought{task.Note.GetText(), task.Note.GetTokens()})
 		return nil
 	case *pb.Errand_Store:
-		stored, err := g.Journal.Store(g.Secrets.Mask(task.Store.GetMime()), []byte(g.Secrets.Mask(string(task.Store.GetContent()))))
+		stored, err := g.store(task.Store.GetMime(), task.Store.GetContent())
 		if err != nil {
 			return err
 		}
-		result.Artifact = &pb.Artifact{Sha256: stored.SHA256, Mime: stored.Mime, Size: stored.Size}
+		result.Artifact = artifactOf(stored)
 		granted.mu.Lock()
 		defer granted.mu.Unlock()
 		granted.artifacts = append(granted.artifacts, stored)
@@ -107,6 +107,14 @@ func (granted *grant) serve(errand *pb.Errand, result *pb.ErrandResult) (err err
 		return nil
 	}
 	return catalog.Errorf(catalog.Invalid, "this release does not know that kind of request")
+}
+
+func (g *Gate) store(mime string, content []byte) (journal.Artifact, error) {
+	return g.Journal.Store(g.Secrets.Mask(mime), []byte(g.Secrets.Mask(string(content))))
+}
+
+func artifactOf(stored journal.Artifact) *pb.Artifact {
+	return &pb.Artifact{Sha256: stored.SHA256, Mime: stored.Mime, Size: stored.Size}
 }
 
 // relay makes a node's call, and returns its masked result.

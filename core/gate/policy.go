@@ -41,16 +41,20 @@ func judge(policy graph.Policy, chain []graph.Rule, risk pb.Risk, trusted bool) 
 	return asked
 }
 
-func (c *call) ruling(ctx context.Context) ruling {
-	var chain []graph.Rule
-	for within := scopeOf(ctx); within != nil; within = within.outer {
-		link := graph.Rule{Action: c.Action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name}
+// chain returns an action as this call would make it, and then as each that this is part of would.
+func (s *scope) chain(action string) (chain []graph.Rule) {
+	for within := s; within != nil; within = within.outer {
+		link := graph.Rule{Action: action, Skill: within.run.spec.Skill, Step: within.step, Caller: within.caller.Name}
 		if chain = append(chain, link); within.caller.modelled {
 			link.Caller = planner // what the planner may not do for the owner, it may not do for a guest
 			chain = append(chain, link)
 		}
 	}
-	return judge(c.run.gate.Policy(), chain, c.delivery.Risk, c.caller.Trusted || c.Vouched)
+	return chain
+}
+
+func (c *call) ruling(ctx context.Context) ruling {
+	return judge(c.run.gate.Policy(), scopeOf(ctx).chain(c.Action), c.delivery.Risk, c.caller.Trusted || c.Vouched)
 }
 
 func (c *call) forbidden() error {

@@ -131,6 +131,7 @@ type run struct {
 // scope is in the context of an action that is being served.
 type scope struct {
 	run   *run
+	call  *call
 	step  string
 	depth int
 	// caller makes this call, and inner those that are part of it.

@@ -66,12 +66,4 @@ func ScopeOf(ctx context.Context) Scope {
 	return Scope{}
 }
 
-// PermitOutput refuses a "node/output" that the caller whose call is being served may not read.
-func PermitOutput(ctx context.Context, name string) error {
-	if ScopeOf(ctx).CoversOutput(name) {
-		return nil
-	}
-	return scopeOf(ctx).caller.outside(name)
-}
-
 func isRead(action catalog.Found) bool { return action.Declared.GetRisk() == pb.Risk_RISK_READ }

@@ -17,6 +17,7 @@ import (
 const (
 	assertAction = "core.assert"
 	waitAction   = "core.wait"
+	latestAction = "core.latest"
 	skillAction  = "core.skill"
 )
 

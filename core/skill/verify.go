@@ -128,7 +128,7 @@ func (t *task) load(claim Claim, known Known) (*Skill, error) {
 		if keys, _ := tree.(map[string]any); err != nil || keys["if"] != nil || strings.Contains(jsonText(keys["params"]), "{{") {
 			return nil, fmt.Errorf("check %d: write its values out, with no if and no {{ }}", i+1)
 		}
-		if action, _ := tree.(map[string]any); nodeOf(fmt.Sprint(action["action"])) == graph.Core && action["action"] != waitAction {
+		if action, _ := tree.(map[string]any); nodeOf(fmt.Sprint(action["action"])) == graph.Core && action["action"] != waitAction && action["action"] != latestAction {
 			return nil, fmt.Errorf("check %d: a check reads a node, and %s does not", i+1, action["action"])
 		}
 		trees = append(trees, tree)

@@ -76,6 +76,7 @@ type Sender struct {
 	lastShared uint64
 	sharedAt   time.Time
 	closed     bool
+	kept       kept
 }
 
 // NewSender opens an output. Of receivers, it serves those wired to this output.
@@ -180,6 +181,7 @@ func (s *Sender) send(ctx context.Context, v value.Value, metadata map[string]st
 		overhead = frameCost
 	}
 	s.sequence++
+	s.kept.set(v, s.sequence, began)
 	if slices.ContainsFunc(s.peers, (*peer).reachedByLane) {
 		s.dispatch(&parcel{
 			value: v, metadata: metadata, extra: extra, sequence: s.sequence, began: began, late: cause.Late, void: cause.Epoch < epoch,

@@ -77,6 +77,8 @@ func (r *runtime) onRequest(_ string, request *pb.ActionRequest) {
 	}
 	if request.GetMakeSafe() {
 		r.makeSafe(request)
+	} else if request.GetLatestOf() != "" {
+		r.giveLatest(request)
 	} else if err := r.admit(request); err != nil {
 		r.answer(request, value.Value{}, err)
 	}
@@ -147,6 +149,18 @@ func (r *runtime) makeSafe(request *pb.ActionRequest) {
 		r.decl.guards.each(guarded.release)
 	}
 	r.answer(request, value.Value{}, nil)
+}
+
+// giveLatest gives nothing of an output with a resync handler, whose last message may be a mere change.
+func (r *runtime) giveLatest(request *pb.ActionRequest) {
+	answer := new(pb.ActionResult)
+	for _, out := range r.decl.outputs {
+		if out.port.GetName() == request.GetLatestOf() && !out.countsTaps {
+			answer = out.sender.Latest()
+		}
+	}
+	answer.Id = request.GetId()
+	_ = r.conn.Post(r.conn.Result(r.id), answer) // the core then waits for the next message
 }
 
 func (c *call) perform() (value.Value, error) {

@@ -238,12 +238,12 @@ func (r *runtime) connect() (err error) {
 		}
 	}
 	if len(r.decl.actions) > 0 {
-		if err := errors.Join(
-			bus.Listen(r.conn, r.conn.ErrandResult(r.id), r.errands.onResult),
-			bus.Listen(r.conn, r.conn.Request(r.id), r.onRequest),
-		); err != nil {
+		if err := bus.Listen(r.conn, r.conn.ErrandResult(r.id), r.errands.onResult); err != nil {
 			return err
 		}
+	}
+	if err := bus.Listen(r.conn, r.conn.Request(r.id), r.onRequest); err != nil {
+		return err
 	}
 	// A busy machine may be slow to answer, and the supervisor bounds the wait.
 	for r.inbox.Sync(r.ctx) != nil {

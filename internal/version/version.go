@@ -15,8 +15,8 @@ const protocol = 1
 
 // Revision counts the additions to that protocol. From 1, a node can have wires to
 // other machines, be rewired while it runs, and use a NATS server of the owner's.
-// From 2, it knows shared memory and direct edges.
-const Revision = 2
+// From 2, it knows shared memory and direct edges. From 3, it gives an output's last message.
+const Revision = 3
 
 // Build names the release and, where the binary knows it, the commit.
 func Build() string {

@@ -15,6 +15,7 @@ import (
 // catalog is the result of core.catalog.
 type catalog struct {
 	Actions []action `json:"actions"`
+	Outputs []string `json:"outputs"`
 	Skills  []skill  `json:"skills"`
 	Secrets []grant  `json:"secrets"`
 }
@@ -94,6 +95,8 @@ func (c catalog) tools(self string, screenshots bool) (tools []*tool) {
 		case owner == self, names[owner+".do"] && names[owner+".repair"]:
 		case owner == "core" && slices.Contains([]string{"catalog", "verify", "skill", "assert"}, verb):
 		case isScreen && (verb == "record" || verb == "screenshot" && !screenshots):
+		case a.Name == latestAction:
+			tools = append(tools, c.latestTool(a))
 		default:
 			tools = append(tools, a.tool(isScreen, screenshots))
 		}
@@ -110,6 +113,26 @@ func (c catalog) tools(self string, screenshots bool) (tools []*tool) {
 		tools = append(tools, t)
 	}
 	return tools
+}
+
+const latestAction = "core.latest"
+
+// latestTool names the outputs of the nodes that have no action to read them by. Those nodes are its keywords.
+func (c catalog) latestTool(a action) *tool {
+	t := a.tool(false, false)
+	t.rare, t.Description = true, a.Description
+	var sources []string
+	for _, output := range c.Outputs {
+		id, _, _ := strings.Cut(output, "/")
+		if !slices.ContainsFunc(c.Actions, func(a action) bool { return a.Risk == "read" && strings.HasPrefix(a.Name, id+".") }) {
+			sources, t.keywords = append(sources, output), append(t.keywords, id)
+		}
+	}
+	if len(sources) > 0 {
+		t.Description += " Sources: " + clip(strings.Join(sources, ", "), maxDescription) + "."
+	}
+	t.Description += " Gives value, age_ms."
+	return t
 }
 
 func (a action) tool(isScreen, points bool) *tool {

@@ -45,11 +45,19 @@ func newToolbox(all []*tool, goal string, own ...*tool) *toolbox {
 		case t.skill != "" && scores[t] > 0 && skills < maxSkills:
 			skills++
 			b.wanted = append(b.wanted, t)
+		case t.action == latestAction && slices.ContainsFunc(t.keywords, func(id string) bool { return mentions(words, id) }):
+			b.wanted = append(b.wanted, t)
 		case !t.rare, t.screen != "" && slices.Contains(words, stem(verb[strings.LastIndex(verb, "_")+1:])):
 			b.wanted = append(b.wanted, t)
 		}
 	}
 	return b
+}
+
+// mentions reports whether every word of a name is among words.
+func mentions(words []string, name string) bool {
+	parts := terms(name)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(words, part) })
 }
 
 // arrange gives the tools two fifths of a prompt.
@@ -88,8 +96,8 @@ func (b *toolbox) offer() (tools []llm.Tool) {
 			tools = append(tools, t.Tool)
 		}
 	}
-	// core.wait needs the name of an output, which a model knows only from a goal that gives it.
-	if slices.ContainsFunc(b.all, func(t *tool) bool { return !b.offered[t] && t.action != "core.wait" }) {
+	// These two need the name of an output, which a model knows only from a goal that gives it.
+	if slices.ContainsFunc(b.all, func(t *tool) bool { return !b.offered[t] && t.action != "core.wait" && t.action != latestAction }) {
 		tools = append(tools, b.search.Tool)
 	}
 	for _, t := range b.own {

@@ -171,7 +171,9 @@ type ActionRequest struct {
 	// In place of an action: drop every command and hold, and drive the safe value.
 	MakeSafe bool `protobuf:"varint,10,opt,name=make_safe,json=makeSafe,proto3" json:"make_safe,omitempty"`
 	// If not empty, the parameters hold a secret that may go only to one of these sites.
-	SecretSites   []string `protobuf:"bytes,11,rep,name=secret_sites,json=secretSites,proto3" json:"secret_sites,omitempty"`
+	SecretSites []string `protobuf:"bytes,11,rep,name=secret_sites,json=secretSites,proto3" json:"secret_sites,omitempty"`
+	// In place of an action: give the last message of this output, at once.
+	LatestOf      string `protobuf:"bytes,12,opt,name=latest_of,json=latestOf,proto3" json:"latest_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -283,14 +285,27 @@ func (x *ActionRequest) GetSecretSites() []string {
 	return nil
 }
 
+func (x *ActionRequest) GetLatestOf() string {
+	if x != nil {
+		return x.LatestOf
+	}
+	return ""
+}
+
 // ActionResult answers an ActionRequest.
 type ActionResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// A JSON value; empty when error is set.
-	Result        string       `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
-	Error         *ActionError `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	Escalation    *Escalation  `protobuf:"bytes,4,opt,name=escalation,proto3" json:"escalation,omitempty"`
+	Result     string       `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	Error      *ActionError `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	Escalation *Escalation  `protobuf:"bytes,4,opt,name=escalation,proto3" json:"escalation,omitempty"`
+	// These answer latest_of. The message has no metadata, and is unset if it was not kept.
+	Latest *Envelope `protobuf:"bytes,5,opt,name=latest,proto3" json:"latest,omitempty"`
+	// How long ago it was sent, by a monotonic clock.
+	Age *durationpb.Duration `protobuf:"bytes,6,opt,name=age,proto3" json:"age,omitempty"`
+	// The output has sent nothing since the node started.
+	NothingSent   bool `protobuf:"varint,7,opt,name=nothing_sent,json=nothingSent,proto3" json:"nothing_sent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,6 +366,27 @@ func (x *ActionResult) GetEscalation() *Escalation {
 		return x.Escalation
 	}
 	return nil
+}
+
+func (x *ActionResult) GetLatest() *Envelope {
+	if x != nil {
+		return x.Latest
+	}
+	return nil
+}
+
+func (x *ActionResult) GetAge() *durationpb.Duration {
+	if x != nil {
+		return x.Age
+	}
+	return nil
+}
+
+func (x *ActionResult) GetNothingSent() bool {
+	if x != nil {
+		return x.NothingSent
+	}
+	return false
 }
 
 // ActionError says why an action failed.
@@ -901,7 +937,7 @@ var File_agentkit_v1_action_proto protoreflect.FileDescriptor
 
 const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xde\x02\n" +
+	"\x18agentkit/v1/action.proto\x12\vagentkit.v1\x1a\x1aagentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\xfb\x02\n" +
 	"\rActionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x16\n" +
@@ -914,14 +950,18 @@ const file_agentkit_v1_action_proto_rawDesc = "" +
 	"\x06target\x18\t \x01(\tR\x06target\x12\x1b\n" +
 	"\tmake_safe\x18\n" +
 	" \x01(\bR\bmakeSafe\x12!\n" +
-	"\fsecret_sites\x18\v \x03(\tR\vsecretSites\"\x9f\x01\n" +
+	"\fsecret_sites\x18\v \x03(\tR\vsecretSites\x12\x1b\n" +
+	"\tlatest_of\x18\f \x01(\tR\blatestOf\"\x9e\x02\n" +
 	"\fActionResult\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\tR\x06result\x12.\n" +
 	"\x05error\x18\x03 \x01(\v2\x18.agentkit.v1.ActionErrorR\x05error\x127\n" +
 	"\n" +
 	"escalation\x18\x04 \x01(\v2\x17.agentkit.v1.EscalationR\n" +
-	"escalation\"V\n" +
+	"escalation\x12-\n" +
+	"\x06latest\x18\x05 \x01(\v2\x15.agentkit.v1.EnvelopeR\x06latest\x12+\n" +
+	"\x03age\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03age\x12!\n" +
+	"\fnothing_sent\x18\a \x01(\bR\vnothingSent\"V\n" +
 	"\vActionError\x12-\n" +
 	"\x05class\x18\x01 \x01(\x0e2\x17.agentkit.v1.ErrorClassR\x05class\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"K\n" +
@@ -1003,6 +1043,7 @@ var file_agentkit_v1_action_proto_goTypes = []any{
 	(*ErrandResult)(nil),        // 11: agentkit.v1.ErrandResult
 	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
 	(*Beacon)(nil),              // 13: agentkit.v1.Beacon
+	(*Envelope)(nil),            // 14: agentkit.v1.Envelope
 }
 var file_agentkit_v1_action_proto_depIdxs = []int32{
 	12, // 0: agentkit.v1.ActionRequest.timeout:type_name -> google.protobuf.Duration
@@ -1010,19 +1051,21 @@ var file_agentkit_v1_action_proto_depIdxs = []int32{
 	0,  // 2: agentkit.v1.ActionRequest.risk:type_name -> agentkit.v1.Risk
 	4,  // 3: agentkit.v1.ActionResult.error:type_name -> agentkit.v1.ActionError
 	5,  // 4: agentkit.v1.ActionResult.escalation:type_name -> agentkit.v1.Escalation
-	1,  // 5: agentkit.v1.ActionError.class:type_name -> agentkit.v1.ErrorClass
-	0,  // 6: agentkit.v1.Escalation.risk:type_name -> agentkit.v1.Risk
-	8,  // 7: agentkit.v1.Errand.call:type_name -> agentkit.v1.ErrandCall
-	10, // 8: agentkit.v1.Errand.store:type_name -> agentkit.v1.ErrandStore
-	6,  // 9: agentkit.v1.Errand.load:type_name -> agentkit.v1.Artifact
-	9,  // 10: agentkit.v1.Errand.note:type_name -> agentkit.v1.ErrandNote
-	4,  // 11: agentkit.v1.ErrandResult.error:type_name -> agentkit.v1.ActionError
-	6,  // 12: agentkit.v1.ErrandResult.artifact:type_name -> agentkit.v1.Artifact
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	14, // 5: agentkit.v1.ActionResult.latest:type_name -> agentkit.v1.Envelope
+	12, // 6: agentkit.v1.ActionResult.age:type_name -> google.protobuf.Duration
+	1,  // 7: agentkit.v1.ActionError.class:type_name -> agentkit.v1.ErrorClass
+	0,  // 8: agentkit.v1.Escalation.risk:type_name -> agentkit.v1.Risk
+	8,  // 9: agentkit.v1.Errand.call:type_name -> agentkit.v1.ErrandCall
+	10, // 10: agentkit.v1.Errand.store:type_name -> agentkit.v1.ErrandStore
+	6,  // 11: agentkit.v1.Errand.load:type_name -> agentkit.v1.Artifact
+	9,  // 12: agentkit.v1.Errand.note:type_name -> agentkit.v1.ErrandNote
+	4,  // 13: agentkit.v1.ErrandResult.error:type_name -> agentkit.v1.ActionError
+	6,  // 14: agentkit.v1.ErrandResult.artifact:type_name -> agentkit.v1.Artifact
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_agentkit_v1_action_proto_init() }

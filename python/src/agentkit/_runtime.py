@@ -19,11 +19,11 @@ from ._log import log
 from ._payload import Payload
 from ._reactor import Reactor, Watcher
 from ._sender import Sender
-from .v1.action_pb2 import ActionRequest
+from .v1.action_pb2 import ActionRequest, ActionResult
 from .v1.description_pb2 import Description
 from .v1.supervision_pb2 import PHASE_DECLARED, PHASE_ENDED, PHASE_READY, Control, Launch, Report, Version
 
-VERSION = Version(protocol=1, release="0.1.0", revision=2)
+VERSION = Version(protocol=1, release="0.1.0", revision=3)
 
 _HELLO_INTERVAL = 0.5
 #: The longest that a node that takes commands goes without showing its clock.
@@ -179,6 +179,12 @@ class Runtime:
             self.inbox.wake()
 
     def _on_request(self, request: ActionRequest) -> None:
+        if request.latest_of:
+            sender = self.senders.get(request.latest_of)
+            answer = sender.latest() if sender else ActionResult()
+            answer.id = request.id
+            self._bus.post(f"result.{self._id}", answer)
+            return
         # Under the lock, a halt either refuses this call or finds it and cancels it.
         with self.inbox.lock:
             if request.cancel:

@@ -16,6 +16,7 @@ from ._memfd import HEADER_SIZE
 from ._payload import LEAST_SHARED, Payload
 from ._pool import Buffer
 from ._reactor import Reactor
+from .v1.action_pb2 import ActionResult
 from .v1.envelope_pb2 import Beacon, Envelope
 from .v1.supervision_pb2 import Receiver
 
@@ -28,6 +29,8 @@ _SHARED_COST, _HUGE = 32 << 10, 64 << 20
 
 #: What the lanes need of a message: its payload, metadata and the size of that, when its send began, late and void.
 _Message = tuple[Payload, dict[str, str], int, float, int, bool]
+#: A last message that is small enough to keep, with its sequence number and time.
+_Kept = tuple[_Message, int, int]
 
 # Protobuf merges messages that are joined. So a frame is put together from parts, of which few change with each send.
 
@@ -61,6 +64,7 @@ class Sender(Audience):
         #: Called when a link has held a send up for longer than a command lives.
         self.stalled: Callable[[], None] = lambda: None
         self._tidied_at = 0
+        self._kept: _Kept | None = None
 
     def send(
         self, payload: Payload, metadata: dict[str, str], epoch: int, *, void: bool = False, late: int = 0
@@ -80,12 +84,12 @@ class Sender(Audience):
         # A command is as old as its send, however long it then waits for its turn or for room.
         known, began = self._beacons, time.monotonic()
         with self._turn:
-            self._head.sequence = self._sequence + 1
-            self._head.time_unix_nano = time.time_ns()
+            self._head.sequence = sequence = self._sequence + 1
+            self._head.time_unix_nano = now = time.time_ns()
             message = payload, metadata, extra, began, late, void
             if size < LEAST_SHARED and type(data) is bytes:
                 body = labels + _fields(epoch, late, encoding, kind, size) + data
-                sent = self._send_frame(body, size + extra, known, message)
+                sent = self._send_frame(body, size + extra, known, message, (message, sequence, now))
             else:
                 sent = self._send_large(labels + _fields(epoch, late, encoding, kind, 0), size, known, message)
             if not self._held_by_link:
@@ -137,7 +141,9 @@ class Sender(Audience):
             extra = 0
         return True
 
-    def _send_frame(self, body: bytes, size: int, known: dict[Peer, Beacon], last_of: _Message | None) -> bool:
+    def _send_frame(
+        self, body: bytes, size: int, known: dict[Peer, Beacon], last_of: _Message | None, keep: _Kept | None = None
+    ) -> bool:
         with self._lock:
             free = self._sequence < self._free_sequence and self._position < self._free_position
             publish = self._uses_bus()
@@ -151,6 +157,7 @@ class Sender(Audience):
             self._head.position = self._position = self._position + size + FRAME_COST
             if last_of:
                 self._sequence += 1
+                self._kept = keep
             frame = self._head.SerializeToString() + body
             for link in self._links:
                 link.write(_direct.LENGTH.pack(len(frame)) + frame)
@@ -159,6 +166,19 @@ class Sender(Audience):
             if last_of and self._lanes:
                 self._offer_to_lanes(*last_of)
         return True
+
+    def latest(self) -> ActionResult:
+        """Answer a request for the last message."""
+        with self._lock:
+            kept, last = self._kept, self._sequence
+        if kept is None or kept[1] != last:
+            return ActionResult(nothing_sent=last == 0)
+        ((encoding, data, kind), _, _, began, _, _), _, sent = kept
+        message = Envelope(source=self._source, sequence=last, time_unix_nano=sent, type=kind, encoding=encoding)
+        message.payload = bytes(data)
+        answer = ActionResult(latest=message)
+        answer.age.FromNanoseconds(int((time.monotonic() - began) * 1e9))
+        return answer
 
     def _uses_bus(self) -> bool:
         return self._needs_bus or time.monotonic() < self._taps.any_until

@@ -15,7 +15,7 @@ from agentkit.v1 import envelope_pb2 as agentkit_dot_v1_dot_envelope__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61gentkit/v1/action.proto\x12\x0b\x61gentkit.v1\x1a\x1a\x61gentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\x85\x02\n\rActionRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x0e\n\x06params\x18\x03 \x01(\t\x12*\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12#\n\x06\x62\x65\x61\x63on\x18\x05 \x01(\x0b\x32\x13.agentkit.v1.Beacon\x12\x1f\n\x04risk\x18\x06 \x01(\x0e\x32\x11.agentkit.v1.Risk\x12\x0e\n\x06\x63\x61ncel\x18\x07 \x01(\x08\x12\r\n\x05grant\x18\x08 \x01(\t\x12\x0e\n\x06target\x18\t \x01(\t\x12\x11\n\tmake_safe\x18\n \x01(\x08\x12\x14\n\x0csecret_sites\x18\x0b \x03(\t\"\x80\x01\n\x0c\x41\x63tionResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06result\x18\x02 \x01(\t\x12\'\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x18.agentkit.v1.ActionError\x12+\n\nescalation\x18\x04 \x01(\x0b\x32\x17.agentkit.v1.Escalation\"F\n\x0b\x41\x63tionError\x12&\n\x05\x63lass\x18\x01 \x01(\x0e\x32\x17.agentkit.v1.ErrorClass\x12\x0f\n\x07message\x18\x02 \x01(\t\"=\n\nEscalation\x12\x1f\n\x04risk\x18\x01 \x01(\x0e\x32\x11.agentkit.v1.Risk\x12\x0e\n\x06target\x18\x02 \x01(\t\"6\n\x08\x41rtifact\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0c\n\x04mime\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x03\"\xcf\x01\n\x06\x45rrand\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05grant\x18\x02 \x01(\t\x12\'\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x17.agentkit.v1.ErrandCallH\x00\x12)\n\x05store\x18\x04 \x01(\x0b\x32\x18.agentkit.v1.ErrandStoreH\x00\x12%\n\x04load\x18\x05 \x01(\x0b\x32\x15.agentkit.v1.ArtifactH\x00\x12\'\n\x04note\x18\x06 \x01(\x0b\x32\x17.agentkit.v1.ErrandNoteH\x00\x42\x06\n\x04task\":\n\nErrandCall\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06params\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\"*\n\nErrandNote\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x03\",\n\x0b\x45rrandStore\x12\x0c\n\x04mime\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"}\n\x0c\x45rrandResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x18.agentkit.v1.ActionError\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12\'\n\x08\x61rtifact\x18\x04 \x01(\x0b\x32\x15.agentkit.v1.Artifact*L\n\x04Risk\x12\x14\n\x10RISK_UNSPECIFIED\x10\x00\x12\r\n\tRISK_READ\x10\x01\x12\x0c\n\x08RISK_ACT\x10\x02\x12\x11\n\rRISK_CRITICAL\x10\x03*\xdb\x01\n\nErrorClass\x12\x1b\n\x17\x45RROR_CLASS_UNSPECIFIED\x10\x00\x12\x17\n\x13\x45RROR_CLASS_INVALID\x10\x01\x12\x16\n\x12\x45RROR_CLASS_DENIED\x10\x02\x12\x19\n\x15\x45RROR_CLASS_TRANSIENT\x10\x03\x12\x18\n\x14\x45RROR_CLASS_BUSINESS\x10\x04\x12\x1a\n\x16\x45RROR_CLASS_PERCEPTION\x10\x05\x12\x15\n\x11\x45RROR_CLASS_FATAL\x10\x06\x12\x17\n\x13\x45RROR_CLASS_UNKNOWN\x10\x07\x42\'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61gentkit/v1/action.proto\x12\x0b\x61gentkit.v1\x1a\x1a\x61gentkit/v1/envelope.proto\x1a\x1egoogle/protobuf/duration.proto\"\x98\x02\n\rActionRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x0e\n\x06params\x18\x03 \x01(\t\x12*\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12#\n\x06\x62\x65\x61\x63on\x18\x05 \x01(\x0b\x32\x13.agentkit.v1.Beacon\x12\x1f\n\x04risk\x18\x06 \x01(\x0e\x32\x11.agentkit.v1.Risk\x12\x0e\n\x06\x63\x61ncel\x18\x07 \x01(\x08\x12\r\n\x05grant\x18\x08 \x01(\t\x12\x0e\n\x06target\x18\t \x01(\t\x12\x11\n\tmake_safe\x18\n \x01(\x08\x12\x14\n\x0csecret_sites\x18\x0b \x03(\t\x12\x11\n\tlatest_of\x18\x0c \x01(\t\"\xe5\x01\n\x0c\x41\x63tionResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06result\x18\x02 \x01(\t\x12\'\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x18.agentkit.v1.ActionError\x12+\n\nescalation\x18\x04 \x01(\x0b\x32\x17.agentkit.v1.Escalation\x12%\n\x06latest\x18\x05 \x01(\x0b\x32\x15.agentkit.v1.Envelope\x12&\n\x03\x61ge\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0cnothing_sent\x18\x07 \x01(\x08\"F\n\x0b\x41\x63tionError\x12&\n\x05\x63lass\x18\x01 \x01(\x0e\x32\x17.agentkit.v1.ErrorClass\x12\x0f\n\x07message\x18\x02 \x01(\t\"=\n\nEscalation\x12\x1f\n\x04risk\x18\x01 \x01(\x0e\x32\x11.agentkit.v1.Risk\x12\x0e\n\x06target\x18\x02 \x01(\t\"6\n\x08\x41rtifact\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0c\n\x04mime\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x03\"\xcf\x01\n\x06\x45rrand\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05grant\x18\x02 \x01(\t\x12\'\n\x04\x63\x61ll\x18\x03 \x01(\x0b\x32\x17.agentkit.v1.ErrandCallH\x00\x12)\n\x05store\x18\x04 \x01(\x0b\x32\x18.agentkit.v1.ErrandStoreH\x00\x12%\n\x04load\x18\x05 \x01(\x0b\x32\x15.agentkit.v1.ArtifactH\x00\x12\'\n\x04note\x18\x06 \x01(\x0b\x32\x17.agentkit.v1.ErrandNoteH\x00\x42\x06\n\x04task\":\n\nErrandCall\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06params\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\"*\n\nErrandNote\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x03\",\n\x0b\x45rrandStore\x12\x0c\n\x04mime\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\"}\n\x0c\x45rrandResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x18.agentkit.v1.ActionError\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\x12\'\n\x08\x61rtifact\x18\x04 \x01(\x0b\x32\x15.agentkit.v1.Artifact*L\n\x04Risk\x12\x14\n\x10RISK_UNSPECIFIED\x10\x00\x12\r\n\tRISK_READ\x10\x01\x12\x0c\n\x08RISK_ACT\x10\x02\x12\x11\n\rRISK_CRITICAL\x10\x03*\xdb\x01\n\nErrorClass\x12\x1b\n\x17\x45RROR_CLASS_UNSPECIFIED\x10\x00\x12\x17\n\x13\x45RROR_CLASS_INVALID\x10\x01\x12\x16\n\x12\x45RROR_CLASS_DENIED\x10\x02\x12\x19\n\x15\x45RROR_CLASS_TRANSIENT\x10\x03\x12\x18\n\x14\x45RROR_CLASS_BUSINESS\x10\x04\x12\x1a\n\x16\x45RROR_CLASS_PERCEPTION\x10\x05\x12\x15\n\x11\x45RROR_CLASS_FATAL\x10\x06\x12\x17\n\x13\x45RROR_CLASS_UNKNOWN\x10\x07\x42\'Z%agentkit/proto/agentkit/v1;agentkitv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'agentkit.v1.action_pb2', globals())
@@ -23,28 +23,28 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'Z%agentkit/proto/agentkit/v1;agentkitv1'
-  _RISK._serialized_start=1174
-  _RISK._serialized_end=1250
-  _ERRORCLASS._serialized_start=1253
-  _ERRORCLASS._serialized_end=1472
+  _RISK._serialized_start=1294
+  _RISK._serialized_end=1370
+  _ERRORCLASS._serialized_start=1373
+  _ERRORCLASS._serialized_end=1592
   _ACTIONREQUEST._serialized_start=102
-  _ACTIONREQUEST._serialized_end=363
-  _ACTIONRESULT._serialized_start=366
-  _ACTIONRESULT._serialized_end=494
-  _ACTIONERROR._serialized_start=496
-  _ACTIONERROR._serialized_end=566
-  _ESCALATION._serialized_start=568
-  _ESCALATION._serialized_end=629
-  _ARTIFACT._serialized_start=631
-  _ARTIFACT._serialized_end=685
-  _ERRAND._serialized_start=688
-  _ERRAND._serialized_end=895
-  _ERRANDCALL._serialized_start=897
-  _ERRANDCALL._serialized_end=955
-  _ERRANDNOTE._serialized_start=957
-  _ERRANDNOTE._serialized_end=999
-  _ERRANDSTORE._serialized_start=1001
-  _ERRANDSTORE._serialized_end=1045
-  _ERRANDRESULT._serialized_start=1047
-  _ERRANDRESULT._serialized_end=1172
+  _ACTIONREQUEST._serialized_end=382
+  _ACTIONRESULT._serialized_start=385
+  _ACTIONRESULT._serialized_end=614
+  _ACTIONERROR._serialized_start=616
+  _ACTIONERROR._serialized_end=686
+  _ESCALATION._serialized_start=688
+  _ESCALATION._serialized_end=749
+  _ARTIFACT._serialized_start=751
+  _ARTIFACT._serialized_end=805
+  _ERRAND._serialized_start=808
+  _ERRAND._serialized_end=1015
+  _ERRANDCALL._serialized_start=1017
+  _ERRANDCALL._serialized_end=1075
+  _ERRANDNOTE._serialized_start=1077
+  _ERRANDNOTE._serialized_end=1119
+  _ERRANDSTORE._serialized_start=1121
+  _ERRANDSTORE._serialized_end=1165
+  _ERRANDRESULT._serialized_start=1167
+  _ERRANDRESULT._serialized_end=1292
 # @@protoc_insertion_point(module_scope)

@@ -28,12 +28,13 @@ class ActionError(_message.Message):
     def __init__(self, message: _Optional[str] = ..., **kwargs) -> None: ...
 
 class ActionRequest(_message.Message):
-    __slots__ = ["action", "beacon", "cancel", "grant", "id", "make_safe", "params", "risk", "secret_sites", "target", "timeout"]
+    __slots__ = ["action", "beacon", "cancel", "grant", "id", "latest_of", "make_safe", "params", "risk", "secret_sites", "target", "timeout"]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     BEACON_FIELD_NUMBER: _ClassVar[int]
     CANCEL_FIELD_NUMBER: _ClassVar[int]
     GRANT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    LATEST_OF_FIELD_NUMBER: _ClassVar[int]
     MAKE_SAFE_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     RISK_FIELD_NUMBER: _ClassVar[int]
@@ -45,25 +46,32 @@ class ActionRequest(_message.Message):
     cancel: bool
     grant: str
     id: str
+    latest_of: str
     make_safe: bool
     params: str
     risk: Risk
     secret_sites: _containers.RepeatedScalarFieldContainer[str]
     target: str
     timeout: _duration_pb2.Duration
-    def __init__(self, id: _Optional[str] = ..., action: _Optional[str] = ..., params: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., beacon: _Optional[_Union[_envelope_pb2.Beacon, _Mapping]] = ..., risk: _Optional[_Union[Risk, str]] = ..., cancel: bool = ..., grant: _Optional[str] = ..., target: _Optional[str] = ..., make_safe: bool = ..., secret_sites: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., action: _Optional[str] = ..., params: _Optional[str] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., beacon: _Optional[_Union[_envelope_pb2.Beacon, _Mapping]] = ..., risk: _Optional[_Union[Risk, str]] = ..., cancel: bool = ..., grant: _Optional[str] = ..., target: _Optional[str] = ..., make_safe: bool = ..., secret_sites: _Optional[_Iterable[str]] = ..., latest_of: _Optional[str] = ...) -> None: ...
 
 class ActionResult(_message.Message):
-    __slots__ = ["error", "escalation", "id", "result"]
+    __slots__ = ["age", "error", "escalation", "id", "latest", "nothing_sent", "result"]
+    AGE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     ESCALATION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    LATEST_FIELD_NUMBER: _ClassVar[int]
+    NOTHING_SENT_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    age: _duration_pb2.Duration
     error: ActionError
     escalation: Escalation
     id: str
+    latest: _envelope_pb2.Envelope
+    nothing_sent: bool
     result: str
-    def __init__(self, id: _Optional[str] = ..., result: _Optional[str] = ..., error: _Optional[_Union[ActionError, _Mapping]] = ..., escalation: _Optional[_Union[Escalation, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., result: _Optional[str] = ..., error: _Optional[_Union[ActionError, _Mapping]] = ..., escalation: _Optional[_Union[Escalation, _Mapping]] = ..., latest: _Optional[_Union[_envelope_pb2.Envelope, _Mapping]] = ..., age: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., nothing_sent: bool = ...) -> None: ...
 
 class Artifact(_message.Message):
     __slots__ = ["mime", "sha256", "size"]
