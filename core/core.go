@@ -41,6 +41,8 @@ type Config struct {
 	NATS *broker.External
 	// Listen, if not "", is the address at which other machines join.
 	Listen string
+	// Front, if not nil, serves the flow to guests.
+	Front Front
 	// Triggers arms the skills' triggers. A flow that is started for one command has none.
 	Triggers bool
 	// NoSkills leaves the skills folder unread, for a flow that lacks the nodes which they were written for.
@@ -82,7 +84,7 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	}
 	config.Outer = cmp.Or(config.Outer, config.Home)
 	c := &Core{config: config, state: config.Home.Flow(config.Flow.Name), secrets: secret.Open(config.Outer.Secrets())}
-	c.owner = &owner{reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
+	c.owner = &owner{front: config.Front, reloader: &reloader{config: config}, latch: Latch{Home: config.Home, Flow: &c.state}}
 	for _, start := range []func(context.Context) error{c.startBus, c.prepareNodes, c.openHub, c.startGate, c.startSkills, c.openDesk, c.serveOwner, c.beforeLaunch} {
 		if err := start(ctx); err != nil {
 			c.release()
@@ -97,6 +99,7 @@ func Start(ctx context.Context, config Config) (_ *Core, err error) {
 	if c.owner.hub != nil {
 		c.owner.hub.Start()
 	}
+	c.openFront()
 	return c, nil
 }
 
@@ -114,6 +117,7 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 	if c.owner.nodes, err = supervisor.Prepare(ctx, supervision); err != nil {
 		return err
 	}
+	c.hold(false)
 	c.owner.catalog, err = catalog.New(c.owner.nodes, c.conn)
 	return err
 }

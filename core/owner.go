@@ -36,6 +36,8 @@ type owner struct {
 	desk     *task.Desk
 	latch    Latch
 	reloader *reloader
+	// front is nil unless the flow is served.
+	front Front
 	// hub is nil unless the flow listens for other machines, and left is set once they are left to themselves.
 	hub  *fleet.Hub
 	left atomic.Bool
@@ -57,6 +59,9 @@ func (o *owner) Status(context.Context) (supervisor.Status, error) {
 	status := o.nodes.Status()
 	if o.hub != nil {
 		status.Machines = o.hub.Machines()
+	}
+	if o.front != nil {
+		status.Serving = new(o.front.Serving())
 	}
 	return status, nil
 }

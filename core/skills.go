@@ -38,7 +38,7 @@ func (c *Core) startSkills(context.Context) error {
 	}
 	o.library = library.Open(library.Config{
 		Dir: dir, StateFile: c.state.Schedules(), StateDir: c.state.SkillState(), Triggers: c.config.Triggers,
-		Known: o.known, Watch: o.catalog.Watch, Log: o.nodes.Note, Armed: o.nodes.Hold,
+		Known: o.known, Watch: o.catalog.Watch, Log: o.nodes.Note, Armed: c.hold,
 		Run: func(ctx context.Context, s *skill.Skill, start skill.Start) (skill.Result, error) {
 			<-opened
 			return o.engine.Run(ctx, s, start)

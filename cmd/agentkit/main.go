@@ -54,6 +54,7 @@ func run() int {
 		{"Record and replay messages:", []*cobra.Command{recordVerb(), replayVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
 		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},
+		{"Other agents and programs:", []*cobra.Command{tokenVerb()}},
 		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -68,7 +69,7 @@ func run() int {
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 
-	root.SetArgs(joinMetricsAddress(os.Args[1:]))
+	root.SetArgs(joinAddresses(os.Args[1:]))
 	verb, err := root.ExecuteContextC(context.Background())
 	if err == nil {
 		return 0

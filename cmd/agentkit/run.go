@@ -27,6 +27,7 @@ func runVerb() *cobra.Command {
 	var listen string
 	var stopAfter duration
 	var monitor metricsFlag
+	var serving serveFlags
 	var server *broker.External
 	verb := takesFile(&cobra.Command{
 		Use:   "run",
@@ -49,17 +50,29 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 			return err
 		}
 		defer monitor.close()
+		front, err := serving.listen(state)
+		if err != nil {
+			return err
+		}
 		fmt.Fprintf(os.Stderr, "%s: starting %s%s; Ctrl-C stops it\n", flow.Name, plural(len(flow.Nodes), "node"), onBoard(sim, state))
 		prompts := newPrompter()
 		config := core.Config{
 			Flow: flow, Reread: readerFor(sim), Home: state, Sim: sim, NATS: server, Listen: listen, Triggers: true,
 			Show: console(flow, wantsJSON(cmd)), Prompt: prompts.add,
 		}
+		var notices []string
+		if front != nil {
+			defer front.Close()
+			config.Front, notices = front, front.Notices()
+		}
 		dismissed := false
 		err = runFlow(cmd.Context(), config, func(ctx context.Context, running *core.Core) {
 			monitor.show(running.Metrics())
 			if hub := running.Hub(); hub != nil {
 				fmt.Fprintf(os.Stderr, "%s: the hub listens on %s; `agentkit invite MACHINE` makes a token to join it\n", flow.Name, hub.Link().Addr())
+			}
+			for _, notice := range notices {
+				fmt.Fprintf(os.Stderr, "%s: %s\n", flow.Name, notice)
 			}
 			defer prompts.start(ctx, running.API(), nil)()
 			defer attendSystemd(running.API(), running.Alive)()
@@ -83,10 +96,14 @@ With --listen, SIGTERM and SIGHUP end only the hub, and other machines keep thei
 	verb.Flags().StringVar(&listen, "listen", "", "be the hub of other machines, at `HOST:PORT` or :PORT")
 	verb.Flags().Var(&stopAfter, "stop-after", "stop after this long, such as 30s")
 	monitor.addTo(verb)
+	serving.addTo(verb)
 	external := natsFlags(verb)
 	// `service install` calls this too, for the flags that it passes on.
 	verb.PreRunE = func(*cobra.Command, []string) (err error) {
 		if server, err = external(); err != nil {
+			return badInput(err)
+		}
+		if err := serving.check(verb); err != nil {
 			return badInput(err)
 		}
 		if verb.Flags().Changed("listen") && !hasPort(listen) {

@@ -15,25 +15,11 @@ import (
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
 	"agentkit/internal/service"
-	"agentkit/internal/suggest"
 )
 
 func serviceVerb() *cobra.Command {
-	verb := &cobra.Command{
-		Use:   "service",
-		Short: "Run a flow or a daemon from boot, under systemd",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			return badInput(fmt.Errorf("there is no verb \"service %s\"%s", args[0], suggest.Hint(args[0], []string{"install", "uninstall"})))
-		},
-	}
+	verb := hasVerbs(&cobra.Command{Use: "service", Short: "Run a flow or a daemon from boot, under systemd"}, serviceInstallVerb(), serviceUninstallVerb())
 	verb.PersistentFlags().String("root", "", "work on the system in this `DIR`, such as a mounted card, and start or stop nothing")
-	verb.AddCommand(serviceInstallVerb(), serviceUninstallVerb())
-	for _, sub := range verb.Commands() {
-		explainArgs(sub)
-	}
 	return verb
 }
 

@@ -38,6 +38,9 @@ func formatStatus(status supervisor.Status) string {
 	if status.Halted {
 		title += ": HALTED until `agentkit resume`"
 	}
+	if status.Serving != nil {
+		title += "\nserving " + status.Serving.String()
+	}
 	rows := [][]string{{"NODE", "KIND", "MACHINE", "STATE", "PID", "RESTARTS", "DROPPED"}}
 	for _, node := range status.Nodes {
 		pid := "-"

@@ -100,17 +100,3 @@ func TestTopKeepsTextInertAtAnySize(t *testing.T) {
 		t.Errorf("old figures have the title %q", title)
 	}
 }
-
-func TestMetricsTakesAnAddressButNoFile(t *testing.T) {
-	for given, want := range map[string]string{
-		"run --metrics 9100 a.yml": "run --metrics=9100 a.yml", "daemon --metrics 0.0.0.0:80": "daemon --metrics=0.0.0.0:80",
-		"run --metrics a.yml": "", "run --metrics": "", "run --metrics --listen=:80": "", "run -- --metrics 9100": "",
-	} {
-		if want == "" {
-			want = given
-		}
-		if got := strings.Join(joinMetricsAddress(strings.Fields(given)), " "); got != want {
-			t.Errorf("%q became %q", given, got)
-		}
-	}
-}

@@ -15,6 +15,8 @@ type Identity struct {
 	// Name is the caller in the policy and the journal, such as "token:ci". A guest sees only the tasks of its own name.
 	Name  string     `json:"name"`
 	Scope gate.Scope `json:"scope"`
+	// Credential, if not "", tells a token from any other that has had its Name. They share no tasks.
+	Credential string `json:"credential,omitempty"`
 	// Via is the protocol, which the journal shows as the trigger: "mcp", "a2a" or "api".
 	Via string `json:"via"`
 	// Connection, if not "", is a name that no other connection has had. See [Guest.Attend].

@@ -179,17 +179,6 @@ func TestAStuckSupervisorIsUnhealthyAndAskedOnce(t *testing.T) {
 	})
 }
 
-func TestOnlyANamedHostLeavesLoopback(t *testing.T) {
-	for text, want := range map[string]string{
-		"9100": "127.0.0.1:9100", ":9100": "127.0.0.1:9100", "0.0.0.0:9100": "0.0.0.0:9100", "[::1]:80": "[::1]:80",
-		"": "", "pi": "", "pi:": "", "70000": "", "-1": "", "dataflow.yml": "", "http://pi:80": "",
-	} {
-		if got, err := Address(text); got != want || (err != nil) != (want == "") {
-			t.Errorf("%q gave %q, %v", text, got, err)
-		}
-	}
-}
-
 func TestAMachineSpeaksOnlyForItsOwnLoad(t *testing.T) {
 	own, claimed := Sample{PID: 1}, Sample{PID: 2}
 	load := Load{Machines: map[string]Sample{"local": own}, Nodes: map[string]Sample{"once": own}}

@@ -3,7 +3,6 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -23,9 +21,8 @@ import (
 )
 
 const (
-	loopback = "127.0.0.1"
 	// DefaultAddress is where the endpoints are served when no address is named.
-	DefaultAddress = loopback + ":9746"
+	DefaultAddress = "127.0.0.1:9746"
 
 	maxConnections = 16
 	maxHeader      = 8 << 10
@@ -40,18 +37,6 @@ type Source struct {
 	Status func(context.Context) (supervisor.Status, error)
 	// Verdicts is nil on a daemon, which has no runs.
 	Verdicts func() map[gate.Verdict]uint64
-}
-
-// Address completes a port, or a port with no host, to that port on loopback.
-func Address(text string) (string, error) {
-	host, port, err := net.SplitHostPort(text)
-	if err != nil {
-		port = text
-	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return "", errors.New("write a port such as 9746, or HOST:PORT")
-	}
-	return net.JoinHostPort(cmp.Or(host, loopback), port), nil
 }
 
 // Server answers /metrics and /healthz.
@@ -74,7 +59,7 @@ type reading struct {
 	err      error
 }
 
-// Listen serves on an [Address]. Until [Server.Show], it says that the flow is starting.
+// Listen serves on HOST:PORT. Until [Server.Show], it says that the flow is starting.
 func Listen(address string) (*Server, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

@@ -16,6 +16,23 @@ type Status struct {
 	Nodes     []NodeStatus `json:"nodes"`
 	// Machines is filled in by whoever holds the links. It includes the hub's own.
 	Machines []MachineStatus `json:"machines,omitempty"`
+	// Serving is filled in by whoever serves the flow over HTTP.
+	Serving *Serving `json:"serving,omitempty"`
+}
+
+// Serving is where a flow is served.
+type Serving struct {
+	// URL reaches it from its own machine.
+	URL string `json:"url"`
+	// Address is the HOST:PORT on which it listens.
+	Address string `json:"address"`
+}
+
+func (s Serving) String() string {
+	if strings.HasSuffix(s.URL, "/"+s.Address) {
+		return s.URL
+	}
+	return s.URL + " and every other address of this machine"
 }
 
 // MachineState is where the link to a machine stands.

@@ -3,6 +3,7 @@
 //	sim/                  the simulated board
 //	journal.db            what every flow has done, with artifacts/
 //	secrets               NAME=value lines
+//	tokens.json           the hashes of the tokens that callers show, with tokens.lock
 //	halt.json             a halt given while no flow ran
 //	link/hub.json         a hub's key, and the machines that it has invited
 //	link/machine.json     a daemon's key, and the hub that it has joined
@@ -80,6 +81,9 @@ func (h Home) Latch() string { return filepath.Join(string(h), "halt.json") }
 
 // Secrets is the file that holds the secrets that are not in the environment.
 func (h Home) Secrets() string { return filepath.Join(string(h), "secrets") }
+
+// Tokens is the file of the bearer tokens.
+func (h Home) Tokens() string { return filepath.Join(string(h), "tokens.json") }
 
 // Link is the folder of the keys that a hub and its machines know each other by.
 func (h Home) Link() string { return filepath.Join(string(h), "link") }

@@ -28,6 +28,9 @@ func (h Home) HubLock() Lock { return Lock(filepath.Join(h.Fleet(), "hub")) }
 // DaemonLock is held by the daemon.
 func (h Home) DaemonLock() Lock { return Lock(filepath.Join(h.Fleet(), "daemon")) }
 
+// TokensLock is held while [Home.Tokens] is changed.
+func (h Home) TokensLock() Lock { return Lock(filepath.Join(string(h), "tokens.lock")) }
+
 // Take holds the lock until release is called or the process dies.
 func (l Lock) Take(ctx context.Context) (release func(), err error) {
 	file, err := OpenFile(string(l), os.O_RDONLY)
