@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"agentkit/core/a2a"
 	"agentkit/core/client"
 )
 
@@ -12,6 +13,10 @@ func newRoutes(host client.Host) (_ http.Handler, closeAll func()) {
 	routes := http.NewServeMux()
 	closeAll = func() {}
 
+	agent := a2a.NewHandler(host)
+	for _, path := range []string{"/a2a", "/a2a/", "/.well-known/agent-card.json", "/.well-known/agent.json"} {
+		routes.Handle(path, agent)
+	}
 	api{host}.addTo(routes)
 
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
