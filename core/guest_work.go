@@ -83,7 +83,7 @@ func (g guest) findSkill(id string) (*skill.Skill, error) {
 		return s, g.owner.permitSkill(g.caller, s, g.owner.catalog.Actions())
 	}
 	var ids []string
-	for _, s := range g.owner.offerWithin(g.caller.Scope).Skills {
+	for _, s := range g.owner.offerTo(g.caller).Skills {
 		ids = append(ids, s.ID)
 	}
 	return nil, catalog.Errorf(catalog.Invalid, "there is no skill %q%s", id, suggest.Hint(id, ids))
@@ -153,10 +153,7 @@ func askForInputs(ctx context.Context, job *task.Job, s *skill.Skill, inputs map
 }
 
 func (g guest) goal(request task.Request) (work, error) {
-	action, err := g.owner.plannerAction(request.Planner)
-	if err == nil {
-		err = g.caller.Permit(action, false)
-	}
+	action, err := g.plannerAction(request.Planner)
 	return func(ctx context.Context, job *task.Job) task.Outcome {
 		params := map[string]any{"goal": request.Goal}
 		if earlier := recall(job.Earlier(remembered)); len(earlier) > 0 {
@@ -179,6 +176,27 @@ func (g guest) goal(request task.Request) (work, error) {
 		}
 		return ended
 	}, err
+}
+
+// plannerAction chooses among the planners within the guest's scope.
+func (g guest) plannerAction(id string) (string, error) {
+	if id == "" {
+		switch within := g.owner.offerTo(g.caller).Planners; len(within) {
+		case 0:
+			for each, kind := range kindsOf(g.owner.nodes.Flow()) {
+				if kind == PlannerKind {
+					return "", g.caller.Permit(each+".do", false)
+				}
+			}
+			return "", catalog.Errorf(catalog.Invalid, "the flow has no planner, so it takes no goal; its owner can add {id: planner, kind: planner} to its nodes")
+		case 1:
+			id = within[0]
+		default:
+			return "", catalog.Errorf(catalog.Invalid, "the flow has several planners; name %s", strings.Join(within, " or "))
+		}
+	}
+	action, err := g.owner.plannerAction(id)
+	return action, cmp.Or(g.caller.Permit(id+".do", false), err)
 }
 
 // recall words earlier tasks for the parameter earlier of a planner's do.

@@ -37,8 +37,12 @@ type offeredSecret struct {
 // catalogAction returns core.catalog.
 func (o *owner) catalogAction() catalog.Builtin {
 	return catalog.NewBuiltin("catalog", pb.Risk_RISK_READ, "Lists the flow's actions, outputs and skills.", func(ctx context.Context, _ struct{}) (offer, error) {
-		within := o.offerWithin(gate.ScopeOf(ctx))
+		within := o.offerTo(gate.CallerOf(ctx))
 		offered := offer{Actions: within.Actions, Outputs: within.Outputs, Skills: within.Skills, Secrets: []offeredSecret{}}
+		if trail, _ := gate.TaskOf(ctx); trail != nil && trail.Ask != nil {
+			i := slices.IndexFunc(offered.Actions, func(a catalog.Action) bool { return a.Name == "core.ask" })
+			offered.Actions[i].Description = gate.AskGuest
+		}
 		granted := o.gate.Policy().Secrets
 		for _, name := range slices.Sorted(maps.Keys(granted)) {
 			offered.Secrets = append(offered.Secrets, offeredSecret{name, granted[name]})
@@ -47,13 +51,13 @@ func (o *owner) catalogAction() catalog.Builtin {
 	})
 }
 
-// offerWithin returns what a scope covers, without a revision.
-func (o *owner) offerWithin(scope gate.Scope) client.Offer {
-	flow, all := o.nodes.Flow(), o.catalog.Actions()
+// offerTo returns what a caller's scope covers, without a revision.
+func (o *owner) offerTo(caller gate.Caller) client.Offer {
+	flow, all, scope := o.nodes.Flow(), o.catalog.Actions(), caller.Scope
 	offered := client.Offer{
 		Flow: flow.Name, Kinds: map[string]string{}, Skills: []client.OfferedSkill{}, Planners: []string{}, MayHalt: !scope.ReadOnly,
 		Actions: slices.DeleteFunc(slices.Clone(all), func(a catalog.Action) bool { return !scope.Covers(a.Name, a.Risk == "read") }),
-		Outputs: slices.DeleteFunc(o.catalog.Outputs(), func(name string) bool { return !scope.CoversOutput(name) }),
+		Outputs: slices.DeleteFunc(o.catalog.Outputs(), func(name string) bool { return !caller.CoversOutput(name) }),
 	}
 	for _, node := range flow.Nodes {
 		if slices.ContainsFunc(offered.Actions, func(a catalog.Action) bool { return strings.HasPrefix(a.Name, node.ID+".") }) ||
@@ -66,7 +70,7 @@ func (o *owner) offerWithin(scope gate.Scope) client.Offer {
 	}
 	for _, s := range o.library.Skills() {
 		// What a model wrote is no tool for a model until the owner has read it.
-		if !s.Unaccepted && o.permitSkill(gate.Caller{Scope: scope}, s, all) == nil {
+		if !s.Unaccepted && o.permitSkill(caller, s, all) == nil {
 			offered.Skills = append(offered.Skills, client.OfferedSkill{
 				ID: s.ID, Name: s.Name, Description: s.Description, Keywords: s.Trigger.Keywords,
 				Inputs: json.RawMessage(schema.Marshal(s.InputSchema())), Trigger: s.Trigger.Type,
@@ -125,7 +129,7 @@ func (o *owner) revision(maxAge time.Duration) string {
 func (g guest) Offer(ctx context.Context, revision string) (client.Offer, error) {
 	for maxAge := time.Duration(0); ; maxAge = offerPoll {
 		if now := g.owner.revision(maxAge); now != revision {
-			offered := g.owner.offerWithin(g.caller.Scope)
+			offered := g.owner.offerTo(g.caller)
 			offered.Revision = now
 			return offered, nil
 		}

@@ -26,7 +26,11 @@ func approvalsVerb() *cobra.Command {
 		}
 		rows := [][]string{{"ID", "LEFT", "WHAT"}}
 		for _, a := range waiting {
-			rows = append(rows, []string{a.ID, time.Until(a.Expires).Round(time.Second).String(), a.String()})
+			what := a.String()
+			if a.Connection && a.Risk == "act" && !a.Repeat {
+				what += "; --rest-of-run lasts while this client is connected"
+			}
+			rows = append(rows, []string{a.ID, time.Until(a.Expires).Round(time.Second).String(), what})
 		}
 		return report(cmd, waiting, table("", rows))
 	})

@@ -99,6 +99,10 @@ func invitation(a gate.Approval) string {
 		return "Your answer (Enter alone declines):"
 	case a.Risk == "critical":
 		return `This is critical. Type "yes" to allow it:`
+	case a.Repeat:
+		return "Allow it a second time? [y]es, [N]o:"
+	case a.Risk == "act" && a.Connection:
+		return "Allow it? [Y]es, [a]ll " + a.Action + " while this client is connected, [n]o:"
 	case a.Risk == "act":
 		return "Allow it? [Y]es, [a]ll in this run, [n]o:"
 	}
@@ -113,6 +117,8 @@ func interpret(a gate.Approval, line string) gate.Decision {
 		d.Approve, d.Answer = line != "", line
 	case a.Risk == "critical":
 		d.Approve = word == "yes"
+	case a.Repeat:
+		d.Approve = word == "y" || word == "yes"
 	default:
 		d.RestOfRun = a.Risk == "act" && (word == "a" || word == "all")
 		d.Approve = d.RestOfRun || word == "" || word == "y" || word == "yes"

@@ -88,10 +88,13 @@ func (v visitor) Halt(ctx context.Context) error {
 	return tell(ctx, v.client, methodGuestHalt, v.as)
 }
 
-// Attend also ends, in the core, when this process dies. It returns an error if the flow ends first.
+// Attend also ends, in the core, when this process dies or is frozen, and then begins again. It returns an error if the flow ends first.
 func (v visitor) Attend(ctx context.Context) error {
-	_, err := exchange[any](ctx, v.client, methodGuest, v.body("attend", nil), func(gate.Event) {})
-	return err
+	for {
+		if _, err := exchange[any](ctx, v.client, methodGuest, v.body("attend", nil), func(gate.Event) {}); err != nil || ctx.Err() != nil {
+			return err
+		}
+	}
 }
 
 func serveGuest(ctx context.Context, g Guest, v visit) (any, error) {

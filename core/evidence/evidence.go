@@ -49,6 +49,8 @@ type Call struct {
 	Cut         bool            `json:"cut,omitempty"`
 	// Truncated is set if the node itself said that it gave only a part.
 	Truncated bool `json:"truncated,omitempty"`
+	// ByModel is set if the output is a model's words, which prove nothing. [Gather] cannot tell, and leaves it to its caller.
+	ByModel bool `json:"by_model,omitempty"`
 	// Missing is set if no result was recorded, or the record is gone.
 	Missing    bool               `json:"missing,omitempty"`
 	ApprovedBy string             `json:"approved_by,omitempty"`
@@ -108,7 +110,7 @@ func (e *Evidence) collect(view journal.View, run string) (steps []journal.Step)
 		if step.N != i+1 && story.Verdict != "" {
 			e.Missing = fmt.Sprintf("some steps of run %s could not be recorded", run)
 		}
-		if IsCall(step) {
+		if IsCall(step) && (story.Action == "" || step.ID != GoalStep) {
 			steps = append(steps, step)
 		}
 	}
@@ -118,14 +120,14 @@ func (e *Evidence) collect(view journal.View, run string) (steps []journal.Step)
 	return steps
 }
 
-// GoalStep is the id of the step in which a planner is given its goal. Its result is the model's answer.
+// GoalStep is the id of the step in which a planner is given its goal, in a run that is no skill's.
+// Its result is the model's answer, so it is left out.
 const GoalStep = "do"
 
-// IsCall is false for a step that was skipped, a model's thought or answer, and a planner's reading of the catalogue.
+// IsCall is false for a step that was skipped, a model's thought, and a planner's reading of the catalogue.
 func IsCall(step journal.Step) bool {
-	goal := step.N == 1 && step.ID == GoalStep && strings.HasSuffix(step.Action, ".do")
 	housekeeping := step.Action == "core.catalog" && step.Outcome != journal.Failed && strings.Contains(step.ID, "/")
-	return step.Action != "" && step.Outcome != journal.Skipped && !goal && !housekeeping
+	return step.Action != "" && step.Outcome != journal.Skipped && !housekeeping
 }
 
 func changes(step journal.Step) bool { return step.Risk != "" && step.Risk != "read" }
@@ -231,6 +233,9 @@ func clip(text string, most int) string {
 // String says in a sentence or two what the evidence shows, and what it lacks.
 func (e Evidence) String() string {
 	text := count(e.Total, "call") + " made"
+	if e.Missing != "" {
+		text = count(e.Total, "call") + " recorded"
+	}
 	var bad []string
 	for _, c := range e.Calls {
 		if c.Outcome == journal.Failed && len(bad) < 3 {
@@ -240,7 +245,7 @@ func (e Evidence) String() string {
 	switch {
 	case e.Failed > 0:
 		text += fmt.Sprintf(", of which %d FAILED (%s)", e.Failed, strings.Join(bad, ", ")+strings.Repeat(", …", min(e.Failed-len(bad), 1)))
-	case e.Unknown == 0 && e.Total > 0:
+	case e.Unknown == 0 && e.Total > 0 && e.Missing == "":
 		text += ", and none failed"
 	}
 	if e.Unknown > 0 {

@@ -21,10 +21,16 @@ const (
 	ApprovalLifetime = 120 * time.Second
 	maxWaiting       = 64
 	// maxGuestWaiting is the share of all guests, which leaves room for the owner's own skills.
-	maxGuestWaiting  = 48
-	approvalIDLength = 6
+	maxGuestWaiting = 48
+	// maxWaitingOfGuest leaves room for other guests, and maxGuestBytes keeps the owner's list within one message.
+	maxWaitingOfGuest = 32
+	maxGuestBytes     = 1 << 20
+	approvalIDLength  = 6
 	// maxSummary is where parameters are cut in a line for people. The JSON form has them whole.
 	maxSummary = 1000
+	// maxQuestion is the same for a question with its choices.
+	maxQuestion = 4000
+	cutNote     = "… (cut; `agentkit approvals --json` has it whole)"
 )
 
 // Approval is a call, or a question, that waits for the owner.
@@ -39,6 +45,8 @@ type Approval struct {
 	Params json.RawMessage `json:"params,omitempty"`
 	// Target is what the node found that it would act on.
 	Target string `json:"target,omitempty"`
+	// ByModel is set if a model chose the call on a guest's behalf.
+	ByModel bool `json:"by_model,omitempty"`
 	// Connection is set if [Decision.RestOfRun] would last for the rest of the caller's connection.
 	Connection bool `json:"connection,omitempty"`
 	// Repeat is set if the caller made the same call before, and its outcome is unknown.
@@ -52,6 +60,9 @@ type Approval struct {
 // String says what is asked, on one line that cannot work a terminal.
 func (a Approval) String() string {
 	who := a.Caller
+	if a.ByModel {
+		who = "the planner, for " + a.Caller + ","
+	}
 	if a.Skill != "" {
 		if who = "skill " + a.Skill; a.Caller == planner {
 			who += ", with the planner's rights,"
@@ -64,7 +75,7 @@ func (a Approval) String() string {
 		text += " on " + strconv.Quote(a.Target)
 	}
 	if params := string(a.Params); len(params) > maxSummary {
-		text += fmt.Sprintf(" with %s… (cut; `agentkit approvals --json` has it whole)", params[:maxSummary])
+		text += " with " + params[:maxSummary] + cutNote
 	} else if len(params) > len("{}") {
 		text += " with " + params
 	}
@@ -77,7 +88,15 @@ func (a Approval) String() string {
 	if len(a.Choices) > 0 {
 		text += " (" + strings.Join(a.Choices, ", ") + ")"
 	}
+	if a.Question != "" && len(text) > maxQuestion {
+		text = text[:maxQuestion] + cutNote
+	}
 	return printable(text)
+}
+
+// Size is that of the parts which its caller chose.
+func (a Approval) Size() int {
+	return len(a.Params) + len(a.Question) + len(strings.Join(a.Choices, `","`))
 }
 
 func printable(text string) string {
@@ -111,14 +130,26 @@ type approvals struct {
 	waiting []*pending
 }
 
-func (a *approvals) add(p *pending) bool {
+func (a *approvals) add(p *pending) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.waiting) >= maxWaiting || p.guest && len(a.waiting) >= maxGuestWaiting {
-		return false
+	own, size := 0, p.Size()
+	for _, other := range a.waiting {
+		if other.guest {
+			size += other.Size()
+		}
+		if other.Caller == p.Caller {
+			own++
+		}
+	}
+	switch {
+	case len(a.waiting) >= maxWaiting, p.guest && (len(a.waiting) >= maxGuestWaiting || own >= maxWaitingOfGuest):
+		return catalog.Errorf(catalog.Denied, "%s needs approval, and %d others are waiting already", p.Action, len(a.waiting))
+	case p.guest && size > maxGuestBytes:
+		return catalog.Errorf(catalog.Denied, "%s needs approval, and guests' calls that wait may have %d bytes of parameters in all", p.Action, maxGuestBytes)
 	}
 	a.waiting = append(a.waiting, p)
-	return true
+	return nil
 }
 
 func (a *approvals) remove(p *pending) {
@@ -178,8 +209,8 @@ func (r *run) ask(ctx context.Context, a Approval) (Decision, error) {
 	if ctx.Err() != nil {
 		return Decision{}, notBegun(ctx)
 	}
-	if !g.approvals.add(p) {
-		return Decision{}, catalog.Errorf(catalog.Denied, "%s needs approval, and %d others are waiting already", a.Action, len(g.Approvals()))
+	if err := g.approvals.add(p); err != nil {
+		return Decision{}, err
 	}
 	defer r.tell(Event{Settled: &a})
 	defer g.approvals.remove(p)
@@ -215,6 +246,9 @@ type askResult struct {
 	Answer string `json:"answer"`
 	By     string `json:"by" doc:"Who answered"`
 }
+
+// AskGuest describes core.ask to a model whose questions go to [Trail.Ask].
+const AskGuest = "Asks whoever gave the goal a question, and fails if there is no answer. An answer approves nothing."
 
 // Ask returns the action core.ask.
 func Ask() catalog.Builtin {

@@ -72,6 +72,8 @@ type Caller struct {
 	// Guest marks a caller that came by a protocol, such as MCP.
 	Guest bool
 	Scope Scope
+	// Credential tells apart guests that have had one name.
+	Credential string
 	// Connection, if not "", names the guest's connection, for the rest of which the owner may approve an act.
 	Connection string
 	// modelled is set where a model chooses on a guest's behalf.
@@ -83,6 +85,14 @@ const planner = "planner"
 
 // Owner is whoever can read the state folder.
 func Owner() Caller { return Caller{Name: "owner", Trusted: true} }
+
+// Holder names a guest, with its credential, for what is kept of it.
+func (c Caller) Holder() string {
+	if c.Credential == "" {
+		return c.Name
+	}
+	return c.Name + " " + c.Credential
+}
 
 // limited returns the caller for what a model chose on c's behalf. One that is not
 // trusted keeps its own name, or a rule for the planner would widen its rights.
@@ -96,7 +106,7 @@ func (c Caller) limited() Caller {
 
 // Halt cancels the runs in progress. A lone read goes on.
 func (g *Gate) Halt() {
-	g.guests.forgetApprovals()
+	defer g.guests.forgetApprovals() // last, so that an approval which was given just now goes too
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for r := range g.runs {

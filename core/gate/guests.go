@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/sha256"
 	"maps"
 	"sync"
@@ -16,32 +17,40 @@ const (
 // guests is what outlasts the runs of guests, each of whose calls is a run of its own.
 type guests struct {
 	mu sync.Mutex
-	// approved holds, by connection and action, who allowed it for the rest of that connection.
-	approved map[string]map[string]string
+	// approved holds who allowed an action for the rest of a connection.
+	approved map[allowance]string
 	// doubts holds when each lapses.
 	doubts map[doubtKey]time.Time
+	// doubtAll is when the last doubt lapses for which there was no room.
+	doubtAll time.Time
+}
+
+type allowance struct{ holder, connection, action string }
+
+func (c *call) allowance() allowance {
+	return allowance{c.caller.Holder(), c.caller.Connection, c.Action}
 }
 
 type doubtKey [sha256.Size]byte
 
 func (c *call) doubtKey() doubtKey { return sha256.Sum256([]byte(c.caller.Name + " " + c.identity())) }
 
-func (g *guests) approver(connection, action string) string {
+func (g *guests) approver(a allowance) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.approved[connection][action]
+	return g.approved[a]
 }
 
-func (g *guests) approve(connection, action, by string) {
+// approve does nothing for a call that has been cut short, perhaps by a halt.
+func (g *guests) approve(ctx context.Context, a allowance, by string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.approved == nil {
-		g.approved = map[string]map[string]string{}
+		g.approved = map[allowance]string{}
 	}
-	if g.approved[connection] == nil {
-		g.approved[connection] = map[string]string{}
+	if ctx.Err() == nil {
+		g.approved[a] = by
 	}
-	g.approved[connection][action] = by
 }
 
 func (g *guests) forgetApprovals() {
@@ -50,11 +59,13 @@ func (g *guests) forgetApprovals() {
 	clear(g.approved)
 }
 
-// Disconnect forgets what was approved for a [Caller.Connection], whose runs have ended.
-func (g *Gate) Disconnect(connection string) {
+// Disconnect forgets what was approved for a guest's connection, or for all of them if it names none. Their runs have ended.
+func (g *Gate) Disconnect(guest Caller) {
 	g.guests.mu.Lock()
 	defer g.guests.mu.Unlock()
-	delete(g.guests.approved, connection)
+	maps.DeleteFunc(g.guests.approved, func(a allowance, _ string) bool {
+		return a.holder == guest.Holder() && (guest.Connection == "" || a.connection == guest.Connection)
+	})
 }
 
 func (g *guests) doubt(key doubtKey) {
@@ -67,13 +78,15 @@ func (g *guests) doubt(key doubtKey) {
 	maps.DeleteFunc(g.doubts, func(_ doubtKey, lapses time.Time) bool { return now.After(lapses) })
 	if len(g.doubts) < maxDoubts {
 		g.doubts[key] = now.Add(doubtLifetime)
+	} else {
+		g.doubtAll = now.Add(doubtLifetime)
 	}
 }
 
 func (g *guests) doubted(key doubtKey) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return time.Now().Before(g.doubts[key])
+	return time.Now().Before(g.doubts[key]) || time.Now().Before(g.doubtAll)
 }
 
 func (g *guests) settle(key doubtKey) {

@@ -14,7 +14,7 @@ func PermitOutput(ctx context.Context, name string) error {
 	here := scopeOf(ctx)
 	if here == nil {
 		return nil
-	} else if !here.caller.Scope.CoversOutput(name) {
+	} else if !here.caller.CoversOutput(name) {
 		return here.caller.outside(name)
 	} else if !here.caller.Guest {
 		return nil
@@ -24,7 +24,7 @@ func PermitOutput(ctx context.Context, name string) error {
 	case word == denied:
 		return catalog.Errorf(catalog.Denied, "policy.deny forbids reading %.200s", name)
 	case word == asked && c.step.ApprovedBy == "":
-		decision, err := c.run.ask(ctx, Approval{Step: c.Step, Caller: c.caller.Name, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input})
+		decision, err := c.run.ask(ctx, Approval{Step: c.Step, Caller: c.caller.Name, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, ByModel: c.caller.modelled})
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func (c *call) decide(ctx context.Context) error {
 	// A connection's approval is for the calls that the guest makes itself.
 	connected := c.caller.Connection != "" && r.parent == nil && r.spec.Action == c.Action && scopeOf(ctx).outer == nil
 	if connected {
-		approver = r.gate.guests.approver(c.caller.Connection, c.Action)
+		approver = r.gate.guests.approver(c.allowance())
 	}
 	repeat := c.caller.Guest && c.changes() && r.gate.guests.doubted(c.doubtKey())
 
@@ -104,7 +104,7 @@ func (c *call) decide(ctx context.Context) error {
 
 	decision, err := r.ask(ctx, Approval{
 		Step: c.Step, Caller: c.caller.Name, Action: c.Action, Risk: c.step.Risk, Params: c.step.Input, Target: r.gate.Secrets.Mask(c.delivery.Target),
-		Connection: connected, Repeat: repeat,
+		ByModel: c.caller.modelled, Connection: connected, Repeat: repeat,
 	})
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (c *call) decide(ctx context.Context) error {
 		r.gate.guests.settle(c.doubtKey())
 	}
 	if decision.RestOfRun && connected {
-		r.gate.guests.approve(c.caller.Connection, c.Action, decision.By+", for the rest of the connection")
+		r.gate.guests.approve(ctx, c.allowance(), decision.By+", for the rest of the connection")
 	} else if decision.RestOfRun {
 		r.mu.Lock()
 		defer r.mu.Unlock()

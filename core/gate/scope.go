@@ -58,12 +58,23 @@ func (c Caller) outside(what string) error {
 	return catalog.Errorf(catalog.Denied, "%.200s is outside the scope of %s (%s); only the owner can give a wider one", what, c.Name, c.Scope)
 }
 
-// ScopeOf returns the scope of the caller whose call is being served.
-func ScopeOf(ctx context.Context) Scope {
-	if here := scopeOf(ctx); here != nil {
-		return here.caller.Scope
+// CoversOutput is [Scope.CoversOutput], but a guest needs a glob that begins with "core." for the core's events,
+// which tell of what all callers do.
+func (c Caller) CoversOutput(name string) bool {
+	if c.Guest && strings.HasPrefix(name, graph.Core+"/") {
+		return slices.ContainsFunc(c.Scope.Globs, func(glob string) bool {
+			return strings.HasPrefix(glob, graph.Core+".") && Scope{Globs: []string{glob}}.CoversOutput(name)
+		})
 	}
-	return Scope{}
+	return c.Scope.CoversOutput(name)
+}
+
+// CallerOf returns the caller whose call is being served.
+func CallerOf(ctx context.Context) Caller {
+	if here := scopeOf(ctx); here != nil {
+		return here.caller
+	}
+	return Caller{}
 }
 
 func isRead(action catalog.Found) bool { return action.Declared.GetRisk() == pb.Risk_RISK_READ }

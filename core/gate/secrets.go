@@ -21,7 +21,7 @@ func (c *call) confineSecrets() error {
 		switch {
 		case len(sites) == 0:
 			return catalog.Errorf(catalog.Denied, "%s may not use the secret %s; the owner can grant it for a site or an app under policy.secrets", c.caller.Name, name)
-		case params == nil || secret.Names(others) != nil:
+		case params == nil || c.action.Declared.GetSecretParam() == "" || secret.Names(others) != nil:
 			return catalog.Errorf(catalog.Denied, "%s may only type the secret %s into a screen's field, on %s", c.caller.Name, name, strings.Join(sites, " or "))
 		case i > 0:
 			sites = slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return !slices.Contains(c.delivery.SecretSites, site) })

@@ -41,7 +41,7 @@ func putTask(t Task) record {
 // TaskFilter chooses among one flow's tasks. Any other field that is empty matches all.
 type TaskFilter struct {
 	Flow, Caller, ID, Context, Key, State string
-	OnlyOpen                              bool
+	OnlyOpen, OnlyEnded                   bool
 	// Since is the earliest time of the last update.
 	Since time.Time
 	// AfterTime and AfterID are those of the last task of the page before.
@@ -62,6 +62,9 @@ func (j *Journal) Tasks(f TaskFilter) (tasks []Task, total int, err error) {
 	}
 	if f.OnlyOpen {
 		where += " AND open"
+	}
+	if f.OnlyEnded {
+		where += " AND NOT open"
 	}
 	if !f.Since.IsZero() {
 		where, args = where+" AND updated >= ?", append(args, stamp(f.Since))

@@ -130,6 +130,10 @@ func (l *loader) readCoreParams(at place, c *call, params map[string]any) map[st
 		conditions("until", "fail_on")
 		l.names = outer
 		l.readWait(at, c, params)
+	case latestAction:
+		if source, isText := textOf(params["source"]); isText && !hasTemplate(source) {
+			l.checkSource(at.in("source"), source)
+		}
 	case skillAction:
 		l.readChild(at, params)
 	}

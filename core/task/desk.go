@@ -2,6 +2,8 @@ package task
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"agentkit/core/catalog"
 	"agentkit/core/gate"
 	"agentkit/core/journal"
+	"agentkit/internal/value"
 )
 
 // The limits, which docs/tasks.md states.
@@ -37,7 +40,17 @@ var (
 	errCanceled = errors.New("cancelled by the caller")
 	errGone     = errors.New("the caller is gone")
 	errStopping = errors.New("the flow is stopping")
+	// The journal would take an empty name for any.
+	errNameless = catalog.Errorf(catalog.Denied, "a caller with no name has no tasks")
+
+	// ErrTooMany is in the error, of class transient, that the limit on a guest's open tasks gives within the core's process.
+	ErrTooMany = errors.New("too many open tasks")
 )
+
+// tooMany is both [ErrTooMany] and an error with a class.
+type tooMany struct{ error }
+
+func (e tooMany) Unwrap() []error { return []error{ErrTooMany, e.error} }
 
 // Config is what a [Desk] works with.
 type Config struct {
@@ -47,6 +60,8 @@ type Config struct {
 	Halted func() (halted bool, epoch uint64)
 	Mask   func(string) string
 	Log    func(level, message string)
+	// ByModel reports whether a model words an action's results.
+	ByModel func(action string) bool
 }
 
 // Desk takes in one flow's tasks. It is safe for concurrent use.
@@ -60,11 +75,15 @@ type Desk struct {
 	// open is in the order of arrival.
 	open   []*Job
 	closed bool
+
+	saving sync.RWMutex
+	// unsaved holds, by id, the tasks whose ends wait for room on the disk.
+	unsaved map[string]journal.Task
 }
 
 // Open returns a desk, having failed the tasks that the flow left unfinished. None is replayed.
 func Open(config Config) *Desk {
-	d := &Desk{config: config}
+	d := &Desk{config: config, unsaved: map[string]journal.Task{}}
 	if err := d.recover(); err != nil {
 		config.Log("error", "unfinished tasks could not be closed: "+err.Error())
 	}
@@ -88,7 +107,7 @@ func (d *Desk) Close() {
 // Dismiss cancels the open tasks of a guest, or only those of its connection if it has one, and returns when they have ended.
 func (d *Desk) Dismiss(guest gate.Caller) {
 	jobs := d.jobs(func(j *Job) bool {
-		return j.guest.Name == guest.Name && (guest.Connection == "" || j.guest.Connection == guest.Connection)
+		return j.guest.Holder() == guest.Holder() && (guest.Connection == "" || j.guest.Connection == guest.Connection)
 	})
 	cancelAll(jobs, errGone)
 	for _, j := range jobs {
@@ -119,6 +138,16 @@ func (r Request) Check() error {
 	}
 	return within(size{"goal", len(r.Goal), maxText}, size{"parameters", len(r.Params), maxParams}, size{"context id", len(r.Context), maxName},
 		size{"key", len(r.Key), maxName}, size{"name", len(r.Action + r.Skill + r.Planner), maxName})
+}
+
+// digest tells a repeat of a request that has a key from another request.
+func (r Request) digest() string {
+	if r.Key == "" {
+		return ""
+	}
+	params, _ := value.FromJSON(r.Params).View() // nil if there are none
+	text, _ := json.Marshal([]any{r.Work, r.Context, params})
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 type size struct {
@@ -159,13 +188,21 @@ func (d *Desk) Start(ctx context.Context, guest gate.Caller, request Request, do
 
 // accept returns a new job, or else the id of the task that has the request's key.
 func (d *Desk) accept(guest gate.Caller, request Request) (j *Job, earlier string, err error) {
+	if guest.Name == "" {
+		return nil, "", errNameless
+	}
 	if request.Key != "" {
 		d.keyed.Lock()
 		defer d.keyed.Unlock()
-		found, _, err := d.config.Journal.Tasks(journal.TaskFilter{Flow: d.config.Flow, Caller: guest.Name, Key: request.Key, Limit: 1})
+		found, _, err := d.config.Journal.Tasks(journal.TaskFilter{Flow: d.config.Flow, Caller: guest.Holder(), Key: request.Key, Limit: 1})
 		if err != nil {
 			return nil, "", notRecorded(err)
 		} else if len(found) > 0 {
+			if first, err := parse(found[0]); err != nil {
+				return nil, "", err
+			} else if first.Digest != request.digest() {
+				return nil, "", catalog.Errorf(catalog.Invalid, "the key %q is that of task %s, which asked for something else; give each request a key of its own", request.Key, first.ID)
+			}
 			return nil, found[0].ID, nil
 		}
 	}
@@ -192,7 +229,7 @@ func (d *Desk) admit(j *Job) error {
 	defer d.mu.Unlock()
 	own := 0
 	for _, other := range d.open {
-		if other.guest.Name != j.guest.Name {
+		if other.guest.Holder() != j.guest.Holder() {
 			continue
 		}
 		if own++; j.context != "" && other.context == j.context {
@@ -203,7 +240,7 @@ func (d *Desk) admit(j *Job) error {
 	case d.closed:
 		return catalog.Errorf(catalog.Transient, "%v", errStopping)
 	case own >= maxOpenOfCaller:
-		return catalog.Errorf(catalog.Transient, "%s has %d open tasks, which is the limit; wait for one to end, or cancel one", j.guest.Name, own)
+		return tooMany{catalog.Errorf(catalog.Transient, "%s has %d open tasks, which is the limit; wait for one to end, or cancel one", j.guest.Name, own)}
 	case len(d.open) >= maxOpen:
 		return catalog.Errorf(catalog.Transient, "the flow has %d open tasks, which is the limit; try again later", maxOpen)
 	}
@@ -221,7 +258,7 @@ func (d *Desk) settled(ctx context.Context, guest gate.Caller, id string, wait t
 }
 
 func (d *Desk) find(guest gate.Caller, id string) *Job {
-	for _, j := range d.jobs(func(j *Job) bool { return j.id == id && j.guest.Name == guest.Name }) {
+	for _, j := range d.jobs(func(j *Job) bool { return j.id == id && j.guest.Holder() == guest.Holder() }) {
 		return j
 	}
 	return nil
@@ -250,8 +287,8 @@ func (d *Desk) Await(ctx context.Context, guest gate.Caller, id string, revision
 // Cancel returns the task once it has ended, which it may do in another way if it was about to.
 func (d *Desk) Cancel(ctx context.Context, guest gate.Caller, id string) (Task, error) {
 	j := d.find(guest, id)
-	if j == nil {
-		t, err := d.load(guest, id)
+	if j == nil || j.snapshot().State.Ended() {
+		t, err := d.Get(guest, id)
 		if err == nil && t.State != Canceled {
 			err = catalog.Errorf(WrongState, "task %s has ended already, as %s, and cancelling would undo nothing", id, t.State)
 		}

@@ -20,9 +20,9 @@ import (
 
 // Job is an open task, as the code that carries it out sees it.
 type Job struct {
-	desk        *Desk
-	guest       gate.Caller
-	id, context string
+	desk                *Desk
+	guest               gate.Caller
+	id, context, digest string
 	// epoch is the count of halts and resumes when the task arrived.
 	epoch uint64
 	// ahead holds the ends of the tasks before it in its context.
@@ -44,7 +44,7 @@ type Job struct {
 }
 
 func newJob(d *Desk, guest gate.Caller, request Request) *Job {
-	j := &Job{desk: d, guest: guest, id: gate.NewRunID(), context: request.Context, ended: make(chan struct{}), changed: make(chan struct{})}
+	j := &Job{desk: d, guest: guest, id: gate.NewRunID(), context: request.Context, digest: request.digest(), ended: make(chan struct{}), changed: make(chan struct{})}
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	_, j.epoch = d.config.Halted()
 	now := clock()
@@ -76,14 +76,19 @@ func (j *Job) run(do func(context.Context, *Job) Outcome) {
 	}
 	if state != Completed {
 		failure := *cmp.Or(outcome.Error, &catalog.Error{Class: catalog.Fatal, Message: "no reason was given"})
-		if failure.Message = j.desk.config.Mask(failure.Message); len(failure.Message) > maxText {
-			failure.Message = strings.ToValidUTF8(failure.Message[:maxText], "") + "…"
-		}
+		failure.Message = clip(j.desk.config.Mask(failure.Message))
 		outcome.Error = &failure
 	}
 	j.update(func(t *Task) {
 		t.State, t.Outcome, t.Question, t.Approval, t.Latest = state, outcome, nil, nil, nil
 	})
+}
+
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxText], "") + "…"
 }
 
 func (j *Job) perform(do func(context.Context, *Job) Outcome) (outcome Outcome) {
@@ -148,7 +153,7 @@ func (j *Job) revise(change func(*Task)) {
 	if j.task.Revision++; j.task.State != before {
 		j.task.Updated = clock()
 		if j.kept {
-			if err := j.desk.config.Journal.UpdateTask(j.desk.row(j.guest.Name, j.task)); err != nil {
+			if err := j.desk.save(j.row()); err != nil {
 				j.desk.config.Log("warn", fmt.Sprintf("task %s is %s, which is not recorded yet: %v", j.id, j.task.State, err))
 			}
 		}
@@ -157,6 +162,9 @@ func (j *Job) revise(change func(*Task)) {
 	j.changed = make(chan struct{})
 }
 
+// row is called with mu held.
+func (j *Job) row() journal.Task { return j.desk.row(j.guest.Holder(), stored{j.task, j.digest}) }
+
 // keep puts the task into the journal, unless it is there or has ended.
 func (j *Job) keep() error {
 	j.mu.Lock()
@@ -164,7 +172,7 @@ func (j *Job) keep() error {
 	if j.kept || j.task.State.Ended() {
 		return nil
 	}
-	err := j.desk.config.Journal.AddTask(j.desk.row(j.guest.Name, j.task))
+	err := j.desk.config.Journal.AddTask(j.row())
 	j.kept = err == nil
 	return err
 }
@@ -189,7 +197,10 @@ func (j *Job) await(ctx context.Context, ready func(Task) bool) bool {
 		j.mu.Lock()
 		t, changed := j.task, j.changed
 		j.mu.Unlock()
-		if t.State.Ended() || ready(t) {
+		if t.State.Ended() {
+			<-j.ended // so that it no longer counts as open
+			return true
+		} else if ready(t) {
 			return true
 		}
 		select {
@@ -214,8 +225,8 @@ func (j *Job) Progress(event gate.Event) {
 	switch step := event.Step; {
 	case event.Waiting != nil:
 		a := *event.Waiting
-		if len(a.Params) > maxText {
-			a.Params = nil // the owner sees them whole
+		if a.Size() > maxText { // the owner sees it whole
+			a.Params, a.Choices, a.Question = nil, nil, clip(a.Question)
 		}
 		j.revise(func(*Task) { j.approvals = append(j.approvals, a) })
 	case event.Settled != nil:
@@ -223,7 +234,15 @@ func (j *Job) Progress(event gate.Event) {
 			j.approvals = slices.DeleteFunc(j.approvals, func(a gate.Approval) bool { return a.ID == event.Settled.ID })
 		})
 	case step != nil && step.Outcome != journal.Running && evidence.IsCall(*step):
-		j.revise(func(t *Task) { t.Latest = new(evidence.Outline(*step)) })
+		if j.task.Goal != "" && step.Run == j.id && step.ID == evidence.GoalStep {
+			return
+		}
+		j.revise(func(t *Task) {
+			t.Latest, t.Calls = new(evidence.Outline(*step)), t.Calls+1
+			if !t.Latest.OK {
+				t.FailedCalls++
+			}
+		})
 	}
 }
 
@@ -253,6 +272,9 @@ func (j *Job) Ask(ctx context.Context, q Question) (Reply, error) {
 		err = catalog.Errorf(catalog.Denied, "the question had no reply: %v", context.Cause(ctx))
 	}
 	j.update(func(t *Task) { t.Question = nil })
+	if len(replies) > 0 && ctx.Err() == nil {
+		return <-replies, j.stale() // it was taken at the last moment
+	}
 	return Reply{}, err
 }
 
@@ -291,9 +313,8 @@ func (j *Job) Earlier(most int) []Task {
 	if j.context == "" {
 		return nil
 	}
-	page, _ := j.desk.List(j.guest, Filter{Context: j.context, Limit: maxPage}) // a planner can do without them
-	tasks := slices.DeleteFunc(page.Tasks, func(t Task) bool { return !t.State.Ended() })
-	tasks = tasks[:min(len(tasks), most)]
+	rows, _, _ := j.desk.read(j.guest, journal.TaskFilter{Context: j.context, OnlyEnded: true, Limit: most}) // a planner can do without them
+	tasks, _ := outlines(rows)
 	slices.Reverse(tasks)
 	return tasks
 }

@@ -32,6 +32,8 @@ const (
 // Ended reports whether the state is final.
 func (s State) Ended() bool { return s == Completed || s == Failed || s == Canceled || s == Rejected }
 
+func (s State) known() bool { return s == Submitted || s == Working || s.Waiting() || s.Ended() }
+
 // Waiting reports whether the task cannot go on until the guest or the owner answers.
 func (s State) Waiting() bool { return s == InputRequired || s == ApprovalRequired }
 
@@ -55,11 +57,12 @@ type Request struct {
 	// A planner is told how those went.
 	Context string `json:"context,omitempty"`
 	// Key, if not "", makes a repeated request return the guest's first task with that Key, and start nothing.
+	// Another request with that Key is refused.
 	Key string `json:"key,omitempty"`
 	// AskForInputs makes a skill ask for required inputs that are missing, where it would be rejected.
 	AskForInputs bool `json:"ask_for_inputs,omitempty"`
 	// Wait is the longest to wait for the task to end or be [State.Waiting]. A guest that gives
-	// up meanwhile cancels the task. An action that ends within it is kept only as a run.
+	// up meanwhile cancels the task, unless that has a Key. An action that ends within it is kept only as a run.
 	Wait time.Duration `json:"wait,omitempty"`
 }
 
@@ -78,6 +81,9 @@ type Task struct {
 	Approval *gate.Approval `json:"approval,omitempty"`
 	// Dialogue holds the questions and replies so far.
 	Dialogue []Line `json:"dialogue,omitempty"`
+	// Calls counts the calls that have ended, and FailedCalls those of them that did not succeed.
+	Calls       int `json:"calls"`
+	FailedCalls int `json:"failed_calls,omitempty"`
 	// Latest is the last call to have ended, while the task is open.
 	Latest *evidence.Call `json:"latest,omitempty"`
 	// Evidence is there once a run has begun, but not in a list or in news of an open task.
@@ -181,6 +187,8 @@ func (t *Task) summarize() {
 		if t.State != Completed && t.Evidence.Changes > 0 {
 			text += fmt.Sprintf(" Changes made before the end: %d.", t.Evidence.Changes)
 		}
+	} else if t.FailedCalls > 0 && t.State.Ended() {
+		text += fmt.Sprintf(" Calls that FAILED or have no known outcome: %d of %d.", t.FailedCalls, t.Calls)
 	}
 	t.Summary = text
 }
@@ -193,7 +201,7 @@ func howToApprove(a gate.Approval) string {
 		command += " ANSWER"
 	}
 	text := fmt.Sprintf("Waiting for the owner: %s. Only the owner can answer, with `%s` or `agentkit deny %s` on the machine that runs the flow", a, command, a.ID)
-	if a.Connection && a.Risk == "act" {
+	if a.Connection && a.Risk == "act" && !a.Repeat {
 		text += "; adding --rest-of-run allows this action for the rest of this connection"
 	}
 	return text + fmt.Sprintf(". The call has not been made, and is refused if no answer comes within %.0f s.", max(time.Until(a.Expires).Seconds(), 0))
