@@ -7,7 +7,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -77,15 +80,43 @@ func checkStatus(name string) *a2a.Error {
 	return refusal(a2a.ErrInvalidParams, "status: %.40q is not a state, such as %s", name, a2a.TaskStateWorking)
 }
 
+// checkQuery names the parameter, where the SDK would say only "invalid request".
+func checkQuery(query url.Values) *a2a.Error {
+	for _, p := range []struct {
+		name, form string
+		parse      func(string) error
+	}{
+		{"pageSize", "a whole number", parses(strconv.Atoi)},
+		{"historyLength", "a whole number", parses(strconv.Atoi)},
+		{"includeArtifacts", "true or false", parses(strconv.ParseBool)},
+		{"statusTimestampAfter", "a time such as 2030-01-31T12:00:00Z", func(text string) error { return new(time.Time).UnmarshalText([]byte(text)) }},
+	} {
+		if text := query.Get(p.name); text != "" && p.parse(text) != nil {
+			return refusal(a2a.ErrInvalidParams, "%s is %.40q, and must be %s", p.name, text, p.form)
+		}
+	}
+	return checkStatus(query.Get("status"))
+}
+
+func parses[T any](parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		_, err := parse(text)
+		return err
+	}
+}
+
 // rpcCode knows only the errors that a binding makes itself.
 func rpcCode(err *a2a.Error) int {
-	if errors.Is(err, a2a.ErrVersionNotSupported) {
+	switch {
+	case errors.Is(err, a2a.ErrVersionNotSupported):
 		return -32009
+	case errors.Is(err, a2a.ErrInvalidRequest):
+		return -32600
 	}
 	return -32602
 }
 
-func readRPC(_ *http.Request, body []byte) request {
+func readRPC(r *http.Request, body []byte) request {
 	var call struct {
 		Version string          `json:"jsonrpc"`
 		ID      json.RawMessage `json:"id"`
@@ -98,6 +129,8 @@ func readRPC(_ *http.Request, body []byte) request {
 		})
 	}}
 	switch {
+	case r.Method != http.MethodPost:
+		read.fault = refusal(a2a.ErrInvalidRequest, "JSON-RPC requests are sent with POST; the agent card is at /.well-known/agent-card.json")
 	case json.Unmarshal(body, &call) != nil: // the SDK says what is wrong
 	case call.Params == nil: // JSON-RPC lets them be left out, and the SDK does not
 		call.Params = json.RawMessage("{}")
@@ -111,7 +144,7 @@ func readRPC(_ *http.Request, body []byte) request {
 }
 
 func readREST(r *http.Request, body []byte) request {
-	read := request{body: body, fault: checkStatus(r.URL.Query().Get("status")), refuse: func(w http.ResponseWriter, err *a2a.Error) {
+	read := request{body: body, fault: checkQuery(r.URL.Query()), refuse: func(w http.ResponseWriter, err *a2a.Error) {
 		status := "INVALID_ARGUMENT"
 		if errors.Is(err, a2a.ErrVersionNotSupported) {
 			status = "FAILED_PRECONDITION"
