@@ -49,9 +49,9 @@ func (e example) write(name, text string) {
 }
 
 // serve starts the flow, and returns when its nodes run.
-func (e example) serve() {
+func (e example) serve(flags ...string) {
 	e.t.Helper()
-	check(e.t, e.start("flow", "agentkit", "run", "--sim"))
+	check(e.t, e.start("flow", append([]string{"agentkit", "run", "--sim"}, flags...)...))
 	check(e.t, until(func() error {
 		nodes, err := e.nodes()
 		for _, node := range nodes {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentkit/core/serve"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/link"
 	"agentkit/internal/home"
@@ -90,6 +91,9 @@ func (in *installer) run(cmd *cobra.Command, file string) (err error) {
 		if err := in.check(ctx, file, &account); err != nil {
 			return err
 		}
+		if err := in.checkTLS(ctx, account); err != nil {
+			return err
+		}
 	}
 	if err := in.system.Prepare(account, func() error { return in.join(ctx) }); err != nil {
 		return err
@@ -164,6 +168,25 @@ func (in *installer) check(ctx context.Context, file string, as *service.Account
 		return fmt.Errorf("the user %s cannot use the flow; move its folder to /opt, or name its owner with --user\n%s", in.unit.User, said)
 	}
 	return badInput(fmt.Errorf("the service, whose only variables are those of %s, could not run the flow\n%s", service.EnvironmentFile, said))
+}
+
+// checkTLS refuses a certificate that the service could not serve with. A key is often root's alone.
+func (in *installer) checkTLS(ctx context.Context, as service.Account) error {
+	cert, key := in.runVerb.Flag("serve-cert").Value.String(), in.runVerb.Flag("serve-key").Value.String()
+	if cert == "" {
+		return nil
+	}
+	for _, file := range []string{cert, key} {
+		file, err := filepath.Abs(file)
+		if err != nil {
+			return err
+		}
+		probe := exec.CommandContext(ctx, "/bin/sh", "-c", `test -r "$0"`, file)
+		if as.RunAs(probe); probe.Run() != nil {
+			return fmt.Errorf("the user %s cannot read %s; give the group %s the right to, also in the folders above it", in.unit.User, file, home.ServiceGroup)
+		}
+	}
+	return serve.CheckCertificate(cert, key)
 }
 
 // checkAlone refuses a valid file that only a hub could run.

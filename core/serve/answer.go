@@ -2,6 +2,7 @@ package serve
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -39,8 +40,11 @@ func refuse(w http.ResponseWriter, status int, format string, args ...any) {
 }
 
 // statusOf is for an error after which nothing was done.
-func statusOf(class catalog.Class) int {
-	switch class {
+func statusOf(err error) int {
+	if errors.Is(err, task.ErrTooMany) {
+		return http.StatusTooManyRequests
+	}
+	switch catalog.Classify(err).Class {
 	case catalog.Invalid:
 		return http.StatusBadRequest
 	case catalog.Denied:
@@ -50,7 +54,7 @@ func statusOf(class catalog.Class) int {
 	case task.WrongState:
 		return http.StatusConflict
 	case catalog.Transient:
-		return http.StatusTooManyRequests
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
 }

@@ -54,7 +54,7 @@ func (a api) serve(w http.ResponseWriter, r *http.Request, serve route) {
 	if cause := context.Cause(r.Context()); errors.Is(cause, errWrongToken) || errors.Is(cause, errNoTokens) {
 		turnAway(w, cause)
 	} else if failed := catalog.Classify(err); failed != nil {
-		answer(w, statusOf(failed.Class), failure{failed})
+		answer(w, statusOf(err), failure{failed})
 	} else {
 		if status == http.StatusAccepted {
 			w.Header().Set("Location", "/api/tasks/"+url.PathEscape(t.ID))
@@ -74,9 +74,7 @@ func (a api) fire(r *http.Request, guest client.Guest) (t task.Task, status int,
 	if request.Params, err = inputsOf(r.Body); err != nil {
 		return t, 0, err
 	}
-	if t, err = guest.Start(r.Context(), request); err == nil && t.Skill != request.Skill {
-		err = catalog.Errorf(task.WrongState, "this Idempotency-Key belongs to task %s, which is not of skill %s; use a new key", t.ID, request.Skill)
-	}
+	t, err = guest.Start(r.Context(), request)
 	return t, statusOfFired(t), err
 }
 
@@ -90,7 +88,7 @@ func statusOfFired(t task.Task) int {
 	case t.State == task.Canceled:
 		return http.StatusConflict
 	case t.State == task.Rejected || t.Error.Class == catalog.Denied:
-		return statusOf(t.Error.Class)
+		return statusOf(t.Error)
 	}
 	return http.StatusUnprocessableEntity
 }

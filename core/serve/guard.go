@@ -86,13 +86,13 @@ func turnAway(w http.ResponseWriter, err error) {
 func (g *guard) pass(w http.ResponseWriter, r *http.Request, who *caller) {
 	defer who.open.Add(-1)
 	if who.open.Add(1) > int64(g.limits.open) {
-		refuse(w, http.StatusTooManyRequests, "this token has %d requests and streams open, which is the limit", g.limits.open)
+		refuse(w, http.StatusTooManyRequests, "this caller has %d requests and streams open, which is the limit", g.limits.open)
 		return
 	}
 	turn := who.pace.Reserve()
 	if turn.Delay() > g.limits.paceWait {
 		turn.Cancel()
-		refuse(w, http.StatusTooManyRequests, "this token is over its limit of %v requests a second", g.limits.rate)
+		refuse(w, http.StatusTooManyRequests, "this caller is over its limit of %v requests a second", g.limits.rate)
 		return
 	}
 	time.Sleep(turn.Delay())

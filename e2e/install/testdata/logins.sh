@@ -21,7 +21,7 @@ as() (
 	HOME=$PWD/home-$user exec setpriv --reuid "$user" --regid "$user" --init-groups "$@"
 )
 serve() {
-	as agentkit env AGENTKIT_HOME=/var/lib/agentkit agentkit run --sim dataflow.yml >>service.log 2>&1 &
+	as agentkit env AGENTKIT_HOME=/var/lib/agentkit agentkit run --sim --serve=0 dataflow.yml >>service.log 2>&1 &
 	await 'led .* running' as root agentkit status
 }
 led=/var/lib/agentkit/sim/gpio/GPIO17
@@ -31,6 +31,10 @@ chmod 644 dataflow.yml home-pi/dataflow.yml
 
 exits 1 sudo as pi agentkit service install --sim
 exits 1 'the user agentkit cannot use the flow.*--user' as root agentkit service install --sim home-pi/dataflow.yml
+install -m 600 /dev/null key.pem
+exits 1 'the user agentkit cannot read .*/key.pem' as root agentkit service install --sim --serve --serve-cert key.pem --serve-key key.pem
+chmod 644 key.pem
+exits 2 'as PEM' as root agentkit service install --sim --serve --serve-cert key.pem --serve-key key.pem
 test ! -e /etc/systemd/system/agentkit.service
 exits 0 'pi is in the group agentkit' as root env SUDO_USER=pi agentkit service install --sim
 
@@ -43,7 +47,7 @@ exits 0 '"halted":true' as pi agentkit status --json
 exits 0 resumed as pi agentkit resume
 await 1 cat $led
 
-for verb in halt 'halt --flow thermostat' resume status stop logs runs 'call sensor.read'; do
+for verb in halt 'halt --flow thermostat' resume status stop logs runs 'call sensor.read' 'token add mine'; do
 	exits 1 'may not work the AgentKit service.*sudo usermod -aG agentkit' as guest agentkit $verb
 done
 exits 0 1 cat $led
@@ -56,6 +60,11 @@ for user in pi root; do
 	exits 0 '"celsius":35' as $user agentkit call sensor.read
 	exits 0 sensor.read as $user agentkit runs
 	exits 0 'led +on' as $user agentkit logs led
+	token=$(as $user agentkit token add $user)
+	url=$(as $user agentkit status | grep -o 'http.*')
+	exits 0 not_found curl -s --noproxy '*' --oauth2-bearer "$token" "$url/api/tasks/none"
+	exits 0 revoked as pi agentkit token revoke $user
+	exits 0 'has been revoked' curl -s --noproxy '*' --oauth2-bearer "$token" "$url/api/tasks/none"
 	exits 1 'holds its hardware' as $user agentkit safe
 done
 

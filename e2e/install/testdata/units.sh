@@ -52,6 +52,11 @@ exits 2 'flag of `run`' install --print --daemon --listen 127.0.0.1:0
 exits 2 'give HOST:PORT' install --print variable.yml --listen 7447
 exits 2 'do not go together' install --print variable.yml --listen :7447 --nats nats
 exits 2 'need --nats' install --print variable.yml --nats-ca ca.pem
+exits 0 "variable.yml --serve --serve-cert=$PWD/ca.pem --serve-host=a --serve-host=b --serve-key=$PWD/ca.pem\$" \
+	install --print variable.yml --serve --serve-cert ca.pem --serve-key ca.pem --serve-host a --serve-host b
+exits 0 'variable.yml --serve=0.0.0.0:8080$' install --print variable.yml --serve 0.0.0.0:8080
+exits 2 'needs --serve' install --print variable.yml --serve-host a
+exits 2 'flag of `run`' install --print --daemon --serve
 exits 2 'either FILE' install --allow-deploy variable.yml
 exits 2 'has not joined' install --daemon
 exits 2 --join install --join nonsense
