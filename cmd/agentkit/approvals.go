@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentkit/core/client"
 	"agentkit/core/gate"
+	"agentkit/internal/home"
 )
 
 func approvalsVerb() *cobra.Command {
@@ -38,7 +41,7 @@ func approvalsVerb() *cobra.Command {
 
 func approveVerb() *cobra.Command {
 	var restOfRun bool
-	verb := asksFlow(&cobra.Command{
+	verb := decides(&cobra.Command{
 		Use:               "approve ID [ANSWER]",
 		Short:             "Allow a call that waits, or answer a question",
 		Args:              cobra.RangeArgs(1, 2),
@@ -51,7 +54,7 @@ func approveVerb() *cobra.Command {
 }
 
 func denyVerb() *cobra.Command {
-	return asksFlow(&cobra.Command{
+	return decides(&cobra.Command{
 		Use:               "deny ID",
 		Short:             "Refuse a call or a question that waits",
 		Args:              cobra.ExactArgs(1),
@@ -59,6 +62,50 @@ func denyVerb() *cobra.Command {
 	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		return decide(cmd, c, gate.Decision{ID: args[0]}, "denied")
 	})
+}
+
+// decides makes a verb that works the flow in which its first argument waits, so that it needs no --flow.
+func decides(verb *cobra.Command, run func(cmd *cobra.Command, c *client.Client, args []string) error) *cobra.Command {
+	picked := asksFlow(verb, run).RunE
+	verb.RunE = func(cmd *cobra.Command, args []string) error {
+		flows := runningFlows()
+		if len(flows) < 2 || flowName(cmd) != "" {
+			return picked(cmd, args)
+		}
+		flow, found := flowWaitingFor(cmd.Context(), flows, args[0])
+		if !found {
+			return badInput(fmt.Errorf("no approval %q is waiting in %s; it may have expired", args[0], strings.Join(home.Names(flows), ", ")))
+		}
+		return withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error { return run(cmd, c, args) })
+	}
+	return verb
+}
+
+// flowWaitingFor asks all flows at once, so that one which does not answer holds up nothing.
+func flowWaitingFor(ctx context.Context, flows []home.Flow, id string) (home.Flow, bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answers := make(chan *home.Flow, len(flows))
+	for _, flow := range flows {
+		go func() {
+			var waiting []gate.Approval
+			_ = withClient(ctx, flow, connectWait, func(c *client.Client) (err error) {
+				waiting, err = c.Approvals(ctx)
+				return err
+			})
+			if slices.ContainsFunc(waiting, func(a gate.Approval) bool { return a.ID == id }) {
+				answers <- &flow
+			} else {
+				answers <- nil
+			}
+		}()
+	}
+	for range flows {
+		if flow := <-answers; flow != nil {
+			return *flow, true
+		}
+	}
+	return home.Flow{}, false
 }
 
 func decide(cmd *cobra.Command, c *client.Client, d gate.Decision, done string) error {

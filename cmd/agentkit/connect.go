@@ -21,18 +21,22 @@ func picksFlow(verb *cobra.Command) *cobra.Command {
 	verb.Flags().String("flow", "", "the `NAME` of the flow, when several run")
 	// This fails only for a flag that does not exist.
 	_ = verb.RegisterFlagCompletionFunc("flow", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		var running []home.Flow
-		homes, _ := home.All()
-		for _, state := range homes {
-			flows, _ := state.Running()
-			running = append(running, flows...)
-		}
-		return home.Names(running), cobra.ShellCompDirectiveNoFileComp
+		return home.Names(runningFlows()), cobra.ShellCompDirectiveNoFileComp
 	})
 	if verb.ValidArgsFunction == nil {
 		verb.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	return verb
+}
+
+// runningFlows leaves out those of a state folder that cannot be read.
+func runningFlows() (running []home.Flow) {
+	homes, _ := home.All()
+	for _, state := range homes {
+		flows, _ := state.Running()
+		running = append(running, flows...)
+	}
+	return running
 }
 
 func flowName(cmd *cobra.Command) string { return cmd.Flag("flow").Value.String() }

@@ -54,7 +54,7 @@ func run() int {
 		{"Record and replay messages:", []*cobra.Command{recordVerb(), replayVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
 		{"Skills and the journal:", []*cobra.Command{doVerb(), skillVerb(), runsVerb()}},
-		{"Other agents and programs:", []*cobra.Command{tokenVerb()}},
+		{"Other agents and programs:", []*cobra.Command{mcpVerb(), tokenVerb()}},
 		{"Safety:", []*cobra.Command{haltVerb(), resumeVerb(), safeVerb(), approvalsVerb(), approveVerb(), denyVerb()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -30,6 +30,8 @@ type ownFlow struct {
 	needs string
 	// configs holds, by kind, the config of a node that --with starts.
 	configs map[string]any
+	// family, if not "", takes the place of "with" in the name of a flow that --with starts, and lets several run at once.
+	family string
 }
 
 func (o *ownFlow) addFlags(verb *cobra.Command) {
@@ -44,21 +46,34 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 	connect := func(ctx context.Context, flow home.Flow) error {
 		return withClient(ctx, flow, connectWait, func(c *client.Client) error { return work(ctx, c) })
 	}
-	switch own := o.file != "" || len(o.kinds) > 0; {
+	if err := o.check(cmd); err != nil {
+		return err
+	} else if o.wanted() {
+		return o.run(cmd.Context(), func(ctx context.Context, _ *core.Core, flow home.Flow) error { return connect(ctx, flow) })
+	}
+	flow, err := pickFlow(cmd)
+	if err != nil {
+		return err
+	}
+	return connect(cmd.Context(), flow)
+}
+
+func (o *ownFlow) wanted() bool { return o.file != "" || len(o.kinds) > 0 }
+
+func (o *ownFlow) check(cmd *cobra.Command) error {
+	switch own := o.wanted(); {
 	case o.file != "" && len(o.kinds) > 0, own && flowName(cmd) != "":
 		return badInput(errors.New("give only one of -f, --with and --flow"))
 	case !own && o.sim:
 		return badInput(errors.New("--sim needs -f or --with: a running flow keeps the board that it was started on"))
 	case !own && len(o.allow) > 0:
 		return badInput(errors.New("--allow needs -f or --with: a running flow keeps the policy that it was started with"))
-	case !own:
-		flow, err := pickFlow(cmd)
-		if err != nil {
-			return err
-		}
-		return connect(cmd.Context(), flow)
 	}
+	return nil
+}
 
+// run starts the verb's own flow, for as long as work takes.
+func (o *ownFlow) run(ctx context.Context, work func(context.Context, *core.Core, home.Flow) error) error {
 	flow, err := o.load()
 	if err != nil {
 		return err
@@ -74,14 +89,21 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 	if err != nil {
 		return err
 	}
+	if o.family != "" && o.file == "" {
+		release, err := nameApart(ctx, state, flow, o.family+"-"+o.kinds[0])
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	var workErr error
 	config := core.Config{Flow: flow, Home: state, Sim: o.sim, Show: func(line logs.Line) {
 		if line.AtLeast(logs.Warn) || line.Level == logs.Stderr {
 			fmt.Fprintln(os.Stderr, line.Format(time.TimeOnly, 0))
 		}
 	}}
-	err = runFlow(cmd.Context(), config, func(ctx context.Context, _ *core.Core) {
-		workErr = connect(ctx, state.Flow(flow.Name))
+	err = runFlow(ctx, config, func(ctx context.Context, running *core.Core) {
+		workErr = work(ctx, running, state.Flow(flow.Name))
 	})
 	switch {
 	case err == nil:
@@ -92,6 +114,25 @@ func (o *ownFlow) use(cmd *cobra.Command, work func(context.Context, *client.Cli
 		return errors.Join(workErr, err) // the flow's failure must not hide that the work may have been done
 	}
 	return catalog.Errorf(catalog.Fatal, "%v", err)
+}
+
+// maxApart is how many flows may share the stem of their names.
+const maxApart = 64
+
+// nameApart gives a flow the first of STEM, STEM-2 and so on that is free, and keeps
+// others that start at the same moment from choosing it.
+func nameApart(ctx context.Context, state home.Home, flow *graph.Flow, stem string) (release func(), err error) {
+	for n := 1; n <= maxApart; n++ {
+		if flow.Name = stem; n > 1 {
+			flow.Name = fmt.Sprintf("%s-%d", stem, n)
+		}
+		if candidate := state.Flow(flow.Name); !candidate.Running() {
+			if release, err = candidate.NameLock().Take(ctx); !errors.Is(err, home.ErrHeld) {
+				return release, err
+			}
+		}
+	}
+	return nil, fmt.Errorf("%d flows named %s are running, which is the limit; end one with `agentkit stop --flow NAME`", maxApart, stem)
 }
 
 func (o *ownFlow) load() (*graph.Flow, error) {

@@ -6,13 +6,14 @@ import (
 
 	"agentkit/core/a2a"
 	"agentkit/core/client"
+	"agentkit/core/mcp"
 )
 
 // newRoutes returns all that is served, and a function that ends what the routes keep between requests.
 func newRoutes(host client.Host) (_ http.Handler, closeAll func()) {
 	routes := http.NewServeMux()
-	closeAll = func() {}
-
+	tools := mcp.NewHandler(host)
+	routes.Handle("/mcp", tools)
 	agent := a2a.NewHandler(host)
 	for _, path := range []string{"/a2a", "/a2a/", "/.well-known/agent-card.json", "/.well-known/agent.json"} {
 		routes.Handle(path, agent)
@@ -22,7 +23,7 @@ func newRoutes(host client.Host) (_ http.Handler, closeAll func()) {
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "this is AgentKit, which serves /mcp, /a2a, /.well-known/agent-card.json, /api/skills/ID and /api/tasks/ID")
 	})
-	return routes, closeAll
+	return routes, tools.Close
 }
 
 // isPublic reports whether a request needs no token. That is so for the agent card, and

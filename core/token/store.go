@@ -95,7 +95,7 @@ func (d document) check() error {
 		return errors.New("it has no version")
 	}
 	for i, t := range d.Tokens {
-		if err := errors.Join(checkName(t.Name), checkScope(t.Scope)); err != nil {
+		if err := errors.Join(checkName(t.Name), CheckScope(t.Scope)); err != nil {
 			return err
 		}
 		if sum, err := hex.DecodeString(t.SHA256); err != nil || len(sum) != sha256.Size {
@@ -110,7 +110,7 @@ func (d document) check() error {
 
 // Add makes a token, and returns its secret, which is kept nowhere.
 func (s *Store) Add(ctx context.Context, name string, scope gate.Scope) (secret string, err error) {
-	if err := errors.Join(checkName(name), checkScope(scope)); err != nil {
+	if err := errors.Join(checkName(name), CheckScope(scope)); err != nil {
 		return "", catalog.Errorf(catalog.Invalid, "%v", err)
 	}
 	secret = prefix + rand.Text()

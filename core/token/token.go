@@ -72,7 +72,8 @@ func checkName(name string) error {
 	return nil
 }
 
-func checkScope(scope gate.Scope) error {
+// CheckScope refuses a scope that is too large, or has a glob that can match nothing.
+func CheckScope(scope gate.Scope) error {
 	if len(scope.Globs) > maxGlobs {
 		return fmt.Errorf("the scope has %d globs, and the limit is %d", len(scope.Globs), maxGlobs)
 	}

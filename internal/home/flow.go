@@ -50,6 +50,9 @@ func (f Flow) DynamicLaunch(id string) string {
 	return filepath.Join(f.dir, "dynamic", escape(id)+".json")
 }
 
+// NameLock is held by a command that has picked this name, of several, for a flow of its own.
+func (f Flow) NameLock() Lock { return Lock(filepath.Join(f.dir, "named")) }
+
 func (f Flow) lock() Lock { return Lock(filepath.Join(f.dir, "lock")) }
 
 // Claim marks the flow as running until release is called or the process dies.

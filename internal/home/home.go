@@ -15,6 +15,7 @@
 //	files/                the working folder of a daemon's nodes
 //	replay/N/             the state folder of a replay, with replay/N.lock
 //	flows/NAME/lock       held while the flow runs
+//	flows/NAME/named      held by the command that picked its name
 //	flows/NAME/guard      held until its guardian has cleared up
 //	flows/NAME/bus.json   how the owner's commands reach the running flow
 //	flows/NAME/dynamic/   the launch messages of its dynamic nodes
