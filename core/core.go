@@ -109,7 +109,7 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 		Flow: flow, State: c.state, Conn: c.conn, Issue: c.credentials.issue, Withdraw: c.credentials.withdraw,
 		Halted: c.owner.latch.Adopt, Show: c.config.Show,
 		OnHalt: c.owner.onHalt, Secrets: c.secrets,
-		Protected: slices.Compact([]string{flow.File, SkillsDir(flow.File), string(c.config.Home), string(c.config.Outer)}),
+		Protected: slices.Compact([]string{flow.File, graph.LockFile(flow.File), SkillsDir(flow.File), string(c.config.Home), string(c.config.Outer)}),
 	}
 	if c.config.Sim {
 		supervision.SimDir = c.config.Home.Sim()

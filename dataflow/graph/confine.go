@@ -19,8 +19,15 @@ const (
 	formatFolder = "folder"
 	// formatProfile is a folder that a program takes its settings from.
 	formatProfile = "profile"
+	// formatEnvironment is a map of variables for a program.
+	formatEnvironment = "environment"
 	// formatUnconfined is a switch that opens the whole machine to the node's callers.
 	formatUnconfined = "unconfined"
+)
+
+const (
+	refusedVariable = "a variable can change which code runs, so machine %q takes only APP_*, TZ, LANG, NO_COLOR and RUST_LOG: "
+	renameVariable  = "rename it, or set it in that daemon's environment or in a script among its programs"
 )
 
 // hubMaySet lists what is harmless, since no list could hold every variable
@@ -47,11 +54,10 @@ func (l *loader) confineEntry(d *draft) {
 		if hubMaySet(name) {
 			continue
 		}
-		const why = "a variable can change which code runs, so machine %q takes only APP_*, TZ, LANG, NO_COLOR and RUST_LOG: "
 		if _, own := d.spec.Env[name]; own {
-			l.errorf(d.at("env", name), why+"rename it, or set it in that daemon's environment or in a script among its programs", d.Machine)
+			l.errorf(d.at("env", name), refusedVariable+renameVariable, d.Machine)
 		} else {
-			l.errorf(root("env", name), why+"move it to the env of the local nodes that need it", d.Machine)
+			l.errorf(root("env", name), refusedVariable+"move it to the env of the local nodes that need it", d.Machine)
 		}
 	}
 	if l.site == nil {
@@ -83,6 +89,9 @@ func (l *loader) confineConfig(d *draft, at place, s *schema.Schema, value any) 
 			}
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if s.Format == formatEnvironment && !hubMaySet(key) {
+				l.errorf(at.in(key), refusedVariable+renameVariable, d.Machine)
+			}
 			property, listed := s.Properties[key]
 			if !listed {
 				property = s.AdditionalProperties

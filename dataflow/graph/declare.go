@@ -62,14 +62,16 @@ func (l *loader) readConfig(d *draft) {
 		d.configUnsure = true
 	}
 	checked = l.confineConfig(d, at, configSchema, checked)
-	if d.checkedConfig, _ = checked.(map[string]any); len(d.checkedConfig) == 0 {
+	d.checkedConfig, _ = checked.(map[string]any)
+	locked := l.fillLocked(d, configSchema)
+	if len(d.checkedConfig) == 0 {
 		return
 	}
 	switch data, err := json.Marshal(checked); {
 	case err != nil:
 		l.errorf(at, "%v", err)
-	case len(data) > maxConfig:
-		l.errorf(at, "is %d bytes as JSON, and the limit is %d KiB", len(data), maxConfig>>10)
+	case len(data)-locked > maxConfig:
+		l.errorf(at, "is %d bytes as JSON, and the limit is %d KiB", len(data)-locked, maxConfig>>10)
 		d.checkedConfig, d.configUnsure = nil, true
 	default:
 		d.Setup.Config = string(data)

@@ -59,6 +59,8 @@ type Flow struct {
 	doc         *yamlfile.Document
 	strictTypes bool
 	overlap     Overlap
+	// unlocked records that the [Lock] is not to be read.
+	unlocked bool
 }
 
 // Node is one entry of a flow.

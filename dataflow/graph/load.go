@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"agentkit/internal/schema"
@@ -36,7 +37,10 @@ func Load(path string, kinds Kinds, needed ...string) (*Flow, Problems) {
 
 // LoadWith is [Load] that also finds the claims that overlap without being equal.
 func LoadWith(overlap Overlap, path string, kinds Kinds, needed ...string) (*Flow, Problems) {
-	l := load(overlap, path, kinds, needed...)
+	return load(&Flow{given: path, overlap: overlap}, kinds, needed...).outcome()
+}
+
+func (l *loader) outcome() (*Flow, Problems) {
 	problems := l.sorted()
 	if problems.Failed() {
 		return nil, problems
@@ -48,7 +52,7 @@ func LoadWith(overlap Overlap, path string, kinds Kinds, needed ...string) (*Flo
 // must not prevent. Its flow holds the nodes that can still be opened as their author
 // meant, remote ones too. They may be wired to nodes that it lacks, so it cannot be run.
 func Salvage(path string, kinds Kinds) (*Flow, Problems) {
-	l := load(nil, path, kinds)
+	l := load(&Flow{given: path}, kinds)
 	problems := l.sorted()
 	l.flow.Nodes = nil
 	for _, d := range l.drafts {
@@ -77,17 +81,19 @@ func addNeeded(tree any, needed []string) {
 	}
 }
 
-func load(overlap Overlap, path string, kinds Kinds, needed ...string) *loader {
-	f := &Flow{Here: Local, given: path, overlap: overlap}
+// load fills in a flow from the file that it was given.
+func load(f *Flow, kinds Kinds, needed ...string) *loader {
+	f.Here = Local
 	l := newLoader(f, kinds)
 	var err error
-	if f.File, err = filepath.Abs(path); err != nil {
+	if f.File, err = filepath.Abs(f.given); err != nil {
 		l.errorf(root(), "cannot find the current folder: %v", err)
 		return l
 	}
 	f.Dir = filepath.Dir(f.File)
+	l.lock = sync.OnceValues(func() (*Lock, error) { return ReadLock(LockFile(f.File)) })
 
-	doc, reading := yamlfile.Read(path)
+	doc, reading := yamlfile.Read(f.given)
 	if f.doc = doc; doc == nil {
 		for _, p := range reading {
 			l.add(root(), p.Line, false, p.Message)
@@ -126,6 +132,8 @@ type loader struct {
 	// part and site are nil for a file.
 	part *Part
 	site *Site
+	// lock is nil for a part.
+	lock func() (*Lock, error)
 }
 
 func newLoader(f *Flow, kinds Kinds) *loader {

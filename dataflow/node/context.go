@@ -28,7 +28,7 @@ func SimDir(ctx context.Context) string { return runtimeOf(ctx).launch.GetSimDir
 func StateDir(ctx context.Context) string { return runtimeOf(ctx).launch.GetStateDir() }
 
 // Protected returns the absolute paths that no action may write: the dataflow
-// file, the skills folder and the state folder.
+// file and its lock, the skills folder and the state folder.
 func Protected(ctx context.Context) []string {
 	return slices.Clone(runtimeOf(ctx).launch.GetProtectedPaths())
 }
