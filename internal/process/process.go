@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -16,9 +19,19 @@ type Spec struct {
 	Self bool     `json:"self,omitempty"`
 	Args []string `json:"args"`
 	// Env is added to this process's environment.
-	Env  []string `json:"env,omitempty"`
+	Env []string `json:"env,omitempty"`
+	// Hide holds globs over the names of the variables that are not passed on from it.
+	Hide []string `json:"hide,omitempty"`
 	Dir  string   `json:"dir,omitempty"`
 	CPUs []int    `json:"cpus,omitempty"`
+}
+
+func (s Spec) hides(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.ContainsFunc(s.Hide, func(glob string) bool {
+		matches, _ := path.Match(glob, name)
+		return matches
+	})
 }
 
 // Family is a set of process trees, each with a name. Every tree has a session of
@@ -57,7 +70,7 @@ func Start(spec Spec, stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.SysProcAttr = spec.Dir, detached()
-	cmd.Env = append(cmd.Environ(), spec.Env...)
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), spec.hides), spec.Env...)
 	if stdin != nil {
 		cmd.Stdin = stdin
 	}

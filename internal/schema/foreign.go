@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 var errSelfReference = errors.New("the schema cannot be used: it is defined only in terms of itself")
@@ -73,22 +75,30 @@ func alternatives(root, s *Schema) []*Schema {
 // validate runs the library's validator, which stops at the first mistake.
 // Given no loader, it fetches nothing.
 func validate(s *Schema, v any) error {
-	var document any
-	if err := json.Unmarshal([]byte(Marshal(s)), &document); err != nil {
-		return fmt.Errorf("the schema cannot be used: %w", err)
-	}
-	references := referenceCheck{root: document, finished: map[string]bool{}}
-	if err := references.walk(document); err != nil {
-		return err
-	}
-	resolved, err := s.CloneSchemas().Resolve(nil)
+	resolved, err := resolve(s)
 	if err != nil {
-		return fmt.Errorf("the schema cannot be used: %s", oneLine(err))
+		return err
 	}
 	if err := resolved.Validate(v); err != nil {
 		return errors.New(strings.TrimPrefix(oneLine(err), "validating root: "))
 	}
 	return nil
+}
+
+func resolve(s *Schema) (*jsonschema.Resolved, error) {
+	var document any
+	if err := json.Unmarshal([]byte(Marshal(s)), &document); err != nil {
+		return nil, fmt.Errorf("the schema cannot be used: %w", err)
+	}
+	references := referenceCheck{root: document, finished: map[string]bool{}}
+	if err := references.walk(document); err != nil {
+		return nil, err
+	}
+	resolved, err := s.CloneSchemas().Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("the schema cannot be used: %s", oneLine(err))
+	}
+	return resolved, nil
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
