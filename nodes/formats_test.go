@@ -18,8 +18,9 @@ func TestKeysThatReachIntoTheMachineAreMarked(t *testing.T) {
 		"camera.file": "folder", "camera.pipeline": "program",
 		"command.commands.*.run": "program", "exec.command": "program", "native.library": "program",
 		"file.folder": "folder", "history.folder": "folder",
+		"mcp.command": "program", "mcp.env": "environment", "mcp.accepted": "locked",
 		// These are only read, and only as PEM.
-		"mqtt.ca_file": "", "mqtt.cert_file": "", "mqtt.key_file": "",
+		"mqtt.ca_file": "", "mqtt.cert_file": "", "mqtt.key_file": "", "mcp.ca_file": "", "a2a.ca_file": "",
 	}
 	telling := regexp.MustCompile(`[._](run|command|program|executable|binary|script|shell|library|plugin|flags|options|env_vars|folder|dir|path|file|profile|local)$`)
 	got := map[string]string{}

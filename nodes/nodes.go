@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"agentkit/dataflow/node"
+	"agentkit/nodes/a2a"
 	"agentkit/nodes/adb"
 	"agentkit/nodes/ads1115"
 	"agentkit/nodes/ai"
@@ -21,6 +22,7 @@ import (
 	"agentkit/nodes/led"
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
+	"agentkit/nodes/mcp"
 	"agentkit/nodes/modbus"
 	"agentkit/nodes/mqtt"
 	"agentkit/nodes/native"
@@ -41,6 +43,7 @@ import (
 // All returns every built-in kind, in order of name.
 func All() []*node.Kind {
 	return []*node.Kind{
+		a2a.Kind,
 		adb.Kind,
 		ads1115.Kind,
 		ai.Kind,
@@ -58,6 +61,7 @@ func All() []*node.Kind {
 		led.Kind,
 		log.Kind,
 		mapper.Kind,
+		mcp.Kind,
 		modbus.Kind,
 		mqtt.Kind,
 		native.Kind,

@@ -49,7 +49,7 @@ func run() int {
 		title string
 		verbs []*cobra.Command
 	}{
-		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), serviceVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
+		{"Write and run a flow:", []*cobra.Command{runVerb(), reloadVerb(), stopVerb(), serviceVerb(), newVerb(), validateVerb(), graphVerb(), kindsVerb(), toolsVerb(), schemaVerb(), treeVerb(), doctorVerb(), devicesVerb()}},
 		{"Watch and work a running flow:", []*cobra.Command{statusVerb(), topVerb(), logsVerb(), echoVerb(), pubVerb(), actionsVerb(), callVerb()}},
 		{"Record and replay messages:", []*cobra.Command{recordVerb(), replayVerb()}},
 		{"Other machines:", []*cobra.Command{inviteVerb(), daemonVerb(), revokeVerb(), inspectVerb(), deployVerb()}},
