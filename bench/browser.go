@@ -28,7 +28,8 @@ type browsing struct {
 	alone bool
 }
 
-// race is one run of the browser part. AgentKit is its first tool, and alone visits its last page.
+// race is one run of the browser part. AgentKit through MCP is its first tool, and alone visits its last page.
+// Its last tool is AgentKit through core/client, which is no peer.
 type race struct {
 	browsing
 	tools []tool
@@ -54,7 +55,7 @@ func measureBrowser(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &race{browsing: l.browsing, tools: []tool{l.agentKit(executable)}}
+	r := &race{browsing: l.browsing, tools: []tool{l.agentKitByMCP(executable)}}
 	if !r.alone {
 		others, err := l.installPeers(ctx, executable)
 		if err != nil {
@@ -62,6 +63,7 @@ func measureBrowser(ctx context.Context, l *lab) ([]row, error) {
 		}
 		r.tools = append(r.tools, others...)
 	}
+	r.tools = append(r.tools, l.agentKitByClient(executable))
 	r.pages = []page{formPage(), tablePage(r.rows), cataloguePage(r.elements), cataloguePage(scaleFactor * r.elements)}
 	site := serveSite(r.pages)
 	defer site.Close()
@@ -145,8 +147,7 @@ func (r *race) browse(ctx context.Context) (err error) {
 		}
 		r.reached = append(r.reached, reached)
 	}
-	_, err = ours.healthy(ctx)
-	return err
+	return errors.Join(ours.check(ctx), drivers[len(drivers)-1].(browserNode).check(ctx))
 }
 
 func (r *race) findAll(ctx context.Context, b browserNode, p page) (reach, error) {

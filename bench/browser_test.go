@@ -48,13 +48,13 @@ func TestBrowserGoalsAreJudgedAgainstTheBestPeer(t *testing.T) {
 		return []visit{{firstLook: millis, snapshot: 1, clickThenSee: millis, bytes: bytes}}
 	}
 	r := race{
-		tools: []tool{{name: "ours"}, {name: "slow"}, {name: "quick"}},
+		tools: []tool{{name: "ours"}, {name: "slow"}, {name: "quick"}, {name: "ours again"}},
 		pages: []page{{name: "form"}, {name: "table"}, {name: "small"}, {name: "large"}},
-		cold:  [][]float64{{500}, {900}, {500}},
+		cold:  [][]float64{{500}, {900}, {500}, {1}},
 		visits: [][][]visit{
-			{turn(50, 8192), turn(90, 1), turn(50, 1)},
-			{turn(21, 8193), turn(900, 1), turn(100, 1)},
-			{turn(20, 1), turn(900, 99999), turn(100, 1)},
+			{turn(50, 8192), turn(90, 1), turn(50, 1), turn(1, 1)},
+			{turn(21, 8193), turn(900, 1), turn(100, 1), turn(1, 1)},
+			{turn(20, 1), turn(900, 99999), turn(100, 1), turn(1, 1)},
 			{turn(201, 1)},
 		},
 		reached: []reach{{found: 3, held: 3}, {found: 3, held: 3, wrong: []string{"one too many", "one too few"}}},

@@ -71,12 +71,15 @@ func (r *race) table() []row {
 	return slices.Concat(rows, []row{r.everyPage(clickAlone), r.everyPage(clickLocated)}, r.reachRows())
 }
 
-// compare also returns AgentKit's time over that of the peer against which it does worst.
+// compare also returns AgentKit's time through MCP over that of the peer against which it does worst.
 func compare(what string, millis [][]float64) (_ row, ratio float64) {
 	line := row{what: what, figure: slashed("%.1f", gauge.Column(millis, gauge.Median)) + " ms"}
-	if len(millis) > 1 {
-		ratio = slices.Max(gauge.Column(millis[1:], func(peer []float64) float64 { return gauge.MedianRatio(millis[0], peer) }))
-		line.figure += fmt.Sprintf("; %.2f × the best peer", ratio)
+	if last := len(millis) - 1; last > 1 {
+		against := func(ours []float64) float64 {
+			return slices.Max(gauge.Column(millis[1:last], func(peer []float64) float64 { return gauge.MedianRatio(ours, peer) }))
+		}
+		ratio = against(millis[0])
+		line.figure += fmt.Sprintf("; %.2f × the best peer (core/client: %.2f)", ratio, against(millis[last]))
 	}
 	return line, ratio
 }

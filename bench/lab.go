@@ -61,12 +61,8 @@ type flow struct {
 
 // start runs a dataflow file's text, and returns once the flow answers.
 func (l *lab) start(ctx context.Context, text string, flags ...string) (*flow, error) {
-	dir, err := os.MkdirTemp(l.dir, "flow-")
+	dir, file, err := l.writeFlow(text)
 	if err != nil {
-		return nil, err
-	}
-	file := filepath.Join(dir, "dataflow.yml")
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
 	f, err := launch(dir, append([]string{l.binary, "run", "--sim", file}, flags...))
@@ -74,6 +70,15 @@ func (l *lab) start(ctx context.Context, text string, flags ...string) (*flow, e
 		return nil, err
 	}
 	return f, f.connect(ctx)
+}
+
+// writeFlow puts a dataflow file into a new folder.
+func (l *lab) writeFlow(text string) (dir, file string, err error) {
+	if dir, err = os.MkdirTemp(l.dir, "flow-"); err != nil {
+		return "", "", err
+	}
+	file = filepath.Join(dir, "dataflow.yml")
+	return dir, file, os.WriteFile(file, []byte(text), 0o600)
 }
 
 // launch starts a command with dir as its state folder.
@@ -143,12 +148,16 @@ func (f *flow) awaitRunning(ctx context.Context) error {
 // healthy returns the nodes' status, unless a node's trouble has spoilt the measurement.
 func (f *flow) healthy(ctx context.Context) ([]supervisor.NodeStatus, error) {
 	status, err := f.client.Status(ctx)
-	for _, n := range status.Nodes {
+	return status.Nodes, errors.Join(err, allWell(status.Nodes))
+}
+
+func allWell(nodes []supervisor.NodeStatus) error {
+	for _, n := range nodes {
 		if n.State != supervisor.Running || n.Restarts > 0 {
-			return nil, fmt.Errorf("node %q is %s after %d restarts: %s", n.ID, n.State, n.Restarts, n.Error)
+			return fmt.Errorf("node %q is %s after %d restarts: %s", n.ID, n.State, n.Restarts, n.Error)
 		}
 	}
-	return status.Nodes, err
+	return nil
 }
 
 // stop returns once the flow has ended. It may be called again.

@@ -37,7 +37,7 @@ func startMCP(ctx context.Context, cmd *exec.Cmd) (_ *mcpServer, err error) {
 	s.replies = json.NewDecoder(s.stdout)
 	_, err = s.request(ctx, "initialize", arguments{
 		"protocolVersion": "2025-06-18", "capabilities": arguments{}, "clientInfo": arguments{"name": "agentkit-bench", "version": "1"},
-	})
+	}, nil)
 	if err == nil {
 		err = json.NewEncoder(s.stdin).Encode(arguments{"jsonrpc": "2.0", "method": "notifications/initialized"})
 	}
@@ -49,14 +49,19 @@ func startMCP(ctx context.Context, cmd *exec.Cmd) (_ *mcpServer, err error) {
 
 // use calls a tool, and returns the text of its result.
 func (s *mcpServer) use(ctx context.Context, name string, args arguments) (string, error) {
-	text, err := s.request(ctx, "tools/call", arguments{"name": name, "arguments": args})
+	return s.useStructured(ctx, name, args, nil)
+}
+
+// useStructured also decodes the result's structured content.
+func (s *mcpServer) useStructured(ctx context.Context, name string, args arguments, structured any) (string, error) {
+	text, err := s.request(ctx, "tools/call", arguments{"name": name, "arguments": args}, structured)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return text, nil
 }
 
-func (s *mcpServer) request(ctx context.Context, method string, params arguments) (string, error) {
+func (s *mcpServer) request(ctx context.Context, method string, params arguments, structured any) (string, error) {
 	defer closeIfLate(ctx, s.stdout)()
 	s.lastID++
 	if err := json.NewEncoder(s.stdin).Encode(arguments{"jsonrpc": "2.0", "id": s.lastID, "method": method, "params": params}); err != nil {
@@ -67,10 +72,12 @@ func (s *mcpServer) request(ctx context.Context, method string, params arguments
 			Method string
 			Error  *struct{ Message string }
 			Result struct {
-				Content []struct{ Text string }
-				IsError bool
+				Content           []struct{ Text string }
+				IsError           bool
+				StructuredContent any
 			}
 		}
+		reply.Result.StructuredContent = structured
 		if err := s.replies.Decode(&reply); err != nil {
 			return "", fmt.Errorf("no reply: %w", err)
 		}

@@ -12,7 +12,7 @@ import (
 // visit is what one tool's turn at one page measured. Times are milliseconds, and medians but for the first.
 type visit struct {
 	firstLook, snapshot, clickThenSee float64
-	// Only AgentKit has these two.
+	// Only the first tool has these two.
 	clickByRef, clickByLocator float64
 	// bytes is the size of the largest snapshot.
 	bytes int
@@ -62,7 +62,7 @@ func (r *race) visit(ctx context.Context, t tool, d driver, p page) (v visit, er
 	if err != nil {
 		return v, fmt.Errorf("click, then see: %w", err)
 	}
-	if b, ok := d.(browserNode); ok {
+	if b, ok := d.(browserNode); ok && t.name == r.tools[0].name {
 		v.clickByRef, err = timeClick(func(ref, _ string) (string, error) { return b.click(ctx, arguments{"ref": ref}) })
 		if err != nil {
 			return v, fmt.Errorf("click by ref: %w", err)
