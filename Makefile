@@ -53,6 +53,7 @@ test-tools:
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
 	e2e/npm.sh e2e/agents/npm agents || test "$$CI" != true
+	e2e/node22.sh || test "$$CI" != true
 	e2e/pip.sh python/requirements-dev.txt dev || test "$$CI" != true
 	e2e/pip.sh python/requirements-oldest.txt oldest || test "$$CI" != true
 
