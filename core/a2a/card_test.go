@@ -56,3 +56,13 @@ func TestATokensCardFollowsItsOffer(t *testing.T) {
 	s.offer = client.Offer{}
 	want(t, "with nothing in scope", idsOn(decode[a2a.AgentCard](t, s.serve(again))), anySkill)
 }
+
+func TestAProxyCanMakeTheCardSayHTTPSAndNeverHTTP(t *testing.T) {
+	for _, c := range []struct{ scheme, forwarded, shown string }{
+		{"http", "", "http"}, {"http", "https", "https"}, {"http", "HTTPS, http", "https"}, {"http", "ftp", "http"}, {"https", "http", "https"},
+	} {
+		r := httptest.NewRequest(http.MethodGet, c.scheme+"://pi.example"+cardPath, nil)
+		r.Header.Set("X-Forwarded-Proto", c.forwarded)
+		want(t, c.forwarded, decode[a2a.AgentCard](t, newScripted().serve(r)).SupportedInterfaces[1].URL, c.shown+"://pi.example/a2a")
+	}
+}

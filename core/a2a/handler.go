@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -39,17 +40,23 @@ func NewHandler(host client.Host) http.Handler {
 	// All that the SDK would log is that a client has gone.
 	quiet := slog.New(slog.DiscardHandler)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme := "http://"
-		if r.TLS != nil {
-			scheme = "https://"
-		}
-		ctx := context.WithValue(log.AttachLogger(r.Context(), quiet), endpointKey{}, scheme+r.Host+root)
+		ctx := context.WithValue(log.AttachLogger(r.Context(), quiet), endpointKey{}, endpointOf(r))
 		mux.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// endpointKey finds the URL of root, as the request's client reaches it.
+// endpointKey finds a request's [endpointOf].
 type endpointKey struct{}
+
+// endpointOf returns the URL of root, as the request's client reaches it. A proxy is believed only
+// when it says https, so no header can make the card send a token in the clear.
+func endpointOf(r *http.Request) string {
+	outermost, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
+	if r.TLS != nil || strings.EqualFold(strings.TrimSpace(outermost), "https") {
+		return "https://" + r.Host + root
+	}
+	return "http://" + r.Host + root
+}
 
 // agent is the [a2asrv.RequestHandler] of a flow.
 type agent struct{ host client.Host }
