@@ -65,6 +65,7 @@ func (a api) serve(w http.ResponseWriter, r *http.Request, serve route) {
 
 func (a api) fire(r *http.Request, guest client.Guest) (t task.Task, status int, err error) {
 	request := task.Request{Work: task.Work{Skill: r.PathValue("id")}, Key: r.Header.Get("Idempotency-Key")}
+	request.Context = "api:" + request.Skill // a skill never overlaps itself, so firings take turns
 	if request.Wait, err = waitOf(r, defaultWait); err != nil {
 		return t, 0, err
 	}
