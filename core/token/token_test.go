@@ -154,7 +154,7 @@ func TestWhatIsAcceptedIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zé厨*.\[\]\\"/-]{1,8}`))
 		token := Token{Name: text.Draw(t, "name"), Scope: gate.Scope{Globs: rapid.SliceOfN(text, 0, 2).Draw(t, "globs")}, SHA256: hash("")}
-		valid := checkName(token.Name) == nil && checkScope(token.Scope) == nil
+		valid := checkName(token.Name) == nil && CheckScope(token.Scope) == nil
 		read, err := parse(must(json.Marshal(document{Version: version, Tokens: []Token{token}})))
 		if valid != (err == nil) || valid && (read[0].Name != token.Name || !slices.Equal(read[0].Scope.Globs, token.Scope.Globs)) {
 			t.Fatalf("valid is %v, and it is read as %+v, %v", valid, read, err)
