@@ -49,17 +49,17 @@ func Uninvited(err error) error {
 }
 
 func (o *owner) Inspect(ctx context.Context) ([]client.Build, error) {
-	machines := []supervisor.MachineStatus{{Name: graph.Local}}
-	if o.hub != nil {
-		machines = o.hub.Machines()
-	}
+	return o.inspectAll(ctx, o.machines()), nil
+}
+
+func (o *owner) inspectAll(ctx context.Context, machines []supervisor.MachineStatus) []client.Build {
 	builds := make([]client.Build, len(machines))
 	var asking sync.WaitGroup
 	for i, machine := range machines {
 		asking.Go(func() { builds[i] = o.inspect(ctx, machine) })
 	}
 	asking.Wait()
-	return builds, nil
+	return builds
 }
 
 func (o *owner) inspect(ctx context.Context, machine supervisor.MachineStatus) client.Build {

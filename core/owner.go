@@ -46,7 +46,8 @@ type owner struct {
 	// sender is nil when hub is.
 	sender *deploy.Sender
 
-	revisions revisions
+	revisions  revisions
+	flowDigest flowDigest
 
 	// disk orders the changes of the latch. A halt acts before it waits for this.
 	disk sync.Mutex

@@ -25,6 +25,7 @@ func (c *Core) startSkills(context.Context) error {
 	o.engine = skill.NewEngine(skill.Host{
 		Begin: o.gate.Begin, Actions: o.catalog.Actions, Watch: o.catalog.Watch, Mask: o.gate.Secrets.Mask, Known: o.known,
 		Find:     func(id string) (*skill.Skill, error) { return o.library.Find(id) },
+		Began:    o.noteEnvironment,
 		Repaired: o.proposeRepair,
 		Ended:    func(s *skill.Skill, passed bool, needsPerson string) { o.library.Ended(s, passed, needsPerson) },
 	})
@@ -87,9 +88,14 @@ func (o *owner) RunSkill(ctx context.Context, request client.SkillRun, progress 
 	}
 	s, err := o.findSkill(request)
 	if err != nil {
+		refusal := catalog.Classify(err) // which may quote the file, and go into a report
+		return nil, catalog.Errorf(refusal.Class, "%s", o.gate.Secrets.Mask(refusal.Message))
+	}
+	builds, err := o.watchBuilds(s, request.Builds)
+	if err != nil {
 		return nil, err
 	}
-	result, err := o.engine.Run(ctx, s, skill.Start{Trigger: "manual", Caller: gate.Owner(), Inputs: inputs, Progress: progress})
+	result, err := o.engine.Run(ctx, s, skill.Start{Trigger: "manual", Caller: gate.Owner(), Inputs: inputs, Progress: progress, Premise: builds})
 	if err != nil {
 		return nil, err
 	}

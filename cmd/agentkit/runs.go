@@ -27,9 +27,9 @@ var runVerdicts = []string{journal.Pass, journal.Fail, journal.Inconclusive, jou
 func runsVerb() *cobra.Command {
 	verb := listsRuns(&cobra.Command{
 		Use:   "runs",
-		Short: "List recorded runs, show one, or give daily figures",
+		Short: "List recorded runs, show one, compare two, or give daily figures",
 	})
-	verb.AddCommand(listsRuns(&cobra.Command{Use: "list", Short: "List recorded runs, newest first"}), runsShowVerb(), runsStatsVerb())
+	verb.AddCommand(listsRuns(&cobra.Command{Use: "list", Short: "List recorded runs, newest first"}), runsShowVerb(), runsCompareVerb(), runsStatsVerb())
 	for _, sub := range verb.Commands() {
 		explainArgs(sub)
 	}
@@ -94,7 +94,7 @@ func listsRuns(verb *cobra.Command) *cobra.Command {
 	verb.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return badInput(fmt.Errorf("unexpected argument %q%s; to see one run, use `agentkit runs show ID`",
-				args[0], suggest.Hint(args[0], []string{"list", "show", "stats"})))
+				args[0], suggest.Hint(args[0], []string{"list", "show", "compare", "stats"})))
 		}
 		if filter.Verdict != "" && !slices.Contains(runVerdicts, filter.Verdict) {
 			return badInput(fmt.Errorf("there is no verdict %q; choose from %s", filter.Verdict, strings.Join(runVerdicts, ", ")))
@@ -150,34 +150,45 @@ func roughDuration(d time.Duration) string {
 
 func runsShowVerb() *cobra.Command {
 	return &cobra.Command{
-		Use:   "show ID",
-		Short: "Tell the whole story of one run; the start of its id will do",
-		Args:  cobra.ExactArgs(1),
-		ValidArgsFunction: completeFromJournal(func(view journal.View, args []string, typed string) (ids []string) {
-			if len(args) > 0 {
-				return nil
-			}
-			runs, _ := view.List(journal.Filter{Prefix: typed, Limit: listedRuns})
-			for _, run := range runs {
-				ids = append(ids, cobra.CompletionWithDesc(inertLine(run.ID), inertLine(runSubject(run)+", "+runVerdict(run))))
-			}
-			return ids
-		}),
+		Use:               "show ID",
+		Short:             "Tell the whole story of one run; the start of its id will do",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withJournal(cmd, func(j *journal.Journal, view journal.View) error {
 				story, err := view.Get(args[0])
-				switch {
-				case errors.Is(err, journal.ErrNoRun):
-					return badInput(fmt.Errorf("%w; `agentkit runs` lists them", err))
-				case errors.Is(err, journal.ErrAmbiguous):
-					return badInput(err)
-				case err != nil:
-					return err
+				if err != nil {
+					return aboutRunID(err)
 				}
 				return report(cmd, story, tellStory(j, story))
 			})
 		},
 	}
+}
+
+// completeRuns completes so many arguments with the ids of runs.
+func completeRuns(most int) cobra.CompletionFunc {
+	return completeFromJournal(func(view journal.View, args []string, typed string) (ids []string) {
+		if len(args) >= most {
+			return nil
+		}
+		runs, _ := view.List(journal.Filter{Prefix: typed, Limit: listedRuns})
+		for _, run := range runs {
+			ids = append(ids, cobra.CompletionWithDesc(inertLine(run.ID), inertLine(runSubject(run)+", "+runVerdict(run))))
+		}
+		return ids
+	})
+}
+
+// aboutRunID makes the error for an id that names no one run one of bad input.
+func aboutRunID(err error) error {
+	switch {
+	case errors.Is(err, journal.ErrNoRun):
+		return badInput(fmt.Errorf("%w; `agentkit runs` lists them", err))
+	case errors.Is(err, journal.ErrAmbiguous):
+		return badInput(err)
+	}
+	return err
 }
 
 func runsStatsVerb() *cobra.Command {

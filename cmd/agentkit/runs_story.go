@@ -51,7 +51,7 @@ func tellStep(j *journal.Journal, step journal.Step) string {
 	if step.Attempts > 1 {
 		outcome += fmt.Sprintf(", on attempt %d", step.Attempts)
 	}
-	facts := [][]string{{"input", string(step.Input)}, {"approved by", step.ApprovedBy}, {"outcome", outcome}, {"output", string(step.Output)}}
+	facts := [][]string{{"input", string(step.Input)}, {"approved by", step.ApprovedBy}, {"seen", string(step.Seen)}, {"outcome", outcome}, {"output", string(step.Output)}}
 	if step.Error != nil {
 		facts = append(facts, []string{"error", strings.TrimPrefix(step.Error.Class+": "+step.Error.Message, ": ")})
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 	"agentkit/core/catalog"
 	"agentkit/core/client"
 	"agentkit/core/gate"
+	runreport "agentkit/core/report"
+	"agentkit/internal/version"
 )
 
 func skillVerb() *cobra.Command {
@@ -31,32 +34,43 @@ func skillVerb() *cobra.Command {
 
 func skillRunVerb() *cobra.Command {
 	var inputs string
+	var builds []string
 	var own ownFlow
+	var account caseReport
+	run := func(cmd *cobra.Command, args []string) (result json.RawMessage, err error) {
+		request, err := skillRequest(args, inputs, builds)
+		if err != nil {
+			return nil, err
+		}
+		if own.wanted() {
+			version.Identify() // now, so that the first step does not miss what the nodes send while the binary is read
+		}
+		err = own.use(cmd, func(ctx context.Context, c *client.Client) error {
+			interrupted := false
+			err := attend(ctx, c, true, func(ctx context.Context, progress func(gate.Event)) (err error) {
+				result, err = c.RunSkill(ctx, request, account.follow(progress))
+				interrupted = ctx.Err() != nil
+				return err
+			})
+			if result != nil {
+				tellOfRepairs(ctx, c, request)
+			}
+			account.analyze(ctx, c, result, interrupted)
+			return err
+		})
+		return result, err
+	}
 	verb := picksFlow(&cobra.Command{
 		Use:               "run FILE-or-ID [key=value ...]",
 		Short:             "Run a skill, showing each step; Esc or Ctrl-C cancels",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeFromFlow(listSkills),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request := client.SkillRun{ID: args[0], Arguments: client.Arguments{Fields: args[1:], Params: json.RawMessage(inputs)}}
-			_, err := request.Tree()
-			if ext := strings.ToLower(filepath.Ext(args[0])); err == nil && (ext == ".yml" || ext == ".yaml" || filepath.Base(args[0]) != args[0]) {
-				request.File, err = filepath.Abs(args[0])
-			}
-			if err != nil {
+			if err := account.begin(cmd, own.wanted(), args[0]); err != nil {
 				return err
 			}
-			var result json.RawMessage
-			err = own.use(cmd, func(ctx context.Context, c *client.Client) error {
-				err := attend(ctx, c, true, func(ctx context.Context, progress func(gate.Event)) (err error) {
-					result, err = c.RunSkill(ctx, request, progress)
-					return err
-				})
-				if result != nil {
-					tellOfRepairs(ctx, c, request)
-				}
-				return err
-			})
+			result, err := run(cmd, args)
+			err = errors.Join(err, account.finish(result, err))
 			if result == nil {
 				return err
 			}
@@ -64,8 +78,24 @@ func skillRunVerb() *cobra.Command {
 		},
 	})
 	verb.Flags().StringVar(&inputs, "params", "", "the inputs as a `JSON` object")
+	verb.Flags().StringArrayVar(&builds, "expect-build", nil, "fail unless every machine, or one, runs this `[MACHINE=]BUILD`: a file, a SHA-256 or a commit")
+	account.addFlags(verb)
 	own.addFlags(verb)
 	return verb
+}
+
+func skillRequest(args []string, inputs string, builds []string) (request client.SkillRun, err error) {
+	request = client.SkillRun{ID: args[0], Arguments: client.Arguments{Fields: args[1:], Params: json.RawMessage(inputs)}}
+	if _, err := request.Tree(); err != nil {
+		return request, err
+	}
+	if request.Builds, err = runreport.ParseExpectations(builds); err != nil {
+		return request, badInput(fmt.Errorf("--expect-build: %w", err))
+	}
+	if ext := strings.ToLower(filepath.Ext(args[0])); ext == ".yml" || ext == ".yaml" || filepath.Base(args[0]) != args[0] {
+		request.File, err = filepath.Abs(args[0])
+	}
+	return request, err
 }
 
 // tellOfRepairs says what a run has left for the owner to see to.

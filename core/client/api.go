@@ -12,6 +12,7 @@ import (
 	"agentkit/core/learn"
 	"agentkit/core/library"
 	"agentkit/core/metrics"
+	"agentkit/core/report"
 	"agentkit/core/skill"
 	"agentkit/dataflow/fleet"
 	"agentkit/dataflow/supervisor"
@@ -86,6 +87,8 @@ type SkillRun struct {
 	ID   string `json:"id,omitempty"`
 	File string `json:"file,omitempty"`
 	Arguments
+	// Builds must be what the machines run, before the first step and after the last.
+	Builds []report.Expectation `json:"builds,omitempty"`
 }
 
 // Task is a goal for the planner.
@@ -158,6 +161,8 @@ const (
 	methodStop        = "stop"
 	methodStillHere   = "still_here"
 	methodCancel      = "cancel"
+	// methodRunOnBuilds is methodRunSkill under a name that is refused by a core which would overlook the builds.
+	methodRunOnBuilds = "run_skill_on_builds"
 )
 
 const (

@@ -288,6 +288,9 @@ func (c *Client) Call(ctx context.Context, call Call, progress func(gate.Event))
 
 // RunSkill implements [API].
 func (c *Client) RunSkill(ctx context.Context, request SkillRun, progress func(gate.Event)) (json.RawMessage, error) {
+	if len(request.Builds) > 0 {
+		return exchange[json.RawMessage](ctx, c, methodRunOnBuilds, request, progress)
+	}
 	return exchange[json.RawMessage](ctx, c, methodRunSkill, request, progress)
 }
 

@@ -141,7 +141,7 @@ func (s *Server) dispatchToHub(ctx context.Context, q question, progress func(ga
 		return s.api.Actions(ctx)
 	case methodCall:
 		return with(q, func(call Call) (any, error) { return s.api.Call(ctx, call, progress) })
-	case methodRunSkill:
+	case methodRunSkill, methodRunOnBuilds:
 		return with(q, func(request SkillRun) (any, error) { return s.api.RunSkill(ctx, request, progress) })
 	case methodDo:
 		return with(q, func(task Task) (any, error) { return s.api.Do(ctx, task, progress) })

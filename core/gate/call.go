@@ -38,6 +38,8 @@ type Request struct {
 	Untrusted bool
 	// Vouched lets an act that does nothing but make calls of its own go unasked, as a trusted caller's would.
 	Vouched bool
+	// Seen, if not nil, holds the values that an assertion reads. It is only recorded.
+	Seen any
 	// Trail, if not nil, gets the calls that a model chooses while it serves this one.
 	Trail *Trail
 }
@@ -71,6 +73,7 @@ func (r *run) call(ctx context.Context, request Request) (*call, json.RawMessage
 	}
 	c.step.Attempts = max(1, request.Attempt)
 	output, err := c.perform(ctx)
+	c.step.Seen = r.gate.encode(request.Seen)
 	if c.step.Input == nil {
 		c.step.Input = r.gate.encode(request.Params)
 	}

@@ -1,6 +1,6 @@
 // Package journal records runs and their steps in SQLite, and their artifacts as files.
 //
-//	journal.db        runs, steps, tasks and daily figures, in write-ahead mode
+//	journal.db        runs, steps, environments, tasks and daily figures, in write-ahead mode
 //	artifacts/SHA256  screenshots, long values and other files
 //
 // One journal serves every flow of a state folder, and may be read while they write.

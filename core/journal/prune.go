@@ -186,7 +186,10 @@ func (p *pruning) drop(db *database, seq, budget int64) (int64, error) {
 		return 0, err
 	}
 	p.begun = 0
-	for _, statement := range []string{"DELETE FROM holds WHERE run = ?", "DELETE FROM tasks WHERE NOT open AND id = (SELECT id FROM runs WHERE seq = ?)"} {
+	for _, statement := range []string{
+		"DELETE FROM environments WHERE run = (SELECT id FROM runs WHERE seq = ?)", "DELETE FROM seen WHERE run = (SELECT id FROM runs WHERE seq = ?)",
+		"DELETE FROM holds WHERE run = ?", "DELETE FROM tasks WHERE NOT open AND id = (SELECT id FROM runs WHERE seq = ?)",
+	} {
 		if err := db.exec(statement, seq); err != nil {
 			return 0, err
 		}

@@ -65,6 +65,8 @@ type Step struct {
 	Duration   time.Duration `json:"-"`
 	ApprovedBy string        `json:"approved_by,omitempty"`
 	Artifacts  []Artifact    `json:"artifacts,omitempty"`
+	// Seen holds the values that an assertion read, by their paths.
+	Seen json.RawMessage `json:"seen,omitempty"`
 }
 
 // Error is why a step failed.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 )
@@ -38,6 +39,10 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 		equal(t, recovered, 1)
 		equal(t, ids(t, view(t, j), Filter{}), "cut child heat")
 		for _, story := range want {
+			if format < 3 { // which was the first to hold these
+				story.Environment, story.Steps = nil, slices.Clone(story.Steps)
+				story.Steps[0].Seen = nil
+			}
 			equal(t, inUTC(t, get(t, j, story.ID)), inUTC(t, story))
 		}
 		days, err := view(t, j).Stats("home", "report-heat", time.Time{})

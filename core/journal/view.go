@@ -115,7 +115,9 @@ type Story struct {
 	Run
 	// Artifacts holds the run's inputs, if they were too long to keep in place.
 	Artifacts []Artifact `json:"artifacts,omitempty"`
-	Steps     []Step     `json:"steps"`
+	// Environment is nil for a single call, and for a run from before they were recorded.
+	Environment *Environment `json:"environment,omitempty"`
+	Steps       []Step       `json:"steps"`
 	// Children are the runs that this one started, oldest first.
 	Children []Run `json:"children,omitempty"`
 }
@@ -129,11 +131,14 @@ func (v View) Get(prefix string) (Story, error) {
 		if len(found) == 0 {
 			return err
 		}
-		steps, err := collect(db, scanStep, selectSteps, found[0].seq)
+		steps, err := collect(db, scanStep, selectSteps, found[0].ID, found[0].seq)
 		if err != nil {
 			return err
 		}
 		story.Steps = append(story.Steps, steps...)
+		if story.Environment, err = db.environment(found[0].ID); err != nil {
+			return err
+		}
 		story.Children, err = collect(db, scanRun, selectRuns+"WHERE parent = ? AND parent <> '' ORDER BY seq", found[0].ID)
 		return err
 	})
@@ -166,7 +171,8 @@ const (
 	selectRuns = `SELECT seq, id, flow, skill, action, triggered_by, caller, parent, build, inputs,
 		started, ended, verdict, reason, tokens FROM runs `
 	selectSteps = `SELECT n, id, action, risk, outcome, attempts, started, duration_ns, approved_by,
-		error_class, error_message, artifacts, input, output FROM steps WHERE run = ? ORDER BY n`
+		error_class, error_message, artifacts, input, output,
+		coalesce((SELECT body FROM seen WHERE seen.run = ? AND seen.n = steps.n), '') FROM steps WHERE run = ? ORDER BY n`
 )
 
 // numbered is a run with its place in the journal.
@@ -191,10 +197,11 @@ func scanRun(rows *sql.Rows) (Run, error) {
 
 func scanStep(rows *sql.Rows) (s Step, err error) {
 	var failure Error
-	var artifacts, input, output string
+	var artifacts, input, output, seen string
 	var started, nanoseconds int64
 	err = rows.Scan(&s.N, &s.ID, &s.Action, &s.Risk, &s.Outcome, &s.Attempts, &started, &nanoseconds, &s.ApprovedBy,
-		&failure.Class, &failure.Message, &artifacts, &input, &output)
+		&failure.Class, &failure.Message, &artifacts, &input, &output, &seen)
+	s.Seen = asJSON(seen)
 	s.Start, s.Duration, s.Input, s.Output = unstamp(started), time.Duration(nanoseconds), asJSON(input), asJSON(output)
 	if failure != (Error{}) {
 		s.Error = &failure

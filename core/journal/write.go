@@ -109,12 +109,18 @@ func (j *Journal) PutStep(s Step, durable bool) error {
 		s.N, s.ID, s.Action, s.Risk, s.Outcome, s.Attempts, stamp(s.Start), int64(s.Duration), s.ApprovedBy,
 		failure.Class, failure.Message, string(artifacts), input, output, s.Run,
 	}
+	n, seen := s.N, string(s.Seen)
 	put := func(db *database) error {
 		changed, err := db.change("REPLACE INTO steps SELECT seq, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM runs WHERE id = ?", row...)
 		if err != nil {
 			return err
 		} else if changed == 0 {
 			return fmt.Errorf("%w %q", ErrNoRun, run)
+		}
+		if seen != "" {
+			if err := db.exec("REPLACE INTO seen VALUES (?, ?, ?)", run, n, seen); err != nil {
+				return err
+			}
 		}
 		return db.hold(run, held)
 	}

@@ -58,6 +58,7 @@ func (r *run) call(ctx context.Context, c *call, request gate.Request) answer {
 		lent := &scope{vars: vars, conditions: c.conditions, inbox: r.inboxes[c], runErr: ctx.Err}
 		if that := c.conditions["that"]; that != nil {
 			lent.cut = r.state.truncatedFor(that.Uses(), that.text)
+			request.Seen = that.actual(vars)
 		}
 		callCtx = context.WithValue(ctx, scopeKey{}, lent)
 	}

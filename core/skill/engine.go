@@ -27,6 +27,8 @@ type Host struct {
 	Actions func() []catalog.Action
 	// Known says what a planner's checks are checked against.
 	Known func() Known
+	// Began, if not nil, is told of each run's id before its first step.
+	Began func(s *Skill, run string)
 	// Repaired, if not nil, gets the text that a skill would have with the repairs of a run that passed.
 	Repaired func(s *Skill, text []byte, why string)
 	// Ended, if not nil, is told of each run's end, and why a person must look at the skill, or "".
@@ -62,6 +64,8 @@ type Start struct {
 	// Event is the variable event of a skill with an event trigger.
 	Event    any
 	Progress func(gate.Event)
+	// Premise may be nil.
+	Premise Premise
 }
 
 // Result is how a run went. It may hold secrets, so only its [Result.Report] leaves the core.
@@ -123,7 +127,10 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 		return Result{}, err
 	}
 	r := &run{host: e.host, skill: s, gate: runner, state: newState(s.reserved, values), inboxes: map[*call]*inbox{}, steps: []StepResult{}}
-	verdict, reason := runner.End(r.execute())
+	if e.host.Began != nil {
+		e.host.Began(s, runner.ID())
+	}
+	verdict, reason := r.executeOn(start.Premise)
 	r.tellHost(verdict)
 	return Result{
 		Run: runner.ID(), Verdict: verdict, Reason: reason, Steps: r.steps, State: r.state.values,

@@ -37,6 +37,7 @@ func (r *run) judge(ctx context.Context) outcome {
 		if c.condition != nil {
 			input["condition"] = c.condition.text
 		}
+		c.explain(input, found)
 		if found.verdict == gate.Pass {
 			r.gate.Note(label, "", input, nil)
 			continue
@@ -49,6 +50,20 @@ func (r *run) judge(ctx context.Context) outcome {
 		result = result.worse(found)
 	}
 	return result
+}
+
+// explain adds to a criterion's record what a report needs.
+func (c *criterion) explain(record map[string]any, found outcome) {
+	record["verdict"] = string(found.verdict)
+	if c.description != "" {
+		record["description"] = c.description
+	}
+	if c.kind == byData {
+		record["min_count"] = c.minCount
+	}
+	if len(found.actual) > 0 {
+		record["actual"] = found.actual
+	}
 }
 
 func criterionLabel(i int) string { return "criterion " + strconv.Itoa(i+1) }
@@ -101,8 +116,9 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 	}
 	found := c.test(vars, r.host)
 	if found.verdict == gate.Pass && cut != "" {
-		return undecided("the result of %s is truncated", cut)
+		found = undecided("the result of %s is truncated", cut)
 	}
+	found.actual = c.condition.actual(vars)
 	return found
 }
 

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -70,6 +71,7 @@ func load(path string, doc *yamlfile.Document, reading []yamlfile.Problem, known
 		return nil, problems
 	}
 	l.skill.text = doc.Text()
+	l.skill.SHA256 = fmt.Sprintf("%x", sha256.Sum256([]byte(l.skill.text)))
 	slices.Sort(l.skill.actions)
 	l.skill.actions = slices.Compact(l.skill.actions)
 	return l.skill, problems

@@ -58,6 +58,8 @@ type outcome struct {
 	reason  string
 	// unsure marks a manual review because a change may or may not have been made.
 	unsure bool
+	// actual holds the values that a criterion read.
+	actual map[string]any
 }
 
 // worse returns the outcome that decides a run which has both. A tie goes to o.

@@ -34,7 +34,9 @@ const (
 type Skill struct {
 	ID, Name, Description string
 	// File is the path that was given to [Load].
-	File    string
+	File string
+	// SHA256 is that of the file's text, with no variable filled in.
+	SHA256  string
 	Trigger trigger.Spec
 	// Unaccepted marks a skill that a model wrote, which has the planner's rights and no triggers.
 	Unaccepted bool

@@ -106,8 +106,11 @@ func (r *run) expected(s *step, got answer) answer {
 		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect)}, err)
 		got.failure = &failure{step: s.id, err: err, assertion: true}
 	case s.expects(f):
-		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect)}, nil)
+		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect), "actual": f.fields()}, nil)
 		got.result, got.failure = json.RawMessage(jsonText(map[string]any{errorName: f.fields()})), nil
+	case !f.final && !f.own:
+		err := catalog.Errorf(catalog.Business, "expect_error: the step failed with the class %s", f.err.Class)
+		r.gate.Note(s.id, "", map[string]any{"expect_error": string(s.expect), "actual": f.fields()}, err)
 	}
 	return got
 }

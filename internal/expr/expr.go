@@ -42,6 +42,7 @@ type Program struct {
 	result *schema.Schema
 	// strict compiles on first use, since few expressions are evidence.
 	strict func() (*Program, error)
+	paths  func() map[string][]any
 }
 
 // Compile checks and compiles source, which may read the given variables. A nil
@@ -90,7 +91,7 @@ func compile(source string, vars map[string]*schema.Schema, condition bool) (*Pr
 		return nil, errors.New(reason)
 	}
 	p := &Program{source: source, code: code, uses: slices.Sorted(maps.Keys(check.used)), result: result}
-	p.strict = sync.OnceValues(p.compileStrict)
+	p.strict, p.paths = sync.OnceValues(p.compileStrict), sync.OnceValue(p.findPaths)
 	return p, nil
 }
 
