@@ -50,6 +50,7 @@ test-tools:
 	gst-inspect-1.0 --exists matroskamux || e2e/install.sh none:gstreamer1.0-plugins-good || test "$$CI" != true
 	/sbin/ldconfig -p | grep -q libgstrtspserver || e2e/install.sh none:libgstrtspserver-1.0-0 || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
+	e2e/pip.sh core/report/testdata/requirements.txt junit || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
 	e2e/npm.sh e2e/agents/npm agents || test "$$CI" != true

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
+	"time"
 
 	"agentkit/core/catalog"
 	"agentkit/core/client"
@@ -102,6 +104,23 @@ func (o *owner) Deploy(ctx context.Context, d client.Deployment) (client.Deploye
 		err = catalog.Errorf(catalog.Unknown, "%v", err)
 	} else if changed {
 		o.nodes.Note(logs.Info, fmt.Sprintf("machine %q runs the deployed binary %s", d.Machine, report.SHA256))
+		o.awaitPart(ctx, d.Machine)
 	}
 	return client.Deployed{Build: client.Build{Name: d.Machine, Identity: report.Identity, Deployed: report.Deployed}, Changed: changed}, err
+}
+
+// awaitPart gives a machine's nodes time to come into reach, so that a run can follow a deploy at once.
+func (o *owner) awaitPart(ctx context.Context, machine string) {
+	ctx, cancel := context.WithTimeout(ctx, startWait)
+	defer cancel()
+	coming := func(node *graph.Node) bool {
+		contact, _ := o.nodes.Contact(node.ID)
+		return node.Machine == machine && (contact.State == supervisor.Unreachable || contact.State == supervisor.Starting)
+	}
+	for ctx.Err() == nil && slices.ContainsFunc(o.nodes.Flow().Nodes, coming) {
+		select {
+		case <-time.After(startPoll):
+		case <-ctx.Done():
+		}
+	}
 }

@@ -78,7 +78,13 @@ func (o *owner) watchBuilds(s *skill.Skill, expected []report.Expectation) (*bui
 	if err := report.CheckMachines(expected, names); err != nil {
 		return nil, catalog.Errorf(catalog.Invalid, "--expect-build: %v", err)
 	}
-	return &buildWatch{owner: o, expected: expected, environment: journal.Environment{Skill: s.SHA256, Plan: s.Plan()}}, nil
+	w := &buildWatch{owner: o, expected: expected, environment: journal.Environment{Skill: s.SHA256, Plan: s.Plan()}}
+	for _, node := range o.nodes.Flow().Nodes {
+		if o.byModel(node.ID) {
+			w.environment.Models = append(w.environment.Models, node.ID)
+		}
+	}
+	return w, nil
 }
 
 func (w *buildWatch) Before(ctx context.Context, run string) (gate.Verdict, string) {

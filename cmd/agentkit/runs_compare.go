@@ -46,7 +46,11 @@ func tellComparison(c *runreport.Comparison) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(inertLine(fmt.Sprintf(format, args...)) + "\n") }
 	side := func(name string, s runreport.Side) []string {
-		return []string{name, s.Run, s.Start.Format(time.DateTime), cmp.Or(s.Skill, s.Action), roughMS(s.DurationMS), s.Verdict, s.Reason}
+		took := "-" // for a run with no end
+		if s.DurationMS > 0 {
+			took = roughMS(s.DurationMS)
+		}
+		return []string{name, s.Run, s.Start.Format(time.DateTime), cmp.Or(s.Skill, s.Action), took, s.Verdict, s.Reason}
 	}
 	text.WriteString(inertTable("", [][]string{side("A", c.A), side("B", c.B)}) + "\n")
 	if !c.SameCase {

@@ -24,9 +24,6 @@ import (
 // firstAI is what --hypotheses holds when it names no node. No id can be this.
 const firstAI = "."
 
-// wanted reports whether the verb is to start a flow.
-func (o *ownFlow) wanted() bool { return o.file != "" || len(o.kinds) > 0 }
-
 // caseReport writes the files of `skill run --report`. Without that flag it does nothing.
 type caseReport struct {
 	paths   []string

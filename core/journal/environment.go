@@ -16,6 +16,8 @@ type Environment struct {
 	After *Snapshot `json:"after,omitempty"`
 	// Plan holds the ids of the skill's calls and criteria, in the order of its file.
 	Plan []string `json:"plan,omitempty"`
+	// Models holds the nodes whose results a model words.
+	Models []string `json:"models,omitempty"`
 	// Checks are those of the builds that the owner expected.
 	Checks []BuildCheck `json:"build_checks,omitempty"`
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -211,9 +210,9 @@ func addLone(list *[]StepChange, change StepChange) {
 func (c *comparer) differs(change *StepChange, p pair) bool {
 	a, b := change.A, change.B
 	change.Change = Changed
-	shorter, longer := math.Min(a.DurationMS, b.DurationMS), math.Max(a.DurationMS, b.DurationMS)
+	shorter, longer := min(a.DurationMS, b.DurationMS), max(a.DurationMS, b.DurationMS)
 	// The time of a child skill is that of its own steps.
-	change.Timing = longer-shorter >= math.Max(notableMS, notableShare*shorter) && p.b.child() == nil
+	change.Timing = longer-shorter >= max(notableMS, notableShare*shorter) && p.a.timed() && p.b.timed() && p.b.child() == nil
 
 	values := differ{most: maxValues, noise: c.noise}
 	valuesA, wholeA := p.a.values()
@@ -222,14 +221,19 @@ func (c *comparer) differs(change *StepChange, p pair) bool {
 		c.miss(fmt.Sprintf("a value of step %s is not in the journal", change.Step))
 	}
 	for _, part := range []string{"expected", "actual", "input", "output", "error"} {
-		// That one side has a result and the other an error is told by the outcomes.
-		if x, y := valuesA[part], valuesB[part]; x != nil && y != nil {
+		// That only one side has a result, or that they failed in different ways, is told by the outcomes.
+		if x, y := valuesA[part], valuesB[part]; x != nil && y != nil && (part != "error" || a.Outcome == b.Outcome) {
 			values.compare(part, decode(x), decode(y))
 		}
 	}
 	change.Values, change.ValuesOmitted = values.changes, values.omitted
 	c.Volatile += values.volatile
 	return a.Outcome != b.Outcome || a.Attempts != b.Attempts || change.Timing || change.Values != nil
+}
+
+// timed is false if the step was skipped, or its end was not recorded.
+func (r round) timed() bool {
+	return r.Outcome == journal.OK || r.Outcome == journal.Failed || r.Duration > 0
 }
 
 func (r round) child() *trace {

@@ -66,7 +66,7 @@ func (r *Report) hypothesize(ask Analyst) error {
 	if len(r.Observations)+len(r.Assertions) == 0 {
 		return errors.New("no model was asked, since there is no evidence to show it")
 	}
-	// The gate would fill in a secret wherever the journal has masked one as {{secret.NAME}}.
+	// The gate would fill in a secret wherever the journal, or a device, has written {{secret.NAME}}.
 	// In JSON, two such braces stand together only within a string.
 	text := strings.ReplaceAll(string(asJSON(r.brief())), "{{", `{\u007b`)
 	run, result, err := ask(asJSON(map[string]any{"prompt": prompt, "text": text, "schema": json.RawMessage(answerSchema)}))

@@ -75,7 +75,7 @@ func (r *Report) JUnit() ([]byte, error) {
 		if a.Tolerated {
 			outcome, message = journal.Skipped, fmt.Sprintf("%s, which the skill allowed for: %s", a.Outcome, message)
 		}
-		add(a.Kind+": "+a.Step, a.DurationMS, outcome, message, fmt.Sprintf("id: %s\nexpected: %s\nactual: %s\n", a.ID, a.Expected, a.Actual))
+		add(a.title(), a.DurationMS, outcome, message, fmt.Sprintf("id: %s\nexpected: %s\nactual: %s\n", a.ID, a.Expected, a.Actual))
 		rest -= a.DurationMS
 	}
 	add("verdict", max(rest, 0), r.Verdict, r.Reason, r.Reason).Out = &junitText{legible(r.account())}
@@ -84,6 +84,14 @@ func (r *Report) JUnit() ([]byte, error) {
 	}
 	text, err := xml.MarshalIndent(junitSuites{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	return []byte(xml.Header + string(text) + "\n"), err
+}
+
+// title stays the same from run to run, since consumers keep a case's history by it.
+func (a Assertion) title() string {
+	if a.Kind == kindCriterion {
+		return strings.TrimSuffix(a.Step+": "+clip(a.Description, shownValue), ": ")
+	}
+	return a.Kind + ": " + a.Step
 }
 
 func (s *junitSuite) add(c junitCase, outcome, message, detail string) *junitCase {

@@ -20,6 +20,7 @@ const (
 	limitMissing      = "missing"
 	limitCut          = "cut"
 	limitTruncated    = "truncated"
+	limitByModel      = "by_model"
 	limitOmitted      = "omitted"
 	limitSkipped      = "skipped"
 	limitNotReached   = "not_reached"
@@ -151,17 +152,19 @@ func (r *Report) limitOf(kind string, s steps, format string) {
 }
 
 func (r *Report) limitsOfResults(t *trace, seen evidence.Evidence) {
-	var missing, cut, truncated steps
+	var missing, cut, truncated, worded steps
 	for _, c := range r.Observations {
 		missing.add(c.Missing || c.Outcome == journal.Running, c.ID, c.Step)
 		cut.add(c.Cut || c.InputCut, c.ID, c.Step)
 		truncated.add(c.Truncated, c.ID, c.Step)
+		worded.add(c.ByModel && c.OK, c.ID, c.Step)
 	}
 	if seen.Missing != "" {
 		r.limit(limitMissing, nil, "Evidence is missing: %s.", seen.Missing)
 	}
 	r.limitOf(limitMissing, missing, "The journal has no result for %s.")
 	r.limitOf(limitTruncated, truncated, "The node gave only a part of its result for %s.")
+	r.limitOf(limitByModel, worded, "A model worded the result of %s, so that shows only what it said.")
 	r.limitOf(limitCut, cut, "This report holds only a part of the values of %s. `agentkit runs show "+t.ID+"` leads to the rest.")
 	if seen.Omitted > 0 {
 		r.limit(limitOmitted, nil, "The list leaves out %s, and first the reads that succeeded. The journal has them all.", count(seen.Omitted, "call"))

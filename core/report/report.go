@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"agentkit/core/evidence"
@@ -107,6 +108,10 @@ func Make(view journal.View, end Ending) *Report {
 	}
 	seen := evidence.Gather(view, t.ID, observationLimits)
 	r.Observations = slices.DeleteFunc(seen.Calls, func(c evidence.Call) bool { return c.Action == assertAction })
+	for i, c := range r.Observations {
+		node, _, _ := strings.Cut(c.Action, ".")
+		r.Observations[i].ByModel = t.Environment != nil && slices.Contains(t.Environment.Models, node)
+	}
 	r.Assertions = append(r.Assertions, slices.Concat(
 		buildAssertions(t.Environment, "before"), t.assertions("", false), buildAssertions(t.Environment, "after"))...)
 	r.findLimits(t, seen)

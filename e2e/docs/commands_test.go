@@ -155,6 +155,8 @@ func playTranscript(term terminal, block string) {
 			term.start(background, "\n", 1)
 		case isCommand && isBackground && strings.Contains(next, " --listen "):
 			term.start(background, "the hub listens on", 1)
+		case isCommand && isBackground && strings.Contains(next, " --allow-deploy "):
+			term.start(background, " started (", 1)
 		case isCommand && isBackground:
 			term.start(background, " started (", 3)
 		case isCommand && next == `cd "$(mktemp -d)"`:
