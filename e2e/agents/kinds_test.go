@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -110,4 +111,33 @@ func TestKindsWithPeersOfTheTypeScriptSDKs(t *testing.T) {
 	peers.stop()
 	flow.stop()
 	check(t, until(w.nothingLeft))
+}
+
+func TestOneFlowUsesAnother(t *testing.T) {
+	t.Parallel()
+	shed := newWorld(t, map[string]string{
+		"dataflow.yml":    "policy: {allow: [lamp.set]}\nnodes: [{id: lamp, kind: led, config: {line: GPIO17}}]\n",
+		"skills/dark.yml": "schema_version: \"1.1\"\nskill_id: dark\nworkflow: [{step_id: off, action: lamp.set, params: {state: false}}]\n",
+	})
+	url, _ := shed.serve()
+	house := newWorld(t, map[string]string{"dataflow.yml": `nodes:
+  - {id: tools, kind: mcp, config: {url: "${SHED}/mcp", token: "{{secret.SHED}}", only: [call]}}
+  - {id: agent, kind: a2a, config: {url: "${SHED}", token: "{{secret.SHED}}"}}
+`})
+	house.env = append(house.env, "SHED="+url, "AGENTKIT_SECRET_SHED="+shed.token("house"))
+	house.prints(0, "tools accept tools --yes", "1 new")
+	house.serve()
+
+	house.agentkit("call", "tools.call", "action=lamp.set", "params.state=true")
+	if level := shed.read("state/sim/gpio/GPIO17"); strings.TrimSpace(level) != "1" {
+		t.Errorf("after the tool, the pin is at %q", level)
+	}
+	house.prints(1, "call tools.call action=lamp.explode", "business")
+
+	var sent struct{ Result struct{ Task, State string } }
+	check(t, json.Unmarshal([]byte(house.agentkit("call", "--json", "agent.send", "data.skill=dark")), &sent))
+	if level := shed.read("state/sim/gpio/GPIO17"); strings.TrimSpace(level) != "0" || sent.Result.State != "completed" {
+		t.Errorf("after the task %+v, the pin is at %q", sent, level)
+	}
+	house.prints(0, "call agent.get task="+sent.Result.Task, "lamp.set")
 }

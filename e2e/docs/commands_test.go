@@ -41,7 +41,7 @@ func install(t *testing.T) (bin string) {
 
 func newTerminal(t *testing.T, bin string) terminal {
 	return terminal{t: t, dir: root, env: append(os.Environ(),
-		"CGO_ENABLED=0", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"CGO_ENABLED=0", "AGENTKIT_SECRET_EXAMPLE=for-the-pages", "AGENTKIT_HOME="+t.TempDir(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"ADB_SERVER_SOCKET=localfilesystem:"+filepath.Join(bin, "no-adb-server"))} // so that no page reaches a real phone
 }
 

@@ -25,7 +25,7 @@ type result struct {
 }
 
 func resultOf(ctx context.Context, task *sdk.Task) result {
-	r := result{State: stateOf(task)}
+	r := result{State: stateOf(task), Data: []json.RawMessage{}, Content: peer.NewContent()}
 	if r.Truncated = len(task.ID) > maxID || len(task.ContextID) > maxID; !r.Truncated {
 		r.Task, r.Context = string(task.ID), task.ContextID
 	}

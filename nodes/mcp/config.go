@@ -101,7 +101,11 @@ func (c config) offers() ([]Offer, error) {
 	if json.Unmarshal(c.Accepted, &accepted) != nil {
 		return nil, errors.New("its entry in the lock file is damaged; run `agentkit tools accept` again")
 	}
-	return c.plan(accepted.Tools)
+	offers, err := c.plan(accepted.Tools)
+	if err != nil {
+		err = fmt.Errorf("%w; if the server's tools have changed, run `agentkit tools accept`", err)
+	}
+	return offers, err
 }
 
 // options returns how to reach the server, with the secrets in place.

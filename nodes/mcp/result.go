@@ -22,7 +22,7 @@ func resultOf(ctx context.Context, answer *sdk.CallToolResult) (result, error) {
 	if answer.NeedsInput() {
 		return result{}, node.Errorf(node.Business, "the tool asks for sampling, elicitation or roots, which this node does not offer")
 	}
-	var r result
+	r := result{Content: peer.NewContent()}
 	if answer.StructuredContent != nil {
 		r.Data = r.Fit(answer.StructuredContent)
 	}

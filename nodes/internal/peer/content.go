@@ -33,9 +33,12 @@ type Content struct {
 	Links     []Link       `json:"links" doc:"Addresses that it named, which are never fetched"`
 	Truncated bool         `json:"truncated" doc:"Something was left out"`
 
+	text     strings.Builder
 	dataSize int
-	textFull bool
 }
+
+// NewContent returns content whose lists are empty and not null, so that a skill can count them.
+func NewContent() Content { return Content{Files: []File{}, Links: []Link{}} }
 
 // File is a file that came whole.
 type File struct {
@@ -51,15 +54,14 @@ type Link struct {
 
 // AddText adds a paragraph, or as much of it as fits.
 func (c *Content) AddText(text string) {
-	if text == "" || c.textFull {
+	if text == "" || c.text.Len() > maxText {
 		return
 	}
-	if c.Text != "" {
-		text = c.Text + "\n" + text
+	if c.text.Len() > 0 {
+		c.text.WriteByte('\n')
 	}
-	if c.Text = clip(text, maxText); len(text) > maxText {
-		c.Truncated, c.textFull = true, true
-	}
+	c.text.WriteString(text)
+	c.Text, c.Truncated = clip(c.text.String(), maxText), c.Truncated || c.text.Len() > maxText
 }
 
 // AddFile stores a file with the run. One that cannot be stored does not fail a call that was carried out.
