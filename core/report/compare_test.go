@@ -45,7 +45,7 @@ func TestStepsAreMatched(t *testing.T) {
 	b := newBook(t)
 	read := func(id, output string) line { return step(id, "x.read", "{}", output) }
 	item := func(name string) line { return step("get", "x.get", `{"name":"`+name+`"}`, `"`+name+`"`) }
-	took := func(l line, ms time.Duration) line { l.Duration = ms * time.Millisecond; return l }
+	took := func(l line, ms int) line { l.Duration = time.Duration(ms) * time.Millisecond; return l }
 	held, refuted := assert("a", "x < 2", `{"x":1}`, "{}"), assert("a", "x < 2", `{"x":3}`, "business!no")
 	long := strings.Repeat("é", 10_000)
 	for name, c := range map[string]struct {

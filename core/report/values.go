@@ -180,7 +180,7 @@ func (n *noise) explains(path string, a, b any) bool {
 	y, textB := b.(string)
 	_, numberA := a.(json.Number)
 	_, numberB := b.(json.Number)
-	if n == nil || path == "expected" || !(textA && textB || numberA && numberB) {
+	if oneType := textA && textB || numberA && numberB; n == nil || path == "expected" || !oneType {
 		return false
 	}
 	return volatileKey().MatchString(path) || textA && n.without(x) == n.without(y)
