@@ -33,7 +33,7 @@ func (j *Journal) UpdateTask(t Task) error {
 func putTask(t Task) record {
 	return func(db *database) error {
 		return db.exec(`INSERT INTO tasks (id, flow, caller, context, key, state, open, updated, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET state = excluded.state, open = excluded.open, updated = excluded.updated, body = excluded.body`,
+			ON CONFLICT DO UPDATE SET key = excluded.key, state = excluded.state, open = excluded.open, updated = excluded.updated, body = excluded.body`,
 			t.ID, t.Flow, t.Caller, t.Context, t.Key, t.State, t.Open, stamp(t.Updated), string(t.Body))
 	}
 }

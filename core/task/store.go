@@ -28,6 +28,9 @@ type stored struct {
 func (d *Desk) row(caller string, t stored) journal.Task {
 	t.Latest = nil
 	body, _ := json.Marshal(t) // its raw parts were valid when they were made
+	if t.State == Rejected && t.Error.Class == catalog.Transient {
+		t.Key = "" // nothing was done, and the same request may work later
+	}
 	return journal.Task{
 		ID: t.ID, Flow: d.config.Flow, Caller: caller, Context: t.Context, Key: t.Key,
 		State: string(t.State), Open: !t.State.Ended(), Updated: t.Updated, Body: body,

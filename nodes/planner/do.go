@@ -23,7 +23,7 @@ type earlierTask struct {
 
 // recap words the latest of the earlier tasks that fit in so many bytes.
 func recap(tasks []earlierTask, room int) string {
-	text, each := "", room/4
+	text, each := "", room/5 // quoting can double each of the two
 	for _, t := range slices.Backward(tasks) {
 		line := fmt.Sprintf("- Goal %q, outcome %q\n", clip(t.Goal, each), clip(t.Outcome, each))
 		if room -= cost(line); room < 0 {

@@ -193,3 +193,30 @@ func TestASchemaThatRefersToItselfIsCutOff(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestLatestIsOfferedForANodeThatHasNoReadAction(t *testing.T) {
+	for goal, want := range map[string]bool{"is too-hot on?": true, "is the led on?": false, "is it hot?": false} {
+		t.Run(goal, func(t *testing.T) {
+			r := newRig(t)
+			r.catalog.Actions = append(r.catalog.Actions, action{Name: latestAction, Risk: "read"})
+			r.catalog.Outputs = []string{"led/state", "too-hot/state", "core/events"}
+			r.passes(goal, inOrder())
+			tools := r.server.Turns()[0].Tools
+			i := slices.IndexFunc(tools, func(tool llm.Tool) bool { return tool.Name == latestAction })
+			if i >= 0 != want || want && !strings.Contains(tools[i].Description, "Sources: too-hot/state.") {
+				t.Errorf("got %+v", tools)
+			}
+		})
+	}
+}
+
+func TestEarlierTasksKeepWithinTheirShare(t *testing.T) {
+	const room = minPrompt / 16
+	for _, filler := range []string{"a", "<", "\x00", "热", `"`} {
+		long := strings.Repeat(filler, 16<<10)
+		text := recap(append(slices.Repeat([]earlierTask{{long, long}}, 7), earlierTask{"last" + long, long}), room)
+		if cost(text) > room+100 || !strings.Contains(text, `Goal "last`) {
+			t.Errorf("with %q, in %d bytes: %s", filler, cost(text), text)
+		}
+	}
+}

@@ -1,4 +1,4 @@
--- A dump of a journal in format 1. It never changes: every later release must open it.
+-- A dump of a journal in format 2. It never changes: every later release must open it.
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA foreign_keys = OFF;
@@ -83,6 +83,7 @@ CREATE TABLE tasks (
   updated INTEGER NOT NULL,
   body    TEXT NOT NULL
 );
+INSERT INTO "tasks" VALUES(1,'cut','home','token:ci','talk','m1','working',1,1773489660000000,'{"task":"cut","context":"talk","action":"led.set","state":"working","calls":0,"key":"m1","created":"2026-03-14T12:01:00Z","updated":"2026-03-14T12:01:00Z","revision":2}');
 CREATE INDEX tasks_by_caller ON tasks (flow, caller, updated);
 CREATE INDEX tasks_by_context ON tasks (flow, caller, context, updated);
 CREATE INDEX tasks_by_key ON tasks (flow, caller, key) WHERE key <> '';
