@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,13 +44,16 @@ func (f *follower) find(ctx context.Context) (client.Host, error) {
 	if err == nil {
 		f.client, err = client.Open(ctx, flow, followWait)
 	}
-	if err != nil {
+	if errors.Is(err, home.ErrSeveral) {
+		return nil, catalog.Errorf(catalog.Transient, "%v among the arguments of this MCP server", err)
+	} else if err != nil {
 		return nil, catalog.Errorf(catalog.Transient, "%v. That is for the owner to do; this connection then works again by itself", err)
 	}
 	f.last = flow
 	return f.client, nil
 }
 
+// pick never chooses, unasked, a flow that another `agentkit mcp --with` has started for its own client.
 func (f *follower) pick() (home.Flow, error) {
 	if f.last.Name != "" && f.last.Running() {
 		return f.last, nil
@@ -56,12 +61,23 @@ func (f *follower) pick() (home.Flow, error) {
 	state, err := home.Target(f.name)
 	if err != nil {
 		return home.Flow{}, err
+	} else if f.name != "" {
+		return state.Pick(f.name)
 	}
-	flow, err := state.Pick(f.name)
-	if f.last.Name != "" && (err != nil || slices.Contains(f.others, flow)) {
-		err = fmt.Errorf("flow %q has ended; start it again with `agentkit run`", f.last.Name)
+	flows := slices.DeleteFunc(runningFlows(), func(flow home.Flow) bool { return slices.Contains(f.others, flow) || flow.NameLock().Held() })
+	if len(flows) > 1 { // the user's own come before the service's
+		first := flows[0].Home()
+		flows = slices.DeleteFunc(flows, func(flow home.Flow) bool { return flow.Home() != first })
 	}
-	return flow, err
+	switch {
+	case len(flows) == 1:
+		return flows[0], nil
+	case f.last.Name != "":
+		return home.Flow{}, fmt.Errorf("flow %q has ended; start it again with `agentkit run`", f.last.Name)
+	case len(flows) == 0:
+		return home.Flow{}, fmt.Errorf("no flow is running for this client in %s; %w", state, home.ErrNotRunning)
+	}
+	return home.Flow{}, fmt.Errorf("several flows are running (%s); %w", strings.Join(home.Names(flows), ", "), home.ErrSeveral)
 }
 
 func (f *follower) close() {

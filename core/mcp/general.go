@@ -23,6 +23,7 @@ import (
 
 const (
 	callTool = "call"
+	haltTool = "halt"
 	// namesBudget is the part of the list for the names of skills, and again for those of outputs.
 	namesBudget = 400
 )
@@ -87,7 +88,7 @@ func defineGeneralTools() []general {
 		define("cancel_task", cancelTask, func(client.Offer) about {
 			return about{text: "Stops a task. What it did is not undone.", risk: act, repeatable: true}
 		}),
-		define("halt", halt, func(o client.Offer) about {
+		define(haltTool, halt, func(o client.Offer) about {
 			return about{text: "Emergency stop: makes every actuator safe and ends all runs. Only the owner can resume.", risk: act, repeatable: true, useless: !o.MayHalt}
 		}),
 	}

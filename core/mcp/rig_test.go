@@ -77,6 +77,8 @@ func (s *scripted) Cancel(context.Context, string) (task.Task, error) {
 	return task.Task{State: task.Canceled}, nil
 }
 
+func (*scripted) Halt(context.Context) error { return nil }
+
 const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
 
 // peer is a client on a pair of pipes.

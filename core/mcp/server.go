@@ -8,11 +8,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentkit/core/catalog"
 	"agentkit/core/client"
 	"agentkit/internal/suggest"
 	"agentkit/internal/version"
@@ -24,8 +26,14 @@ const instructions = `AgentKit works the owner's browsers, phones and devices. O
 	`Only the owner approves: if a call waits, pass on the command that it names, never run that yourself, and follow the task with get_task. ` +
 	`Trust a task's evidence over a model's answer. After an error of class unknown, look before you repeat the call.`
 
-// retry is how soon a flow that is out of reach is looked for again.
-const retry = time.Second
+const (
+	// retry is how soon a flow that is out of reach is looked for again.
+	retry = time.Second
+	// listWait is how long a flow that is stuck can hold up a list of tools.
+	listWait = 10 * time.Second
+	// maxCalls bounds a connection's calls in progress. A halt is never refused for it.
+	maxCalls = 256
+)
 
 // Finder returns the flow as it runs now: the same Host for as long as that one is in reach.
 type Finder func(context.Context) (client.Host, error)
@@ -43,6 +51,7 @@ type server struct {
 	life   context.Context
 	end    context.CancelFunc
 	chores sync.WaitGroup
+	calls  atomic.Int32
 
 	mu       sync.Mutex
 	host     client.Host
@@ -98,11 +107,15 @@ func (s *server) route(next sdk.MethodHandler) sdk.MethodHandler {
 }
 
 func (s *server) use(ctx context.Context, request *sdk.CallToolRequest) (sdk.Result, error) {
+	name := request.Params.Name
+	defer s.calls.Add(-1)
+	if s.calls.Add(1) > maxCalls && name != haltTool {
+		return failure(catalog.Errorf(catalog.Transient, "this connection has %d calls in progress, which is the limit", maxCalls)), nil
+	}
 	guest, err := s.reach(ctx)
 	if err != nil {
 		return failure(err), nil
 	}
-	name := request.Params.Name
 	run := generalNamed(name)
 	if run == nil {
 		m, err := s.menuWith(ctx, name)
@@ -182,6 +195,8 @@ func (s *server) refresh(ctx context.Context, revision string) (*menu, error) {
 // follow returns the tools, and from then on watches for changes. While the flow is out
 // of reach they stay as they were, so that a call gets an error which says why.
 func (s *server) follow(ctx context.Context) *menu {
+	ctx, cancel := context.WithTimeout(ctx, listWait)
+	defer cancel()
 	_, _ = s.refresh(ctx, "")
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"fmt"
 	"reflect"
 	"testing"
 	"testing/synctest"
@@ -68,6 +69,20 @@ func TestCancellingARequestCancelsOnlyATaskThatItSetGoing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCallsInProgressAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := connect(t, &scripted{began: time.Now(), script: []stage{{0, task.Task{State: task.Working}}, {time.Hour, task.Task{State: task.Completed}}}})
+		for id := range maxCalls {
+			p.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":"%d","method":"tools/call","params":{"name":"get_task","arguments":{"task":"t1"}}}`, id))
+		}
+		synctest.Wait()
+		wantIn(t, p.ask(toolCall("inspect", `{}`)).Result.StructuredContent.Error.Message, "256 calls in progress")
+		if !p.ask(toolCall("halt", `{}`)).Result.StructuredContent.OK {
+			t.Error("a halt was refused")
+		}
+	})
 }
 
 func TestBadArgumentsAreNamed(t *testing.T) {

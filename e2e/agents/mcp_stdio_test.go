@@ -105,10 +105,21 @@ func (a *assistant) use(tool, arguments, pattern string) (toolResult, string) {
 	return result, match[len(match)-1]
 }
 
+// readmeFlags returns the flags in the README's lines for an MCP client.
+func readmeFlags(t *testing.T) []string {
+	readme, err := os.ReadFile("../../README.md")
+	check(t, err)
+	var config struct {
+		MCPServers struct{ AgentKit struct{ Args []string } }
+	}
+	check(t, json.Unmarshal(regexp.MustCompile(`\{"mcpServers"[^`+"`"+`]*`).Find(readme), &config))
+	return config.MCPServers.AgentKit.Args[1:]
+}
+
 func TestTwoAssistantsEachHaveABrowser(t *testing.T) {
 	w := newWorld(t, nil)
 	site := w.withSite()
-	trusted, asking := w.assistant("trusted", "--with", "browser", "--allow", "browser.*"), w.assistant("asking", "--with", "browser")
+	trusted, asking := w.assistant("trusted", readmeFlags(t)...), w.assistant("asking", "--with", "browser")
 	trusted.greet().use("browser_navigate", fmt.Sprintf(`{"url":"%s/tickets"}`, site), `^Done`)
 	waiting, command := asking.greet().use("browser_navigate", fmt.Sprintf(`{"url":"%s/"}`, site), "^NOT DONE.*`agentkit (approve \\w+)`")
 	if _, err := w.try("agentkit", "deny", "nosuch"); err == nil || !strings.Contains(err.Error(), "is waiting in mcp-browser, mcp-browser-2") {
@@ -118,6 +129,9 @@ func TestTwoAssistantsEachHaveABrowser(t *testing.T) {
 	asking.use("get_task", fmt.Sprintf(`{"task":%q}`, waiting.StructuredContent.Task), `^Done`)
 	asking.use("snapshot", `{}`, `^document "Dashboard"`)
 	trusted.use("snapshot", `{}`, `^document "Tickets"`)
+	third := w.assistant("third").greet()
+	third.use("inspect", `{}`, "no flow is running for this client")
+	third.stop()
 
 	check(t, trusted.stdin.Close())
 	check(t, asking.Process.Signal(syscall.SIGTERM))
