@@ -12,11 +12,12 @@ import (
 // the policy's deny and ask also hold for it as "node.output", or its messages would give away what its node's actions may not.
 func PermitOutput(ctx context.Context, name string) error {
 	here := scopeOf(ctx)
-	if here == nil {
+	switch {
+	case here == nil:
 		return nil
-	} else if !here.caller.CoversOutput(name) {
+	case !here.caller.CoversOutput(name):
 		return here.caller.outside(name)
-	} else if !here.caller.Guest {
+	case !here.caller.Guest:
 		return nil
 	}
 	c := here.call
