@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -124,6 +125,11 @@ func passConformance(t *testing.T, w *world, address, token string) {
 	target, err := url.Parse(address)
 	check(t, err)
 	proxy := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		// The proxy's server closes the body once an answer begins, which would break off one that is still being forwarded.
+		if r.Out.Body != nil {
+			body, _ := io.ReadAll(r.Out.Body) // a part of one is refused
+			r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		}
 		r.SetURL(target)
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+token)
