@@ -70,7 +70,7 @@ type buildWatch struct {
 	environment journal.Environment
 }
 
-func (o *owner) watchBuilds(s *skill.Skill, expected []report.Expectation) (*buildWatch, error) {
+func (o *owner) watchBuilds(s *skill.Skill, expected []report.Expectation) (skill.Premise, error) {
 	var names []string
 	for _, machine := range o.machines() {
 		names = append(names, machine.Name)

@@ -91,11 +91,13 @@ func (o *owner) RunSkill(ctx context.Context, request client.SkillRun, progress 
 		refusal := catalog.Classify(err) // which may quote the file, and go into a report
 		return nil, catalog.Errorf(refusal.Class, "%s", o.gate.Secrets.Mask(refusal.Message))
 	}
-	builds, err := o.watchBuilds(s, request.Builds)
-	if err != nil {
-		return nil, err
+	start := skill.Start{Trigger: "manual", Caller: gate.Owner(), Inputs: inputs, Progress: progress}
+	if request.AsksMachines() {
+		if start.Premise, err = o.watchBuilds(s, request.Builds); err != nil {
+			return nil, err
+		}
 	}
-	result, err := o.engine.Run(ctx, s, skill.Start{Trigger: "manual", Caller: gate.Owner(), Inputs: inputs, Progress: progress, Premise: builds})
+	result, err := o.engine.Run(ctx, s, start)
 	if err != nil {
 		return nil, err
 	}

@@ -105,8 +105,12 @@ criterion 2 manual_review "Listentothefan"`)
 	e.agentkit(0, "skill", "run", "fan-check", "--report", "good", "--hypotheses=ai")
 	good := e.readReport("good")
 	check(t, match("^pass 3 .*the scripted model is down", fmt.Sprint(good.Verdict, " ", len(good.Assertions), " ", good.Analysis.Error)))
+	check(t, match(`^[0-9a-f]{128}$`, good.Environment.Before.Machines[0].SHA256+good.Environment.After.Machines[0].SHA256))
 	e.write("skills/fan-check.yml", strings.Replace(e.read("skills/fan-check.yml"), "default: 40", "default: 20", 1))
 	hot := e.runSkill(1, "skills/fan-check.yml")
+	if shown := e.agentkit(0, "runs", "show", "--json", hot).stdout; strings.Contains(shown, `"machines"`) || !strings.Contains(shown, `"flow_sha256"`) {
+		t.Errorf("a plain run must record its files, and ask no machine:\n%s", shown)
+	}
 
 	// A pass that is on disk gives way as soon as the next run is asked for.
 	for _, ending := range []string{"slow", "flow"} {
@@ -124,7 +128,7 @@ criterion 2 manual_review "Listentothefan"`)
 	check(t, err)
 	check(t, until(e.nothingLeft))
 
-	check(t, match(`(?s)verdict: pass -> fail\nenvironment: different\n  skill text of fan-check: .*limit: 40 -> 20.*~ cool \(assert\): pass -> fail.*- criterion 1`,
+	check(t, match(`(?s)verdict: pass -> fail\nenvironment: different\n  skill text of fan-check: .*builds of B were not recorded.*limit: 40 -> 20.*~ cool \(assert\): pass -> fail.*- criterion 1`,
 		e.agentkit(0, "runs", "compare", "good", hot).stdout))
 	check(t, match(`"format":1,.*"same_case":false,"environment":\{"state":"unknown"`, e.agentkit(0, "runs", "compare", "--json", hot, all.Analysis.Run).stdout))
 	e.agentkit(2, "runs", "compare", "early", hot)

@@ -42,7 +42,7 @@ func skillRunVerb() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		if own.wanted() {
+		if request.ForReport = account.files != nil; own.wanted() && request.AsksMachines() {
 			version.Identify() // now, so that the first step does not miss what the nodes send while the binary is read
 		}
 		err = own.use(cmd, func(ctx context.Context, c *client.Client) error {

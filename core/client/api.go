@@ -89,7 +89,12 @@ type SkillRun struct {
 	Arguments
 	// Builds must be what the machines run, before the first step and after the last.
 	Builds []report.Expectation `json:"builds,omitempty"`
+	// ForReport has the machines' builds recorded, whether or not any is expected.
+	ForReport bool `json:"for_report,omitempty"`
 }
+
+// AsksMachines reports whether the run waits for every machine to say what it runs, which can take seconds.
+func (r SkillRun) AsksMachines() bool { return r.ForReport || len(r.Builds) > 0 }
 
 // Task is a goal for the planner.
 type Task struct {

@@ -12,7 +12,7 @@ type Environment struct {
 	Skill  string   `json:"skill_sha256"`
 	Before Snapshot `json:"before"`
 
-	// The rest, and the machines, are recorded only for a run that the owner started.
+	// The rest, and the machines, are recorded only for a run with a report or an expected build.
 	After *Snapshot `json:"after,omitempty"`
 	// Plan holds the ids of the skill's calls and criteria, in the order of its file.
 	Plan []string `json:"plan,omitempty"`

@@ -124,7 +124,7 @@ func (c *EnvironmentComparison) noteRun(side string, t *trace) (changed bool) {
 		note("the environment of %s was not recorded, as by an earlier release", side)
 		return false
 	case e.Before.Machines == nil:
-		note("the builds of %s were not recorded, since `skill run` did not start it", side)
+		note("the builds of %s were not recorded, since it had neither --report nor --expect-build", side)
 		return false
 	case e.After == nil && len(t.Steps) > 0:
 		note("the builds at the end of %s were not recorded", side)
