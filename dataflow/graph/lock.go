@@ -67,9 +67,17 @@ func ReadLock(path string) (*Lock, error) {
 	case read.Version > lockVersion:
 		return nil, fmt.Errorf("%s has format %d, and this release reads format %d: upgrade agentkit", path, read.Version, lockVersion)
 	case err != nil || read.Version != lockVersion || read.Nodes == nil:
-		return nil, fmt.Errorf("%s is damaged: restore it, or delete it and run `agentkit tools accept` again", path)
+		return nil, fmt.Errorf("%s is damaged: %s; restore it, or delete it and run `agentkit tools accept` again", path, lockDamage(text, err))
 	}
 	return &read, nil
+}
+
+// lockDamage gives the line of a syntax error, which is most often what a merge has left.
+func lockDamage(text []byte, err error) string {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("line %d: %v", 1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
+	}
+	return fmt.Sprintf(`it needs "version": %d and an object "nodes"`, lockVersion)
 }
 
 // Set replaces a node's entry.

@@ -59,8 +59,9 @@ func TestALockedEntryReachesItsNodeOnABoard(t *testing.T) {
 func TestProblemsWithALock(t *testing.T) {
 	for _, c := range []struct{ flow, lock, want string }{
 		{lockedFlow, "", "offers no tool until you accept some, with `agentkit tools accept a -f "},
-		{lockedFlow, "<<<<<<< HEAD", "room.lock is damaged"},
-		{lockedFlow, `{"nodes":{}}`, "room.lock is damaged"},
+		{lockedFlow, "{\r\n\"version\": 1,\r\n<<<<<<< HEAD\r\n", "room.lock is damaged: line 3: invalid character '<'"},
+		{lockedFlow, "\ufeff", "room.lock is damaged: line 1: unexpected end"},
+		{lockedFlow, `{"nodes":{}}`, `room.lock is damaged: it needs "version": 1`},
 		{lockedFlow, `{"version":2,"nodes":[]}`, "has format 2"},
 		{lockedFlow, `{"version":1,"nodes":{"a":"` + strings.Repeat("x", maxLockEntry) + `"}}`, "may take 512 KiB"},
 		{"nodes: [{id: a, kind: tools, config: {accepted: W10=}}]", `{"version":1,"nodes":{"a":1}}`, "remove the key"},
