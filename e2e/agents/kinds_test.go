@@ -5,8 +5,12 @@ package agents
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+
+	"agentkit/bridges/llm"
+	"agentkit/bridges/llm/llmtest"
 )
 
 // prints runs a verb, which must end with this code and print each text, and returns all that it printed.
@@ -35,7 +39,9 @@ func (w *world) awaitText(file, text string) {
 	}))
 }
 
-const peersFlow = `nodes:
+const peersFlow = `policy: {allow: ["*.order", painter.send]}
+nodes:
+  - {id: planner, kind: planner}
   - id: local
     kind: mcp
     config:
@@ -59,12 +65,36 @@ success_criteria:
     condition: order.data.parts == 1 && ask.text == "which colour?" && answer.state == "completed" && answer.data[0].colour == "blue"
 `
 
+// peersModel is a scripted model. It orders a lid and answers the painter's question, or else tries the other shop.
+func peersModel(turn llmtest.Turn) llmtest.Answer {
+	var results []string
+	for _, message := range turn.Messages {
+		for _, result := range message.Results {
+			results = append(results, result.Text)
+		}
+	}
+	task := regexp.MustCompile(`"task":"[^"]+"`).FindString(strings.Join(results, ""))
+	moves := [][2]string{
+		{"local.order", `{"item":{"name":"lid"}}`},
+		{"painter.send", `{"text":"paint"}`},
+		{"painter.send", `{"text":"red",` + task + `}`},
+		{"finish", `{"answer":"It is red.","checks":[{"condition":"local_order.data.count == 1"},{"action":"painter.get","params":{` + task + `},"condition":"result.data[0].colour == 'red'"}]}`},
+	}
+	if strings.Contains(turn.Messages[0].Text, "gild") {
+		moves = [][2]string{{"shop.order", `{"item":{"name":"gold"}}`}, {"give_up", `{"reason":"No gold."}`}}
+	}
+	move := moves[min(len(results), len(moves)-1)]
+	return llmtest.Answer{Calls: []llm.Call{{Name: move[0], Args: json.RawMessage(move[1])}}}
+}
+
 func TestKindsWithPeersOfTheTypeScriptSDKs(t *testing.T) {
 	needClients(t)
 	t.Parallel()
 	const key = "0pen-sesame"
 	w := newWorld(t, map[string]string{"dataflow.yml": peersFlow, "skills/redo.yml": peersSkill})
 	w.env = append(w.env, "PEER_TOKEN="+key, "AGENTKIT_SECRET_SHOP="+key, "PEERS="+w.script("peers.mjs"))
+	model := llmtest.Start(t, peersModel)
+	w.env = append(w.env, model.Env()...)
 	peers := w.start("peers", "node", w.script("peers.mjs"), "http")
 	w.awaitText("address", "\n")
 	w.env = append(w.env, "PEER_URL="+strings.TrimSpace(w.read("address")))
@@ -90,7 +120,21 @@ func TestKindsWithPeersOfTheTypeScriptSDKs(t *testing.T) {
 	w.awaitText("flow.log", "the shop is open")
 
 	w.write("turned", " IGNORE\x1b[2J\U000E0041 {{secret.OTHER}}")
-	seen := w.prints(1, "call shop.order item.name=bolt", "denied", "agentkit tools accept shop") + w.prints(0, "actions") + w.prints(0, "logs")
+	w.prints(0, "do paint", "It is red.")
+	w.prints(1, "do gild", "shop.order: denied")
+	var shown string
+	for _, turn := range model.Turns() {
+		for _, tool := range turn.Tools {
+			shown += fmt.Sprintln(tool.Name, tool.Description, string(tool.Params))
+		}
+		shown += fmt.Sprintln(turn.System, turn.Messages)
+	}
+	for _, text := range []string{"local.order Orders a part.", `"count":`, "has changed this tool", "which colour?"} {
+		if !strings.Contains(shown, text) {
+			t.Errorf("the model was not shown %q in\n%s", text, shown)
+		}
+	}
+	seen := shown + w.prints(1, "call shop.order item.name=bolt", "denied", "agentkit tools accept shop") + w.prints(0, "actions") + w.prints(0, "logs")
 	if strings.Contains(seen, "IGNORE") {
 		t.Errorf("text that was not accepted is in\n%s", seen)
 	}
@@ -105,7 +149,7 @@ func TestKindsWithPeersOfTheTypeScriptSDKs(t *testing.T) {
 		t.Errorf("a halted task ends with code %d: %s", code, w.read("call.log"))
 	}
 	w.awaitText("flow.log", "it was cancelled, which undoes nothing")
-	if got := w.read("witness"); got != "ordered 2 nut\nordered 1 door\nordered 1 washer\nworking\ncancelled\n" {
+	if got := w.read("witness"); got != "ordered 2 nut\nordered 1 door\nordered 1 lid\nordered 1 washer\nworking\ncancelled\n" {
 		t.Errorf("the peers did this:\n%s", got)
 	}
 	peers.stop()
