@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentkit/core/client"
@@ -71,6 +72,14 @@ func initializes(r *http.Request) bool {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var message struct{ Method string }
 	return json.Unmarshal(body, &message) == nil && message.Method == "initialize"
+}
+
+// IsHalt reports whether the body of a request is a call of the tool halt.
+func IsHalt(body []byte) bool {
+	message, _ := jsonrpc.DecodeMessage(body) // what is no message is no request
+	request, ok := message.(*jsonrpc.Request)
+	var params map[string]any // a struct would also take "Name", which the SDK does not
+	return ok && request.Method == "tools/call" && json.Unmarshal(request.Params, &params) == nil && params["name"] == haltTool
 }
 
 func (h *Handler) begin(w http.ResponseWriter, r *http.Request, as client.Identity) {

@@ -52,8 +52,8 @@ type caller struct {
 	// requests is added to only while the caller is known.
 	requests sync.WaitGroup
 
-	pace        *rate.Limiter
-	open, bytes atomic.Int64
+	pace               *rate.Limiter
+	open, spare, bytes atomic.Int64
 }
 
 func newCallers(ctx context.Context, store *token.Store, host client.Host, limits *limits, note func(level, message string)) *callers {

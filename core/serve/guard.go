@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -85,17 +87,15 @@ func turnAway(w http.ResponseWriter, err error) {
 // pass hands a request on if it is within its caller's limits, and ends it if the caller is revoked.
 func (g *guard) pass(w http.ResponseWriter, r *http.Request, who *caller) {
 	defer who.open.Add(-1)
-	if who.open.Add(1) > int64(g.limits.open) {
-		refuse(w, http.StatusTooManyRequests, "this caller has %d requests and streams open, which is the limit", g.limits.open)
-		return
+	over := g.awaitTurn(who, who.open.Add(1))
+	if over != nil {
+		// A halt is never refused for load, and only its body tells it from other requests.
+		defer who.spare.Add(-1)
+		if who.spare.Add(1) > int64(g.limits.spare) || !g.isSmall(r) {
+			refuse(w, http.StatusTooManyRequests, "%v", over)
+			return
+		}
 	}
-	turn := who.pace.Reserve()
-	if turn.Delay() > g.limits.paceWait {
-		turn.Cancel()
-		refuse(w, http.StatusTooManyRequests, "this caller is over its limit of %v requests a second", g.limits.rate)
-		return
-	}
-	time.Sleep(turn.Delay())
 
 	ctx, end := context.WithCancelCause(r.Context())
 	defer end(nil)
@@ -111,8 +111,15 @@ func (g *guard) pass(w http.ResponseWriter, r *http.Request, who *caller) {
 	})()
 
 	body := &heldBody{by: who, most: g.limits.openBytes}
+	if g.isSmall(r) {
+		body.most = math.MaxInt64 // their number bounds these
+	}
 	defer body.release()
 	if !g.read(w, r, body) {
+		return
+	}
+	if over != nil && !isHalt(r, body.data) {
+		refuse(w, http.StatusTooManyRequests, "%v", over)
 		return
 	}
 	if who.valid.Err() != nil {
@@ -123,6 +130,24 @@ func (g *guard) pass(w http.ResponseWriter, r *http.Request, who *caller) {
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body.data))
 	g.next.ServeHTTP(w, r)
+}
+
+// awaitTurn paces a caller with so many requests open, or says which limit it is over.
+func (g *guard) awaitTurn(who *caller, open int64) error {
+	if open > int64(g.limits.open) {
+		return fmt.Errorf("this caller has %d requests and streams open, which is the limit", g.limits.open)
+	}
+	turn := who.pace.Reserve()
+	if turn.Delay() > g.limits.paceWait {
+		turn.Cancel()
+		return fmt.Errorf("this caller is over its limit of %v requests a second", g.limits.rate)
+	}
+	time.Sleep(turn.Delay())
+	return nil
+}
+
+func (g *guard) isSmall(r *http.Request) bool {
+	return 0 < r.ContentLength && r.ContentLength <= g.limits.smallBody
 }
 
 // read takes in a whole body, so that every route refuses one in the same way.

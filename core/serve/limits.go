@@ -20,6 +20,9 @@ type limits struct {
 	// paceWait is how long a request over the rate is held back before it would be refused,
 	// so that callers who wait for each answer are only ever slowed.
 	paceWait time.Duration
+	// spare is how many requests over those limits are read at once, if their bodies are small, in case one is a halt.
+	spare     int
+	smallBody int64
 
 	// Each address has a rate of failed logins, and so many addresses are told apart.
 	failRate  rate.Limit
@@ -34,6 +37,7 @@ func standardLimits() limits {
 	return limits{
 		header: 16 << 10, body: 2 << 20, connections: 1024,
 		open: 256, openBytes: 64 << 20, rate: 2000, burst: 4000, paceWait: 100 * time.Millisecond,
+		spare: 32, smallBody: 4 << 10,
 		failRate: 1, failBurst: 60, addresses: 1024,
 		headerWait: 10 * time.Second, requestWait: 30 * time.Second, writeWait: 30 * time.Second, idleWait: 2 * time.Minute,
 	}

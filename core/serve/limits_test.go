@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -18,7 +19,7 @@ import (
 )
 
 func TestSizes(t *testing.T) {
-	r := newRig(t, func(_ *Config, l *limits) { l.body, l.openBytes = 100, 150 })
+	r := newRig(t, func(_ *Config, l *limits) { l.body, l.openBytes, l.smallBody = 100, 150, 10 })
 	good := r.bearer("ci")
 	body := func(size int) io.Reader { return strings.NewReader(strings.Repeat("x", size)) }
 	r.want(r.send("POST /", body(100), good), 200, "100 bytes")
@@ -54,6 +55,38 @@ func TestOpenRequestsAreCountedForEachToken(t *testing.T) {
 		response := r.send("GET /", nil, greedy)
 		return response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
+}
+
+func TestOnlyAHaltGetsPastATokensLimits(t *testing.T) {
+	const halt = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"halt"}}`
+	for limit, tune := range map[string]func(*limits){
+		"1 requests and streams open": func(l *limits) { l.open = 1 },
+		"requests a second":           func(l *limits) { l.rate, l.burst = 1e-6, 1 },
+	} {
+		r := newRig(t, func(_ *Config, l *limits) { l.openBytes, l.spare = 1, 1; tune(l) })
+		good := r.bearer("ci")
+		post := func(path, body string) *http.Response { return r.send("POST "+path, strings.NewReader(body), good) }
+		stream := r.send("GET /stream", nil, good)
+		r.want(post("/mcp", halt), 200, "[token:ci]")
+		r.want(post("/a2a", halt), 429, limit)
+		for _, other := range []string{"{", "[" + halt + "]", strings.Replace(halt, `"name"`, `"name":"call","Name"`, 1), halt + strings.Repeat(" ", 4<<10)} {
+			r.want(post("/mcp", other), 429, limit)
+		}
+
+		// Bodies that never come cannot take up more than the spare places.
+		answers := make(chan string, 2)
+		for range cap(answers) {
+			conn := r.dial("POST /mcp HTTP/1.1", "Host: localhost", good, "Content-Length: 9", "")
+			go func() {
+				line, _ := bufio.NewReader(conn).ReadString('\n')
+				answers <- line
+			}()
+		}
+		if got := next(t, answers); !strings.HasPrefix(got, "HTTP/1.1 429") {
+			t.Errorf("one more than the spare places got %q", got)
+		}
+		_ = stream.Body.Close()
+	}
 }
 
 func TestClientsThatWaitForAnswersArePacedAndAFloodIsRefused(t *testing.T) {

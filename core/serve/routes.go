@@ -9,11 +9,13 @@ import (
 	"agentkit/core/mcp"
 )
 
+const mcpPath = "/mcp"
+
 // newRoutes returns all that is served, and a function that ends what the routes keep between requests.
 func newRoutes(host client.Host) (_ http.Handler, closeAll func()) {
 	routes := http.NewServeMux()
 	tools := mcp.NewHandler(host)
-	routes.Handle("/mcp", tools)
+	routes.Handle(mcpPath, tools)
 	agent := a2a.NewHandler(host)
 	for _, path := range []string{"/a2a", "/a2a/", "/.well-known/agent-card.json", "/.well-known/agent.json"} {
 		routes.Handle(path, agent)
@@ -30,4 +32,8 @@ func newRoutes(host client.Host) (_ http.Handler, closeAll func()) {
 // lets an MCP client that looks beside it for an OAuth server learn that there is none.
 func isPublic(r *http.Request) bool {
 	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength == 0 && strings.HasPrefix(r.URL.EscapedPath(), "/.well-known/")
+}
+
+func isHalt(r *http.Request, body []byte) bool {
+	return r.Method == http.MethodPost && r.URL.Path == mcpPath && mcp.IsHalt(body)
 }
