@@ -89,7 +89,7 @@ func defineGeneralTools() []general {
 			return about{text: "Stops a task. What it did is not undone.", risk: act, repeatable: true}
 		}),
 		define(haltTool, halt, func(o client.Offer) about {
-			return about{text: "Emergency stop: makes every actuator safe and ends all runs. Only the owner can resume.", risk: act, repeatable: true, useless: !o.MayHalt}
+			return about{text: "Emergency stop: makes this flow's actuators safe and ends its runs. Only the owner can resume.", risk: act, repeatable: true, useless: !o.MayHalt}
 		}),
 	}
 }

@@ -51,10 +51,23 @@ func errorText(e *catalog.Error) string { return fmt.Sprintf("Error (%s): %s", e
 // report counts a wait for the owner as an error, so that no client can take it for done.
 func (u *use) report(ctx context.Context, t task.Task) *sdk.CallToolResult {
 	t.Evidence = withoutEcho(t)
-	result := success(outcome{t.State == task.Completed, t.ID, t.State, t.Summary, t.Outcome, t.Question, t.Approval, t.Evidence}, taskText(t))
+	result := success(outcome{t.State == task.Completed, t.ID, t.State, strings.TrimSpace(t.Summary + " " + advice(t.State)), t.Outcome, t.Question, t.Approval, t.Evidence}, taskText(t))
 	result.IsError = t.State == task.ApprovalRequired || t.State.Ended() && t.State != task.Completed
 	result.Content = append(result.Content, u.images(ctx, t)...)
 	return result
+}
+
+// advice goes into both the text and the structured content, since clients show a model only one of them.
+func advice(state task.State) string {
+	switch {
+	case state.Ended():
+		return ""
+	case state == task.InputRequired:
+		return "Answer with reply_task."
+	case state == task.ApprovalRequired:
+		return "Tell the owner, then wait with get_task. Do not repeat the call."
+	}
+	return "Wait with get_task, or stop it with cancel_task."
 }
 
 // withoutEcho leaves out of an action's evidence what the caller sent, and what it gets as the result.
@@ -114,12 +127,8 @@ func taskText(t task.Task) string {
 		return strings.TrimSpace(fmt.Sprintf("Done: %s (run %s)\n%s", t.Action, t.ID, plainText(t.Result)))
 	case lone && t.State != task.Canceled && t.Error != nil:
 		return fmt.Sprintf("%s\n%s did not complete (run %s).", errorText(t.Error), t.Action, t.ID)
-	case t.State == task.InputRequired:
-		add("NOT DONE: task %s. %s\nAnswer with reply_task.", t.ID, t.Summary)
-	case t.State == task.ApprovalRequired:
-		add("NOT DONE: task %s. %s\nTell the owner, then wait with get_task. Do not repeat the call.", t.ID, t.Summary)
 	case !t.State.Ended():
-		add("NOT DONE YET: task %s. %s\nWait with get_task, or stop it with cancel_task.", t.ID, t.Summary)
+		add("NOT DONE: task %s. %s\n%s", t.ID, t.Summary, advice(t.State))
 	case t.Error != nil && t.State != task.Canceled:
 		add("Error (%s): task %s. %s", t.Error.Class, t.ID, t.Summary)
 	default:

@@ -38,6 +38,14 @@ func TestAResultReadsAsPlainText(t *testing.T) {
 	}
 }
 
+func TestBothFormsOfAnOpenTaskSayWhatToDo(t *testing.T) {
+	for state, tool := range map[task.State]string{task.Working: "get_task", task.ApprovalRequired: "get_task", task.InputRequired: "reply_task"} {
+		result := new(use).report(t.Context(), task.Task{ID: "r", State: state, Summary: "It waits."})
+		wantIn(t, result.Content[0].(*sdk.TextContent).Text, "NOT DONE: task r. It waits.", tool)
+		wantIn(t, result.StructuredContent.(outcome).Summary, "It waits. ", tool)
+	}
+}
+
 func TestEvidenceKeepsItsFlagsAndOneLineACall(t *testing.T) {
 	done := completed("", "{}")
 	done.Evidence.Calls = []evidence.Call{
