@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,28 +17,55 @@ import (
 )
 
 func approvalsVerb() *cobra.Command {
-	return asksFlow(&cobra.Command{
+	return picksFlow(&cobra.Command{
 		Use:   "approvals",
 		Short: "List the calls and questions that wait for you",
 		Args:  cobra.NoArgs,
-	}, func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		waiting, err := c.Approvals(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if len(waiting) == 0 {
-			return report(cmd, waiting, "nothing is waiting")
-		}
-		rows := [][]string{{"ID", "LEFT", "WHAT"}}
-		for _, a := range waiting {
-			what := a.String()
-			if a.Connection && a.Risk == "act" && !a.Repeat {
-				what += "; --rest-of-run lasts while this client is connected"
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			picked, err := pickFlow(cmd)
+			flows := []home.Flow{picked}
+			if running := runningFlows(); len(running) > 1 && flowName(cmd) == "" {
+				flows = running
+			} else if err != nil {
+				return err
 			}
-			rows = append(rows, []string{a.ID, time.Until(a.Expires).Round(time.Second).String(), what})
-		}
-		return report(cmd, waiting, table("", rows))
+			return showApprovals(cmd, flows)
+		},
 	})
+}
+
+// showApprovals only warns of a flow that does not answer, if another does.
+func showApprovals(cmd *cobra.Command, flows []home.Flow) error {
+	waiting, rows := []gate.Approval{}, [][]string{{"ID", "LEFT", "WHAT"}}
+	var failures []error
+	for _, flow := range flows {
+		err := withClient(cmd.Context(), flow, connectWait, func(c *client.Client) error {
+			found, err := c.Approvals(cmd.Context())
+			for _, a := range found {
+				what := a.String()
+				if len(flows) > 1 {
+					what = fmt.Sprintf("in %s: %s", flow.Name, what)
+				}
+				if a.Connection && a.Risk == "act" && !a.Repeat {
+					what += "; --rest-of-run lasts while this client is connected"
+				}
+				waiting, rows = append(waiting, a), append(rows, []string{a.ID, time.Until(a.Expires).Round(time.Second).String(), what})
+			}
+			return err
+		})
+		if err != nil {
+			failures = append(failures, err)
+		}
+	}
+	if err := errors.Join(failures...); len(failures) == len(flows) {
+		return err
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "not every flow is listed:", err)
+	}
+	if len(waiting) == 0 {
+		return report(cmd, waiting, "nothing is waiting")
+	}
+	return report(cmd, waiting, table("", rows))
 }
 
 func approveVerb() *cobra.Command {

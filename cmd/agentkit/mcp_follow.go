@@ -64,7 +64,7 @@ func (f *follower) pick() (home.Flow, error) {
 	} else if f.name != "" {
 		return state.Pick(f.name)
 	}
-	flows := slices.DeleteFunc(runningFlows(), func(flow home.Flow) bool { return slices.Contains(f.others, flow) || flow.NameLock().Held() })
+	flows := slices.DeleteFunc(runningFlows(), func(flow home.Flow) bool { return slices.Contains(f.others, flow) || flow.Private() })
 	if len(flows) > 1 { // the user's own come before the service's
 		first := flows[0].Home()
 		flows = slices.DeleteFunc(flows, func(flow home.Flow) bool { return flow.Home() != first })

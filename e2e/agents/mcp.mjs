@@ -205,12 +205,16 @@ const scenes = {
       if (ways[n].revision === newest) await client.listen({ toolsListChanged: true });
       await client.listTools();
     }
-    const allSee = text => until(() => clients.every((_, n) => seen[n]?.includes(text)));
-    write("skills/newcomer.yml", fs.readFileSync("skills/water.yml", "utf8").replace("water", "newcomer"));
-    await allSee("newcomer");
+    const haveSeen = text => clients.every((_, n) => seen[n]?.includes(text));
+    // An older client opens its stream in the background, and misses what comes before. So the skill changes until all have heard.
+    const newcomer = () => write("skills/newcomer.yml", fs.readFileSync("skills/water.yml", "utf8").replace("water", `newcomer\ndescription: At ${Date.now()}`));
+    const changing = setInterval(newcomer, 2000);
+    newcomer();
+    await until(() => haveSeen("newcomer"));
+    clearInterval(changing);
     write("dataflow.yml", fs.readFileSync("dataflow.yml", "utf8") + "  - {id: 灯, kind: led, config: {line: GPIO22}}\n");
     await owner("reload");
-    await allSee("灯.set");
+    await until(() => haveSeen("灯.set"));
     const added = JSON.parse(seen[0]).find(tool => tool.description.startsWith("灯.set"));
     await asked(clients[0], added.name, { state: true });
     await Promise.all(clients.map(client => client.close()));

@@ -182,6 +182,40 @@ func TestAnAssistantOutlivesTheFlow(t *testing.T) {
 	}
 }
 
+func TestTheOwnersVerbsWorkBesideAnAssistantsFlow(t *testing.T) {
+	w := newWorld(t, map[string]string{"dataflow.yml": "name: home\nnodes: [{id: led, kind: led, config: {line: GPIO17}}]"})
+	_, flow := w.serve()
+	a := w.assistant("assistant", "--with", "i2c", "--sim").greet()
+	waiting, _ := a.use("i2c_scan", `{}`, `^NOT DONE`)
+	for _, step := range [][2]string{
+		{"call led.set state=true hold=1h", `"state":true`}, {"approvals", "in mcp-i2c: "}, {"halt", "home, mcp-i2c: halted"}, {"call led.get", `"cause":"halt"`},
+	} {
+		if got := w.agentkit(strings.Fields(step[0])...); !strings.Contains(got, step[1]) {
+			t.Errorf("%s printed %s", step[0], got)
+		}
+	}
+	a.use("get_task", fmt.Sprintf(`{"task":%q}`, waiting.StructuredContent.Task), `^Error`)
+	a.use("i2c_scan", `{}`, `^Error \(denied\).*halted`)
+	w.agentkit("stop")
+	flow.wait()
+	a.use("inspect", `{}`, `mcp-i2c`)
+}
+
+func TestAnAssistantIsToldWhenAProgramDeclaresItself(t *testing.T) {
+	w := newWorld(t, map[string]string{"dataflow.yml": "nodes: [{id: late, path: dynamic, config: {driver: ds18b20}}]"})
+	a := w.assistant("assistant", "-f", w.path("dataflow.yml"), "--sim").greet()
+	if tools := a.tools(); strings.Contains(tools, "late_read") {
+		t.Fatalf("before the program has joined, the tools are %s", tools)
+	}
+	w.start("program", "env", "AGENTKIT_NODE=late", "agentkit", "node", "temperature")
+	for a.changes == 0 {
+		a.next()
+	}
+	if tools := a.tools(); !strings.Contains(tools, "late_read") {
+		t.Errorf("the tools are %s", tools)
+	}
+}
+
 func TestAnAssistantIsToldWhyItsFlowFailed(t *testing.T) {
 	w := newWorld(t, map[string]string{"dataflow.yml": "nodes: [{id: web, kind: browser, config: {executable: ./absent}}]"})
 	a := w.assistant("assistant", "-f", w.path("dataflow.yml")).greet()

@@ -53,6 +53,9 @@ func (f Flow) DynamicLaunch(id string) string {
 // NameLock is held by a command that has picked this name, of several, for a flow of its own.
 func (f Flow) NameLock() Lock { return Lock(filepath.Join(f.dir, "named")) }
 
+// Private reports whether such a command runs the flow now. [Home.Pick] and [Target] prefer any other.
+func (f Flow) Private() bool { return f.NameLock().Held() }
+
 func (f Flow) lock() Lock { return Lock(filepath.Join(f.dir, "lock")) }
 
 // Claim marks the flow as running until release is called or the process dies.

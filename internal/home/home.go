@@ -34,6 +34,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -127,11 +128,14 @@ func (h Home) Running() ([]Flow, error) {
 	return running, err
 }
 
-// Pick returns the running flow with this name or, for "", the only one.
+// Pick returns the running flow with this name or, for "", the only one. Private flows count only if no other runs.
 func (h Home) Pick(name string) (Flow, error) {
 	running, err := h.Running()
 	if err != nil {
 		return Flow{}, err
+	}
+	if owners := slices.DeleteFunc(slices.Clone(running), Flow.Private); name == "" && len(owners) > 0 {
+		running = owners
 	}
 	for _, flow := range running {
 		if flow.Name == name || name == "" && len(running) == 1 {

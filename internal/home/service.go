@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 )
 
 const (
@@ -58,12 +59,19 @@ func Target(name string) (Home, error) {
 	own, last := homes[0], homes[len(homes)-1]
 	if own != last {
 		_, err := own.Pick(name)
-		runs := err == nil || errors.Is(err, ErrSeveral)
+		runs := (err == nil || errors.Is(err, ErrSeveral)) && (name != "" || !own.yieldsTo(last))
 		if runs || name != "" && own.Flow(name).known() && !last.Flow(name).known() {
 			return own, nil
 		}
 	}
 	return last, last.check()
+}
+
+// yieldsTo reports whether only private flows run here, while the other folder runs one.
+func (h Home) yieldsTo(other Home) bool {
+	here, _ := h.Running() // a folder that cannot be read runs none
+	there, _ := other.Running()
+	return len(there) > 0 && len(slices.DeleteFunc(here, Flow.Private)) == 0
 }
 
 // check says what to do if this user may not look into the folder, where all

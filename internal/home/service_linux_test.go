@@ -33,6 +33,29 @@ func sharedDir(t *testing.T) string {
 	return dir
 }
 
+func TestAPrivateFlowIsPickedOnlyIfNoOtherRuns(t *testing.T) {
+	own := withService(t)
+	expect := func(name, want string) {
+		t.Helper()
+		state, _ := Target(name)
+		if got, err := state.Pick(name); got.Name != want {
+			t.Errorf("%q picks %q (%v), and not %s", name, got.Name, err, want)
+		}
+	}
+	release, err := own.Flow("private").NameLock().Take(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	claim(t, own.Flow("private"))
+	expect("", "private")
+	claim(t, service.Flow("served"))
+	expect("", "served")
+	claim(t, own.Flow("mine"))
+	expect("", "mine")
+	expect("private", "private")
+}
+
 func TestTargetIsTheOwnFlowOrElseTheService(t *testing.T) {
 	own := withService(t)
 	expect := func(why, name string, want Home) {
