@@ -14,10 +14,14 @@ import (
 	"agentkit/internal/suggest"
 )
 
-// maxListed bounds each of the three lists of the tool actions.
-const maxListed = 300
+const (
+	// maxListed bounds each of the three lists of the tool actions.
+	maxListed = 300
+	// nodeSchemas is how many bytes of schemas come with the actions of a node.
+	nodeSchemas = 4000
+)
 
-// listing is the result of the tool actions. It has schemas only for what was asked for by its whole name.
+// listing is the result of the tool actions. It has schemas only for what was asked for by name.
 type listing struct {
 	Actions []listedAction `json:"actions"`
 	Skills  []listedSkill  `json:"skills"`
@@ -57,11 +61,16 @@ func listActions(ctx context.Context, u *use, p struct {
 // choose also returns the names that could have been asked for.
 func choose(offer client.Offer, name string) (l listing, known []string) {
 	l = listing{Actions: []listedAction{}, Skills: []listedSkill{}, Outputs: []string{}}
+	room := nodeSchemas
 	for _, a := range offer.Actions {
 		if known = append(known, a.Name); a.Name == name {
 			l.Actions = append(l.Actions, listedAction{a.Name, a.Risk, a.Description, a.Params})
 		} else if name == "" || strings.HasPrefix(a.Name, name+".") {
-			l.Actions = append(l.Actions, listedAction{a.Name, a.Risk, clip(a.Description, maxDescription), nil})
+			listed := listedAction{a.Name, a.Risk, clip(a.Description, maxDescription), nil}
+			if name != "" && len(a.Params) <= room {
+				listed.Params, room = a.Params, room-len(a.Params)
+			}
+			l.Actions = append(l.Actions, listed)
 		}
 	}
 	for _, s := range offer.Skills {

@@ -69,7 +69,7 @@ func defineGeneralTools() []general {
 		return func(client.Offer) about { return about{text: text, risk: risk} }
 	}
 	return []general{
-		define("actions", listActions, always(read, "Lists every action, skill and output, or gives the parameters of one.")),
+		define("actions", listActions, always(read, "Lists every action, skill and output, or gives the parameters of those named.")),
 		define(callTool, callAction, func(o client.Offer) about { return about{text: "Calls any action.", risk: gravest(o)} }),
 		define("inspect", inspect, always(read, "Gives the state of the flow and its nodes, the builds that run, and your scope.")),
 		define("latest", latest, func(o client.Offer) about {

@@ -97,6 +97,21 @@ func TestABrowserAPhoneAndTenDevicesFitIn12KB(t *testing.T) {
 	}
 }
 
+func TestOneLookGivesAllThatADeviceTakes(t *testing.T) {
+	offer := house(t)
+	for _, node := range strings.Fields("sensor led pump door fan vent volts bus port cam") {
+		l, _ := choose(offer, node)
+		if len(l.Actions) == 0 || slices.ContainsFunc(l.Actions, func(a listedAction) bool { return a.Params == nil }) {
+			t.Errorf("%s:\n%s", node, l)
+		}
+	}
+	for _, name := range []string{"", "browser"} {
+		if l, _ := choose(offer, name); len(l.String()) > 2*nodeSchemas {
+			t.Errorf("%q gives %d bytes", name, len(l.String()))
+		}
+	}
+}
+
 func TestOneScreenNeedsNoNode(t *testing.T) {
 	offer := house(t)
 	offer.Actions = slices.DeleteFunc(offer.Actions, func(a catalog.Action) bool { return !strings.HasPrefix(a.Name, "browser.") })
