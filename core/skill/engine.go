@@ -47,11 +47,11 @@ type Engine struct {
 	host Host
 
 	mu      sync.Mutex
-	running map[string]bool
+	running map[string]*claim
 }
 
 // NewEngine returns an engine. One with an empty host can only list its [Engine.Builtins].
-func NewEngine(host Host) *Engine { return &Engine{host: host, running: map[string]bool{}} }
+func NewEngine(host Host) *Engine { return &Engine{host: host, running: map[string]*claim{}} }
 
 // Start says why a skill runs, and with what.
 type Start struct {
@@ -115,7 +115,7 @@ func (e *Engine) Run(ctx context.Context, s *Skill, start Start) (Result, error)
 		}
 	}
 	recorded := maps.Clone(values) // the event too, since it is why the run happened
-	if !e.claim(s.ID) {
+	if !e.claim(ctx, s.ID, start) {
 		return Result{}, busyError{&catalog.Error{Class: catalog.Transient, Message: fmt.Sprintf("skill %q is %v", s.ID, ErrBusy)}}
 	}
 	defer e.release(s.ID)
@@ -177,20 +177,6 @@ func (e *Engine) Uses(s *Skill) []string {
 	}
 	slices.Sort(actions)
 	return slices.Compact(actions)
-}
-
-func (e *Engine) claim(id string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	free := !e.running[id]
-	e.running[id] = true
-	return free
-}
-
-func (e *Engine) release(id string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	delete(e.running, id)
 }
 
 // busyError is both [ErrBusy] and an error with a class.

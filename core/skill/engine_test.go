@@ -87,7 +87,7 @@ func TestASkillDoesNotOverlapItself(t *testing.T) {
 		}
 		w.say("go")
 		wantOutcome(t, <-first, gate.Pass, "")
-		if !w.claim(s.ID) {
+		if !w.claim(t.Context(), s.ID, Start{}) {
 			t.Error("the skill is still busy")
 		}
 	})
