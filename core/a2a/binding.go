@@ -149,9 +149,7 @@ func readREST(r *http.Request, body []byte) request {
 		if errors.Is(err, a2a.ErrVersionNotSupported) {
 			status = "FAILED_PRECONDITION"
 		}
-		writeJSON(w, http.StatusBadRequest, object{
-			"error": object{"code": http.StatusBadRequest, "status": status, "message": err.Message, "details": []any{err.ErrorInfo()}},
-		})
+		writeStatus(w, http.StatusBadRequest, status, err.Message, []any{err.ErrorInfo()})
 	}}
 	if r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, root+"/message:") {
 		if err := json.Unmarshal(body, new(a2a.SendMessageRequest)); err != nil {
@@ -162,6 +160,11 @@ func readREST(r *http.Request, body []byte) request {
 }
 
 type object = map[string]any
+
+// writeStatus answers with an error in the form of HTTP+JSON.
+func writeStatus(w http.ResponseWriter, code int, status, message string, details any) {
+	writeJSON(w, code, object{"error": object{"code": code, "status": status, "message": message, "details": details}})
+}
 
 func writeJSON(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")

@@ -36,7 +36,8 @@ func TestAClientOfVersion03IsToldWhy(t *testing.T) {
 
 func TestTheCoresErrorsKeepTheirMeaning(t *testing.T) {
 	for class, c := range map[catalog.Class]struct{ code, status int }{
-		catalog.Invalid: {-32602, 400}, catalog.Denied: {-31403, 403}, catalog.Transient: {-32603, 500}, task.NotFound: {-32001, 404}, task.WrongState: {-32004, 400},
+		catalog.Invalid: {-32602, 400}, catalog.Denied: {-31403, 403}, catalog.Transient: {-32603, 503}, catalog.Fatal: {-32603, 500},
+		task.NotFound: {-32001, 404}, task.WrongState: {-32004, 400},
 	} {
 		s := newScripted(task.Working)
 		s.err = catalog.Errorf(class, "the reason")
@@ -45,7 +46,12 @@ func TestTheCoresErrorsKeepTheirMeaning(t *testing.T) {
 			want(t, string(class), decode[failure](t, w).Error.Code, c.code)
 			wantText(t, w.Body.String(), "the reason", `"class":"`+string(class))
 		}
-		want(t, string(class), s.post(t, "/a2a/message:stream", sending(sayCool)).Code, c.status)
+		for _, path := range []string{"/a2a/message:send", "/a2a/message:stream"} {
+			w := s.post(t, path, sending(sayCool))
+			want(t, string(class), [2]int{w.Code, decode[failure](t, w).Error.Code}, [2]int{c.status, c.status})
+			want(t, "a time to retry", w.Header().Get("Retry-After") != "", class == catalog.Transient)
+			wantText(t, w.Body.String(), "the reason", `"class":"`+string(class))
+		}
 	}
 	s := newScripted(task.Completed)
 	s.err = catalog.Errorf(task.WrongState, "it has ended")

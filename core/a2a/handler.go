@@ -28,7 +28,7 @@ const (
 func NewHandler(host client.Host) http.Handler {
 	a, option := agent{host}, a2asrv.WithTransportKeepAlive(keepAlive)
 	rpc := binding{read: readRPC, next: a2asrv.NewJSONRPCHandler(a, option)}
-	rest := binding{read: readREST, next: http.StripPrefix(root, a2asrv.NewRESTHandler(a, option))}
+	rest := binding{read: readREST, next: unavailable(http.StripPrefix(root, a2asrv.NewRESTHandler(a, option)))}
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/agent-card.json", a.serveCard)
