@@ -23,6 +23,7 @@ func TestGuests(t *testing.T) {
 	w.both("offer", anOfferFitsTheScope)
 	w.both("planner", thePolicyBindsAGuestsPlanner)
 	w.both("outputs", thePolicyCoversOutputs)
+	thePolicyCoversThePlannersOutputs(w)
 	w.both("secrets", secretsStayWhereTheyAreGranted)
 	w.both("replies", aReplyNeverApproves)
 	w.both("inputs", aSkillAsksForItsInputs)

@@ -75,6 +75,7 @@ func anOfferFitsTheScope(w *world) {
 		`^\[{'front':'kiosk'},\['front/shown','front/tree'\],\[\],\['any','asks','greet','heals','listens','login','shrugs'\]\]$`)
 	w.want(first(g.Inspect(w.ctx)).Nodes, `^\[{'id':'front'[^{]*$`)
 	w.want(failure(g.Start(w.ctx, skill("draft", ""))), `there is no skill 'draft'`)
+	w.want(w.do(g, call("core.skill", `{"skill":"draft"}`)), `'denied'.*until the owner has accepted it.*'total':1,`)
 
 	w.write("skills/draft.yml", "# "+w.Name()+"\n"+skills["draft"])
 	if later, err := g.Offer(w.ctx, offer.Revision); err != nil || later.Revision == offer.Revision {
@@ -105,6 +106,18 @@ func thePolicyCoversOutputs(w *world) {
 	w.want(w.do(w.guest("token:ci", "*"), events), `core/events is outside the scope`)
 	w.want(w.do(w.guest("token:ci"), events), `core/events is outside the scope`)
 	w.want(w.do(w.guest("token:ci", "core.events"), events), `'completed'|sent none within`)
+}
+
+// The owner's planner is no guest, but core.latest must not show it what the policy keeps from it.
+func thePolicyCoversThePlannersOutputs(w *world) {
+	report := func(line string) json.RawMessage {
+		outcome, err := w.core.API().Do(w.ctx, client.Task{Goal: line}, func(gate.Event) {})
+		w.must(err)
+		return outcome.Report
+	}
+	w.want(report(`core.latest {"source":"vault/tree"}`), `policy.deny forbids reading vault/tree`)
+	w.want(report(`core.latest {"source":"front/tree","timeout":"1m"}`), `'whole':true`)
+	w.want(report(`core.wait {"source":"vault/tree"}`), `'action':'core.wait','ok':true`)
 }
 
 func secretsStayWhereTheyAreGranted(w *world) {

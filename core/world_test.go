@@ -37,7 +37,7 @@ const flowFile = `
 name: shop
 policy:
   allow: [front.*, vault.*, led.set]
-  deny: [{action: front.find, caller: planner}, {action: vault.*, caller: "token:barred"}]
+  deny: [{action: front.find, caller: planner}, {action: vault.*, caller: "token:barred"}, {action: vault.tree, caller: planner}]
   ask: [{action: front.read, caller: planner}, {action: front.click, caller: mcp}, {action: front.shown, caller: mcp}]
   secrets: {MAIL: [mail.example.com]}
 nodes:

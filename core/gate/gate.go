@@ -100,7 +100,7 @@ func (c Caller) limited() Caller {
 	if c.Trusted {
 		return Caller{Name: planner}
 	}
-	c.modelled = true
+	c.modelled = c.Guest
 	return c
 }
 

@@ -126,3 +126,18 @@ func TestALongQuestionIsCutForTheTerminal(t *testing.T) {
 		t.Errorf("got %d bytes: %.80q", len(line), line)
 	}
 }
+
+func TestOnlyAGuestsModelIsNamedBesideItsCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, graph.Policy{})
+		for who, caller := range map[string]gate.Caller{"planner": {Name: "planner"}, "the planner, for mcp,": visitor} {
+			run := r.begin(gate.RunSpec{Action: "x.do", Caller: caller})
+			done := call(run, gate.Request{Action: "x.push", Untrusted: true})
+			if asked := r.decide(gate.Decision{}); !strings.HasPrefix(asked.String(), who+" wants") || asked.ByModel != caller.Guest {
+				t.Errorf("the owner was asked: %s", asked)
+			}
+			r.wantClass(done, catalog.Denied)
+			run.End(gate.Fail, "")
+		}
+	})
+}

@@ -8,8 +8,9 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
-// PermitOutput refuses a "node/output" that the caller whose call is being served may not read. For a guest,
-// the policy's deny and ask also hold for it as "node.output", or its messages would give away what its node's actions may not.
+// PermitOutput refuses a "node/output" that the caller whose call is being served may not read. For a guest, and
+// for the planner's core.latest, the policy's deny and ask also hold for it as "node.output", or its messages would give away what
+// its node's actions may not. The planner's core.wait, which gives no image, is free of that so that existing flows keep working.
 func PermitOutput(ctx context.Context, name string) error {
 	here := scopeOf(ctx)
 	switch {
@@ -17,7 +18,7 @@ func PermitOutput(ctx context.Context, name string) error {
 		return nil
 	case !here.caller.CoversOutput(name):
 		return here.caller.outside(name)
-	case !here.caller.Guest:
+	case here.caller.Trusted, !here.caller.Guest && here.call.Action == "core.wait":
 		return nil
 	}
 	c := here.call

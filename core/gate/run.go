@@ -55,7 +55,7 @@ type RunSpec struct {
 	Skill, Action, Trigger string
 	Caller                 Caller
 	Inputs                 any
-	// Untrusted gives the run no more than the planner's rights.
+	// Untrusted gives the run no more than the planner's rights, and refuses it to a guest.
 	Untrusted bool
 	// Uses names actions. Begin refuses a run that could not finish within its caller's
 	// scope, and waits until the run holds those of their nodes that are exclusive.
@@ -165,7 +165,10 @@ func (g *Gate) Begin(ctx context.Context, spec RunSpec) (Runner, error) {
 		r.family, r.record.Parent = r.parent.family, r.parent.ID()
 		spec.Caller, spec.Progress = within.inner, r.parent.spec.Progress
 	}
-	if spec.Untrusted {
+	if spec.Untrusted && spec.Caller.Guest {
+		// Its steps may hold what the owner told the planner.
+		return nil, catalog.Errorf(catalog.Denied, "skill %s is not for guests until the owner has accepted it", spec.Skill)
+	} else if spec.Untrusted {
 		spec.Caller = spec.Caller.limited()
 	}
 	r.spec, r.record.Caller = spec, spec.Caller.Name
