@@ -36,7 +36,7 @@ func TestEveryPayloadHasOneJSONView(t *testing.T) {
 		{&pb.Temperature{}, `{"celsius":0}`},
 		{&pb.Temperature{Celsius: math.NaN()}, `{"celsius":null}`},
 		{&pb.Beacon{Boot: math.MaxUint64, UptimeNanos: math.MinInt64}, `{"boot":18446744073709551615,"epoch":0,"uptime_nanos":-9223372036854775808}`},
-		{&pb.ActionResult{}, `{"error":null,"escalation":null,"id":"","result":""}`},
+		{&pb.ActionResult{}, `{"age":null,"error":null,"escalation":null,"id":"","latest":null,"nothing_sent":false,"result":""}`},
 		{&pb.ActionError{Class: pb.ErrorClass_ERROR_CLASS_DENIED, Message: "a<b"}, `{"class":"ERROR_CLASS_DENIED","message":"a<b"}`},
 		{&pb.ActionError{Class: 99}, `{"class":99,"message":""}`},
 		{&pb.SetupProblem{}, `{"message":"","path":[]}`},
