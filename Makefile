@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-python test-units test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-compile-guest test-python test-units test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -19,14 +19,15 @@ build:
 # go vet is left to lint, which runs all of it.
 test:
 	$(MAKE) --no-print-directory -j2 test-tools test-compile
-	$(MAKE) --no-print-directory -j2 test-python test-units
+	$(MAKE) --no-print-directory -j3 test-python test-units test-compile-guest
 	$(MAKE) --no-print-directory -j2 test-e2e test-kernel
 
 test-python:
 	python/check.sh test
 
+# The slowest package goes first, so that the others fill the time that it spends waiting.
 test-units:
-	go test -vet=off $$(go list ./... | grep -v -e /e2e -e /bench)
+	go test -vet=off ./nodes/browser $$(go list ./... | grep -v -e /e2e -e /bench -e '/nodes/browser$$')
 
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
@@ -58,9 +59,12 @@ test-tools:
 	e2e/pip.sh python/requirements-dev.txt dev || test "$$CI" != true
 	e2e/pip.sh python/requirements-oldest.txt oldest || test "$$CI" != true
 
-# Fills Go's cache, for the host and for the kernel rig's guest, while the tools download.
+# These fill Go's cache: the host's while the tools download, and the kernel rig's while the unit tests wait.
 test-compile:
-	go build ./... && GOOS=linux GOARCH=arm64 go build -o /dev/null ./cmd/agentkit
+	go build ./...
+
+test-compile-guest:
+	GOOS=linux GOARCH=arm64 nice -n 19 go build -o /dev/null ./cmd/agentkit
 
 # ONLY picks one target, such as linux-arm64.
 .PHONY: dist test-dist test-systemd test-v4l2 test-armv7
