@@ -195,8 +195,20 @@ func procFile(pid int, name string) string {
 	return string(text)
 }
 
+// nothingLeft judges the flow's processes at once. A job of the test's own, such as an
+// echo, only learns that the flow has ended, and so is given time to follow it.
 func (w *world) nothingLeft() error {
-	if left := w.processes(); len(left) > 0 {
+	left := w.processes()
+	for _, j := range w.jobs {
+		if _, running := left[j.cmd.Process.Pid]; running {
+			select {
+			case <-j.done:
+				delete(left, j.cmd.Process.Pid)
+			case <-time.After(patience):
+			}
+		}
+	}
+	if len(left) > 0 {
 		return fmt.Errorf("still running: %v", left)
 	}
 	return nil
