@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-compile-guest test-python test-units test-e2e test-kernel race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-compile-guest test-python test-units test-e2e test-kernel test-bench race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -32,11 +32,15 @@ test-units:
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
 test-e2e:
-	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... | grep -v /e2e/kernel)
+	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... | grep -v -e /e2e/kernel -e /e2e/agents)
 
-# The guests take the time that the other tests spend waiting, and then the benchmarks' tests do.
+# The guests take the time that the other tests spend waiting, and then the outside agents do.
 test-kernel:
 	nice -n 10 go test -vet=off -count=1 -timeout 15m ./e2e/kernel/...
+	go test -vet=off -count=1 -timeout 15m ./e2e/agents
+
+# Runs each benchmark briefly, to see that it still works. It needs what make test installs.
+test-bench:
 	go test -vet=off -count=1 -p 1 -timeout 15m ./bench/...
 
 test-tools:
