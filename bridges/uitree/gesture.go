@@ -5,6 +5,8 @@ type Spot struct {
 	Point
 	// ID is that element. A gesture is refused if it would reach another.
 	ID ID
+	// Exact is set where the caller chose the point, so that no action of the element's own may stand in for the pointer.
+	Exact bool
 }
 
 // Tap says how to click.

@@ -25,6 +25,7 @@ type Result struct {
 	Element    *Subject `json:"element,omitempty" doc:"What was acted on"`
 	Truncated  bool     `json:"truncated" doc:"Set if the outcome could not be seen"`
 	Perception string   `json:"perception" doc:"How the screen was seen"`
+	Method     string   `json:"method,omitempty" doc:"On a desktop: action (the element's own) or input (real pointer or key events)"`
 }
 
 // Subject is the element that an action was about, as it was before the gesture.
@@ -144,6 +145,9 @@ func (a *Actor) approach(ctx context.Context, tree *uitree.Tree, t Target, n *ui
 // the screen could not be seen afterwards. n may be nil.
 func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Node) (Result, *uitree.Tree) {
 	result := Result{Notes: []string{}, Perception: perceivedBy}
+	if versatile, ok := a.screen.(Versatile); ok {
+		result.Method = versatile.Method()
+	}
 	subject := make(chan *Subject, 1)
 	go func() { subject <- SubjectOf(before, n) }() // while the screen settles
 	settling, cancel := keepBack(ctx, stepTime)

@@ -65,6 +65,19 @@ type Blurred interface {
 	Excuse(field uitree.ID, before, text string, add bool, after string) (value, note string, ok bool)
 }
 
+// Versatile is a screen that has more than one way to make a gesture.
+type Versatile interface {
+	// Method says how the gestures since it was last called were made: "input" if any took
+	// real pointer or key events, else "action", or "" if there were none.
+	Method() string
+}
+
+// Typist is a screen that can type where its tree has no field.
+type Typist interface {
+	// TypeAt clicks a spot and types with real keys: over all that is there, or after it.
+	TypeAt(ctx context.Context, at uitree.Spot, text string, add bool) error
+}
+
 // Midway marks an error that cut short a gesture which Aim, Focus or MakeRoom had to
 // make. Any other error from those is taken to mean that nothing was done.
 type Midway interface {

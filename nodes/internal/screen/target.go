@@ -152,7 +152,7 @@ func (a *Actor) hit(ctx context.Context, tree *uitree.Tree, at uitree.Point) (*u
 // aim returns where to put the pointer for a target whose element is n.
 func (a *Actor) aim(ctx context.Context, t Target, n *uitree.Node) (uitree.Spot, error) {
 	if t.isPoint() {
-		return uitree.Spot{Point: uitree.Point{X: *t.X, Y: *t.Y}, ID: n.ID}, nil
+		return uitree.Spot{Point: uitree.Point{X: *t.X, Y: *t.Y}, ID: n.ID, Exact: true}, nil
 	}
 	spot, err := a.screen.Aim(ctx, n.ID)
 	return spot, refusal(err)
