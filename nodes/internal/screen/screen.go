@@ -72,12 +72,6 @@ type Versatile interface {
 	Method() string
 }
 
-// Typist is a screen that can type where its tree has no field.
-type Typist interface {
-	// TypeAt clicks a spot and types with real keys: over all that is there, or after it.
-	TypeAt(ctx context.Context, at uitree.Spot, text string, add bool) error
-}
-
 // Midway marks an error that cut short a gesture which Aim, Focus or MakeRoom had to
 // make. Any other error from those is taken to mean that nothing was done.
 type Midway interface {
