@@ -109,6 +109,10 @@ func (c *Core) prepareNodes(ctx context.Context) (err error) {
 		Flow: flow, State: c.state, Conn: c.conn, Issue: c.credentials.issue, Withdraw: c.credentials.withdraw,
 		Halted: c.owner.latch.Adopt, Show: c.config.Show,
 		OnHalt: c.owner.onHalt, Secrets: c.secrets,
+		Halt: func(ctx context.Context) error {
+			_, err := c.owner.Halt(ctx)
+			return err
+		},
 		Protected: slices.Compact([]string{flow.File, graph.LockFile(flow.File), SkillsDir(flow.File), string(c.config.Home), string(c.config.Outer)}),
 	}
 	if c.config.Sim {

@@ -71,7 +71,7 @@ func (d *Daemon) launch(flow *graph.Flow) (err error) {
 	d.moveLatch(state)
 	config := supervisor.Config{
 		Flow: flow, State: state, Conn: conn, Issue: users.issue, Withdraw: d.server.Withdraw, Halted: d.obeyLatch,
-		OnHalt: func() {}, OnEvent: d.onEvent, Secrets: d.secrets, Protected: d.site.Protected(), Show: d.config.Show,
+		Halt: d.haltHere, OnHalt: func() {}, OnEvent: d.onEvent, Secrets: d.secrets, Protected: d.site.Protected(), Show: d.config.Show,
 	}
 	if d.config.Sim {
 		config.SimDir = d.config.Home.Sim()

@@ -108,7 +108,7 @@ func (r *runtime) keepInTouch() {
 	closed := 0
 	for {
 		r.mu.Lock()
-		control, beacon := r.control, r.clock.Beacon()
+		control, beacon, halt := r.control, r.clock.Beacon(), r.plead()
 		r.mu.Unlock()
 		if err := r.followReceivers(control); err != nil {
 			r.end(err)
@@ -128,7 +128,7 @@ func (r *runtime) keepInTouch() {
 		}
 		// The next report makes up for one that is lost.
 		_ = r.conn.Post(r.conn.Report(r.id), &pb.Report{
-			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(), Unconfirmed: unconfirmed,
+			Phase: pb.Phase_PHASE_READY, Beacon: beacon, Inputs: r.inbox.Reports(), Unconfirmed: unconfirmed, Halt: halt,
 			Busy: durationpb.New(busy.read(r.handled.Load(), r.sending.Load() > 0)),
 		})
 		// Counted from the last report, so that the answer to a heartbeat saves one.

@@ -68,6 +68,8 @@ type runtime struct {
 	// heard is when that came.
 	heard    time.Time
 	watchdog *time.Timer
+	// plea is nil unless the node is asking for a halt.
+	plea *plea
 }
 
 // Run runs one node until it finishes, fails or ctx ends, and writes its log to

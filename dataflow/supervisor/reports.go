@@ -18,6 +18,9 @@ func (s *Supervisor) onReport(id string, report *pb.Report) {
 	if m == nil || report.GetBeacon().GetBoot() == 0 {
 		return
 	}
+	if report.GetHalt() != "" {
+		s.hearPlea(m, report)
+	}
 	if m.remote != nil {
 		s.hearBeacon(m, report)
 		return

@@ -42,6 +42,8 @@ type Config struct {
 	Halted func() bool
 	// OnHalt is called when the flow becomes halted. It must not call the supervisor.
 	OnHalt func()
+	// Halt, if not nil, halts the flow as its owner would. It is called when a node asks for that.
+	Halt func(context.Context) error
 	// OnEvent, if not nil, is given every event. It must not block, or call the supervisor.
 	OnEvent func(*pb.Event)
 	// Secrets fills in what nodes' configs name, and masks it in all that they say.
@@ -62,6 +64,8 @@ type Supervisor struct {
 	feeds    *feeds
 	// retime tells watch that the flow's time limits may have changed.
 	retime chan struct{}
+	// pleas holds a node's request for a halt.
+	pleas chan plea
 
 	// stopping ends when the flow begins to stop, and over when no node is left.
 	stopping, over context.Context
@@ -100,7 +104,7 @@ type Supervisor struct {
 func Prepare(ctx context.Context, config Config) (_ *Supervisor, err error) {
 	s := &Supervisor{
 		config: config, family: process.NewFamily(), senders: map[string]*bus.Sender{}, epoch: 1,
-		changed: make(chan struct{}), retime: make(chan struct{}, 1),
+		changed: make(chan struct{}), retime: make(chan struct{}, 1), pleas: make(chan plea, 1),
 	}
 	s.over, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopping, s.stop = context.WithCancel(s.over)
@@ -144,6 +148,9 @@ func (s *Supervisor) Launch() {
 		s.Halt()
 	}
 	s.goroutines.Go(s.watch)
+	if s.config.Halt != nil {
+		s.goroutines.Go(s.heedPleas)
+	}
 	if !s.onBoard() {
 		s.goroutines.Go(s.feeds.run)
 	}

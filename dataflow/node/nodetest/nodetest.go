@@ -79,9 +79,11 @@ type Node struct {
 	done chan struct{}
 	err  error
 
-	mu          sync.Mutex
-	control     *pb.Control
-	report      *pb.Report
+	mu      sync.Mutex
+	control *pb.Control
+	report  *pb.Report
+	// haltReason is what the node gave for a halt that AwaitHalt has yet to return.
+	haltReason  string
 	description *pb.Description
 	changed     chan struct{}
 }

@@ -12,6 +12,18 @@ const heartbeat = 500 * time.Millisecond
 // Halt returns when the node has carried out a halt.
 func (n *Node) Halt() { n.t.Helper(); n.setHalted(true) }
 
+// AwaitHalt returns the node's reason once it has halted the flow with [node.Halt].
+func (n *Node) AwaitHalt() (reason string) {
+	n.t.Helper()
+	n.await("halt the flow", func() bool {
+		if n.report.GetBeacon().GetEpoch() == n.control.GetEpoch() {
+			reason, n.haltReason = n.haltReason, ""
+		}
+		return reason != ""
+	})
+	return reason
+}
+
 // Resume returns when the node takes commands again.
 func (n *Node) Resume() { n.t.Helper(); n.setHalted(false) }
 
@@ -95,6 +107,13 @@ func (n *Node) heartbeat() {
 func (n *Node) onReport(_ string, report *pb.Report) {
 	if report.GetPhase() == pb.Phase_PHASE_DECLARED {
 		n.order(func(c *pb.Control) { c.Boot = report.GetBeacon().GetBoot() })
+	}
+	if report.GetHalt() != "" {
+		n.order(func(c *pb.Control) {
+			if !c.GetHalted() && c.GetEpoch() == report.GetBeacon().GetEpoch() {
+				c.Halted, c.Epoch, n.haltReason = true, c.GetEpoch()+1, report.GetHalt()
+			}
+		})
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -26,6 +26,7 @@ var counter = node.Define("counter", "Counts ticks.", func(d *node.Decl, c count
 	refuse := node.Action[node.None, node.None](d, "refuse", node.Act, "Is always refused.")
 	linger := node.Action[node.None, node.None](d, "linger", node.Act, "Works until it is cut short.")
 	hang := node.Action[node.None, node.None](d, "hang", node.Act, "Never returns.")
+	alarm := node.Action[node.None, node.None](d, "alarm", node.Read, "Halts the flow.")
 	crash := node.Action[node.None, node.None](d, "crash", node.Act, "Ends the process.")
 
 	return func(context.Context) (io.Closer, error) {
@@ -45,6 +46,9 @@ var counter = node.Define("counter", "Counts ticks.", func(d *node.Decl, c count
 			node.Log(ctx).Info("lingering")
 			<-ctx.Done()
 			return node.None{}, ctx.Err()
+		})
+		alarm.Serve(func(ctx context.Context, _ node.None) (node.None, error) {
+			return node.None{}, node.Halt(ctx, "the alarm went off")
 		})
 		hang.Serve(func(context.Context, node.None) (node.None, error) { select {} })
 		crash.Serve(func(context.Context, node.None) (node.None, error) {

@@ -742,7 +742,9 @@ type Report struct {
 	// The failure needs a person: starting the node again will not help.
 	NeedsFix bool `protobuf:"varint,9,opt,name=needs_fix,json=needsFix,proto3" json:"needs_fix,omitempty"`
 	// Why an actuator cannot be driven just now, so that its value is not known.
-	Unconfirmed   string `protobuf:"bytes,10,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
+	Unconfirmed string `protobuf:"bytes,10,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
+	// Why the node asks for a halt. It asks until a Control says halted, and at least once.
+	Halt          string `protobuf:"bytes,11,opt,name=halt,proto3" json:"halt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -843,6 +845,13 @@ func (x *Report) GetNeedsFix() bool {
 func (x *Report) GetUnconfirmed() string {
 	if x != nil {
 		return x.Unconfirmed
+	}
+	return ""
+}
+
+func (x *Report) GetHalt() string {
+	if x != nil {
+		return x.Halt
 	}
 	return ""
 }
@@ -1005,7 +1014,7 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\tdrop_late\x18\v \x01(\bR\bdropLate\";\n" +
 	"\vClosedInput\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x16\n" +
-	"\x06failed\x18\x02 \x01(\bR\x06failed\"\x93\x03\n" +
+	"\x06failed\x18\x02 \x01(\bR\x06failed\"\xa7\x03\n" +
 	"\x06Report\x12(\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x12.agentkit.v1.PhaseR\x05phase\x12+\n" +
 	"\x06beacon\x18\x02 \x01(\v2\x13.agentkit.v1.BeaconR\x06beacon\x12.\n" +
@@ -1017,7 +1026,8 @@ const file_agentkit_v1_supervision_proto_rawDesc = "" +
 	"\x05error\x18\b \x01(\tR\x05error\x12\x1b\n" +
 	"\tneeds_fix\x18\t \x01(\bR\bneedsFix\x12 \n" +
 	"\vunconfirmed\x18\n" +
-	" \x01(\tR\vunconfirmed\"\xc2\x01\n" +
+	" \x01(\tR\vunconfirmed\x12\x12\n" +
+	"\x04halt\x18\v \x01(\tR\x04halt\"\xc2\x01\n" +
 	"\vInputReport\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n" +
 	"\breceived\x18\x02 \x01(\x04R\breceived\x12\x18\n" +

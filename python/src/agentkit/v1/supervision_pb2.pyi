@@ -139,11 +139,12 @@ class Receiver(_message.Message):
     def __init__(self, output: _Optional[str] = ..., node: _Optional[str] = ..., input: _Optional[str] = ..., backpressure: bool = ..., remote: bool = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["beacon", "busy", "description", "error", "inputs", "needs_fix", "phase", "pid", "unconfirmed", "version"]
+    __slots__ = ["beacon", "busy", "description", "error", "halt", "inputs", "needs_fix", "phase", "pid", "unconfirmed", "version"]
     BEACON_FIELD_NUMBER: _ClassVar[int]
     BUSY_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    HALT_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     NEEDS_FIX_FIELD_NUMBER: _ClassVar[int]
     PHASE_FIELD_NUMBER: _ClassVar[int]
@@ -154,13 +155,14 @@ class Report(_message.Message):
     busy: _duration_pb2.Duration
     description: _description_pb2.Description
     error: str
+    halt: str
     inputs: _containers.RepeatedCompositeFieldContainer[InputReport]
     needs_fix: bool
     phase: Phase
     pid: int
     unconfirmed: str
     version: Version
-    def __init__(self, phase: _Optional[_Union[Phase, str]] = ..., beacon: _Optional[_Union[_envelope_pb2.Beacon, _Mapping]] = ..., version: _Optional[_Union[Version, _Mapping]] = ..., description: _Optional[_Union[_description_pb2.Description, _Mapping]] = ..., pid: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[InputReport, _Mapping]]] = ..., busy: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., error: _Optional[str] = ..., needs_fix: bool = ..., unconfirmed: _Optional[str] = ...) -> None: ...
+    def __init__(self, phase: _Optional[_Union[Phase, str]] = ..., beacon: _Optional[_Union[_envelope_pb2.Beacon, _Mapping]] = ..., version: _Optional[_Union[Version, _Mapping]] = ..., description: _Optional[_Union[_description_pb2.Description, _Mapping]] = ..., pid: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[InputReport, _Mapping]]] = ..., busy: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., error: _Optional[str] = ..., needs_fix: bool = ..., unconfirmed: _Optional[str] = ..., halt: _Optional[str] = ...) -> None: ...
 
 class Rewiring(_message.Message):
     __slots__ = ["receivers"]
