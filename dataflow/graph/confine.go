@@ -23,6 +23,9 @@ const (
 	formatEnvironment = "environment"
 	// formatUnconfined is a switch that opens the whole machine to the node's callers.
 	formatUnconfined = "unconfined"
+	// formatDisplay is the desktop to work, which is the owner's own unless it is virtualDisplay.
+	formatDisplay  = "display"
+	virtualDisplay = "virtual"
 )
 
 const (
@@ -86,6 +89,9 @@ func (l *loader) confineConfig(d *draft, at place, s *schema.Schema, value any) 
 		for key, property := range s.Properties {
 			if _, set := value[key]; !set && property.Format == formatUnconfined && l.site != nil {
 				value[key] = false // whatever the kind would choose by itself
+			}
+			if property.Format == formatDisplay && value[key] != virtualDisplay {
+				l.errorf(at.in(key), "a desktop would open all of machine %q to the hub, so a board's node must have %s: %s", d.Machine, key, virtualDisplay)
 			}
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {

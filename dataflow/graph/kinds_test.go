@@ -50,6 +50,9 @@ type (
 		Profile string `json:"profile" format:"profile"`
 		Shell   *bool  `json:"shell" format:"unconfined"`
 	}
+	desktopConfig struct {
+		Display string `json:"display" format:"display"`
+	}
 )
 
 // testKinds are small likenesses of the built-in kinds.
@@ -61,7 +64,8 @@ func testKinds() Kinds {
 		"led": kind(func(_ *pb.Setup, c ledConfig) *pb.Description {
 			return &pb.Description{Inputs: port[bool]("set"), Outputs: port[bool]("state"), Claims: []string{"GPIO line " + c.Line}, Actuator: true}
 		}),
-		"tools": kind(func(*pb.Setup, toolsConfig) *pb.Description { return &pb.Description{} }),
+		"tools":   kind(func(*pb.Setup, toolsConfig) *pb.Description { return &pb.Description{} }),
+		"desktop": kind(func(*pb.Setup, desktopConfig) *pb.Description { return &pb.Description{} }),
 		"exec": kind(func(_ *pb.Setup, c execConfig) *pb.Description {
 			return &pb.Description{AnyInputs: true, AnyOutputs: true, Program: c.Program}
 		}),

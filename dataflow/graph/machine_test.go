@@ -103,15 +103,17 @@ func TestOnHubLoss(t *testing.T) {
 func TestMistakesInPlacement(t *testing.T) {
 	const led = "  - {id: a, kind: led, config: {line: A}, deploy: {machine: pi}}\n"
 	for entry, want := range map[string]string{
-		"kind: led, config: {line: A}, deploy: {machine: pi}":       `GPIO line A is already used by "a" on line 2`,
-		"kind: led, config: {line: B}, deploy: {machine: Pi}":       `deploy.machine: differs only in case or accent encoding from "pi", the machine of "a" on line 2`,
-		"kind: led, config: {line: B}, deploy: {machine: LOCAL}":    `deploy.machine: "local" is reserved`,
-		"kind: led, config: {line: B}, deploy: {machine: pi.local}": `deploy.machine: a name holds only letters, digits, "_" and "-", and does not start with "-" (call it "pi-local")`,
-		"kind: led, config: {line: B}, deploy: {on_hub_loss: off}":  `deploy.on_hub_loss: `,
-		"kind: temperature, deploy: {on_hub_loss: safe}":            `deploy.on_hub_loss: this temperature node is not an actuator`,
-		"path: x, build: make, deploy: {machine: pi}":               `build: machine "pi" builds nothing`,
-		"path: x, env: {Ld_Preload: y}, deploy: {machine: pi}":      `env.Ld_Preload: a variable can change which code runs`,
-		"kind: tools, config: {shell: on}, deploy: {machine: pi}":   `config.shell: it would open all of machine "pi" to the hub`,
+		"kind: led, config: {line: A}, deploy: {machine: pi}":           `GPIO line A is already used by "a" on line 2`,
+		"kind: led, config: {line: B}, deploy: {machine: Pi}":           `deploy.machine: differs only in case or accent encoding from "pi", the machine of "a" on line 2`,
+		"kind: led, config: {line: B}, deploy: {machine: LOCAL}":        `deploy.machine: "local" is reserved`,
+		"kind: led, config: {line: B}, deploy: {machine: pi.local}":     `deploy.machine: a name holds only letters, digits, "_" and "-", and does not start with "-" (call it "pi-local")`,
+		"kind: led, config: {line: B}, deploy: {on_hub_loss: off}":      `deploy.on_hub_loss: `,
+		"kind: temperature, deploy: {on_hub_loss: safe}":                `deploy.on_hub_loss: this temperature node is not an actuator`,
+		"path: x, build: make, deploy: {machine: pi}":                   `build: machine "pi" builds nothing`,
+		"path: x, env: {Ld_Preload: y}, deploy: {machine: pi}":          `env.Ld_Preload: a variable can change which code runs`,
+		"kind: tools, config: {shell: on}, deploy: {machine: pi}":       `config.shell: it would open all of machine "pi" to the hub`,
+		"kind: desktop, deploy: {machine: pi}":                          `config.display: a desktop would open all of machine "pi" to the hub, so a board's node must have display: virtual`,
+		"kind: desktop, config: {display: ':0'}, deploy: {machine: pi}": `config.display: a desktop would open all`,
 	} {
 		_, problems := Load(write(t, t.TempDir(), "flow.yml", "nodes:\n"+led+"  - {id: b, "+entry+"}\n"), testKinds())
 		expect(t, problems, `3: node "b": `+want)
