@@ -45,6 +45,8 @@ type usage struct {
 var Kind = node.Define("ai", "Asks a language model about text or images.", func(d *node.Decl, c config) node.Opener {
 	action := node.Action[question, answer](d, "analyze", node.Read, "Asks a model about text or images, for an answer in words or in JSON.").
 		Concurrent().Timeout(callTimeout)
+	finder := node.Action[sought, location](d, "locate", node.Read, "Asks a vision model where one thing is in an image.").
+		Concurrent().Timeout(callTimeout)
 	if err := c.Check(); err != nil {
 		d.Reject("", err)
 	}
@@ -57,6 +59,12 @@ var Kind = node.Define("ai", "Asks a language model about text or images.", func
 				return answer{}, model.Classify(unusable)
 			}
 			return analyze(ctx, m, q)
+		})
+		finder.Serve(func(ctx context.Context, q sought) (location, error) {
+			if unusable != nil {
+				return location{}, model.Classify(unusable)
+			}
+			return locate(ctx, m, q)
 		})
 		return nil, nil
 	}

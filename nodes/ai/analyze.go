@@ -36,16 +36,24 @@ func analyze(ctx context.Context, m llm.Model, q question) (answer, error) {
 		err := a.ask(ctx, m, request)
 		return a, err
 	}
+	err = a.askFor(ctx, m, request, form)
+	return a, err
+}
+
+// askFor asks for a value of a form, and lets the model correct itself once.
+func (a *answer) askFor(ctx context.Context, m llm.Model, request llm.Request, form *form) error {
 	request.Schema = form.text
 	for corrected := false; ; corrected = true {
 		if err := a.ask(ctx, m, request); err != nil {
-			return answer{}, err
+			return err
 		}
-		if a.Value, err = form.read(a.Text); err == nil {
-			return a, nil
+		value, err := form.read(a.Text)
+		if err == nil {
+			a.Value = value
+			return nil
 		}
 		if corrected {
-			return answer{}, node.Errorf(node.Business, "%s twice gave an answer that does not fit the schema: %w", a.Model, err)
+			return node.Errorf(node.Business, "%s twice gave an answer that does not fit the schema: %w", a.Model, err)
 		}
 		request.Messages = append(request.Messages,
 			llm.Message{Role: llm.Assistant, Text: a.Text},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -35,6 +36,8 @@ type Actor struct {
 	tree     *node.Out[*pb.TreeUpdate]
 	attaches []func()
 	glance   time.Duration
+	// seen is the tree of the latest look that succeeded.
+	seen *uitree.Tree
 	// extends set the timeouts of the actions that make a gesture.
 	extends []func(time.Duration)
 }

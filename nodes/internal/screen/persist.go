@@ -55,6 +55,9 @@ func passing(err error) bool {
 
 func (a *Actor) look(ctx context.Context) (*uitree.Tree, error) {
 	tree, err := a.screen.Look(ctx)
+	if err == nil {
+		a.seen = tree
+	}
 	return tree, refusal(err)
 }
 

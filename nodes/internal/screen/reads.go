@@ -2,12 +2,9 @@ package screen
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"agentkit/bridges/uitree"
-	"agentkit/dataflow/node"
-	pb "agentkit/proto/agentkit/v1"
 )
 
 const (
@@ -157,22 +154,4 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 		result.Element.foundBy(&p.Target)
 	}
 	return result, nil
-}
-
-type screenshotResult struct {
-	Image  *pb.Artifact `json:"image"`
-	Width  int          `json:"width"`
-	Height int          `json:"height"`
-}
-
-func (a *Actor) screenshot(ctx context.Context, _ node.None) (screenshotResult, error) {
-	picture, err := a.screen.Screenshot(ctx)
-	if err != nil {
-		return screenshotResult{}, Classify(refusal(err))
-	}
-	image, err := node.Store(ctx, picture.MIME, picture.Data)
-	if err != nil {
-		return screenshotResult{}, fmt.Errorf("keeping the screenshot: %w", err)
-	}
-	return screenshotResult{Image: image, Width: picture.Width, Height: picture.Height}, nil
 }

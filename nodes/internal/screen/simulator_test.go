@@ -2,9 +2,11 @@ package screen
 
 import (
 	"context"
+	"image"
 	"slices"
 	"sync"
 
+	"agentkit/bridges/picture"
 	"agentkit/bridges/uitree"
 )
 
@@ -187,7 +189,7 @@ func (s *simulator) Watch(context.Context) <-chan struct{} {
 }
 
 func (s *simulator) Screenshot(context.Context) (uitree.Picture, error) {
-	return uitree.Picture{MIME: "image/x-simulated", Data: []byte{0}, Width: 800, Height: 600}, nil
+	return picture.Encode(image.NewGray(image.Rect(0, 0, 800, 600)))
 }
 
 func (s *simulator) Aim(ctx context.Context, id uitree.ID) (spot uitree.Spot, err error) {
