@@ -155,3 +155,17 @@ func TestExampleBills(t *testing.T) {
 		return err
 	}))
 }
+
+func TestExampleVideo(t *testing.T) {
+	e, _ := copyWebExample(t, "video")
+	skill := e.read("skills/play-video.yml")
+	pause := "  - {step_id: pause, action: browser.click, params: {target: {role: button, name: Pause}}}\n  - step_id: enlarge"
+	e.write("skills/paused.yml", strings.NewReplacer("play-video", "paused", "  - step_id: enlarge", pause).Replace(skill))
+	e.serve()
+	e.agentkit(0, "skill", "run", "play-video")
+	const want = "criterion 1: The video plays: browser.playing found nothing playing (state: paused)"
+	if r := e.agentkit(1, "skill", "run", "paused", "--json"); !strings.Contains(r.stdout, want) {
+		t.Errorf("a paused video gives %s", r.stdout)
+	}
+	e.stop()
+}

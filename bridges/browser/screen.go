@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"time"
 
+	"agentkit/bridges/browser/page"
 	"agentkit/bridges/uitree"
 )
 
@@ -114,6 +116,17 @@ func (b *Browser) Fullscreen(ctx context.Context, id uitree.ID, on bool) error {
 			return err
 		}
 		return t.page.Fullscreen(ctx, id, on)
+	})
+}
+
+// Playback watches the video and audio in an element, or in the page for 0, until one plays or patience runs out.
+func (b *Browser) Playback(ctx context.Context, id uitree.ID, patience time.Duration) (page.Playback, error) {
+	return read(ctx, b, func(t *tab) (page.Playback, error) {
+		playback, err := t.page.Playback(ctx, id, patience)
+		if err == nil {
+			err = b.inReach(ctx, t) // It may have gone elsewhere meanwhile.
+		}
+		return playback, err
 	})
 }
 

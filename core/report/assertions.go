@@ -121,6 +121,8 @@ func (t *trace) describeCriterion(a *Assertion, e, read *entry) {
 		a.Expected = fmt.Sprintf("%s holds at least %s", e.note.Condition, count(max(e.note.MinCount, 1), "value"))
 	case e.note.Type == "element_exists" && read != nil:
 		a.Expected, a.Actual = fmt.Sprintf("%s finds %s", read.Action, t.params(read).Target), t.field(read, "elements")
+	case e.note.Type == "media_playing" && read != nil:
+		a.Expected, a.Actual = read.Action+" says playing", t.field(read, "playing")
 	}
 }
 

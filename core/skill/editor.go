@@ -50,6 +50,7 @@ func criterionSchema() *schema.Schema {
 	criterion.AllOf = []*schema.Schema{
 		schema.When("type", byData, condition(oneOf(written[extractedSpec](), written[string]()))),
 		schema.When("type", byElement, condition(written[elementSpec]())),
+		schema.When("type", byMedia, &schema.Schema{Properties: map[string]*schema.Schema{"condition": written[playingSpec]()}}),
 	}
 	return criterion
 }

@@ -81,10 +81,12 @@ func (r *run) weigh(ctx context.Context, label string, c *criterion) outcome {
 		return outcome{verdict: gate.ManualReview, reason: c.description}
 	}
 	request := gate.Request{Step: label, Attempt: 1, ReadOnly: true}
-	if c.kind == byElement {
+	if c.kind == byElement || c.kind == byMedia {
 		got := r.call(ctx, c.call, request)
 		if got.failure != nil {
 			return undecided("%s", got.failure.err.Message)
+		} else if c.kind == byMedia {
+			return weighPlaying(c.call.action, got.result)
 		}
 		return weighElements(c.call.action, got.result)
 	}

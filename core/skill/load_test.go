@@ -144,7 +144,6 @@ func TestLoadReportsEachMistakeOnce(t *testing.T) {
 		afterRead("action: core.wait, params: {source: uart/line, since: raed}"):                                 `(did you mean "read"?)`,
 		afterRead("action: core.wait, params: {source: uart/line, since: s}"):                                    `does not come before`,
 
-		criterion("{type: media_playing, condition: {node: b}}"):               `media_playing is not supported yet`,
 		criterion("{type: exp, condition: x}"):                                 `(did you mean "expr"?)`,
 		criterion("{type: expr}"):                                              `condition: expected an expression`,
 		criterion("{type: data_extracted}"):                                    `condition.field: required`,

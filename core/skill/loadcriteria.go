@@ -14,10 +14,11 @@ const (
 	byAction  = "action"
 	byData    = "data_extracted"
 	byElement = "element_exists"
+	byMedia   = "media_playing"
 	byPerson  = "manual_review"
 )
 
-var criterionTypes = []string{byExpr, byAction, byData, byElement, byPerson}
+var criterionTypes = []string{byExpr, byAction, byData, byElement, byMedia, byPerson}
 
 // A criterion is one thing that must hold for a run to pass.
 type criterion struct {
@@ -88,8 +89,10 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 		c.call = l.readElement(entry, keys, spec.callSpec)
 		l.refuse(entry, keys, "element_exists takes its node and target under condition", "action", "params")
 		return c
-	case "media_playing":
-		l.errorf(entry.in("type"), "%s is not supported yet: write a read action with a condition", c.kind)
+	case byMedia:
+		c.call = l.readPlaying(entry, keys, spec.callSpec)
+		l.refuse(entry, keys, "media_playing takes its node and target under condition", "action", "params")
+		return c
 	default:
 		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, criterionTypes))
 		return c

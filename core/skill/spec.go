@@ -90,6 +90,11 @@ type elementSpec struct {
 	Target apart  `json:"target" required:"true" doc:"A locator for the element."`
 }
 
+type playingSpec struct {
+	Node   string `json:"node" doc:"A browser or a media node. It may be left out if the flow has only one of these."`
+	Target apart  `json:"target" doc:"In a browser, a locator for the player or for what holds it. The default is the page."`
+}
+
 // apart is a value that the schema of its mapping lets through and drops.
 type apart struct{ schema.Anything }
 

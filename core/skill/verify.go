@@ -143,6 +143,9 @@ func (t *task) load(claim Claim, known Known) (*Skill, error) {
 		return nil, errors.New(strings.Replace(l.problems[i].Message, "success_criteria", "checks", 1))
 	}
 	for i, c := range l.skill.criteria {
+		if c.kind == byMedia {
+			return nil, fmt.Errorf("check %d: write it as {action: %s, condition: result.playing}", i+1, c.call.action)
+		}
 		if !c.readsEvidence() {
 			return nil, fmt.Errorf("check %d reads nothing, so it proves nothing: test a step's result, or that of the check's own action", i+1)
 		}

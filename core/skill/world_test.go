@@ -34,6 +34,7 @@ func testKnown() Known {
 		{Name: "notify.send", Risk: "act", Params: object(`"text":{"type":"string"}`, `"text"`), Result: none},
 		{Name: "browser.type", Risk: "act", Params: object(target, ""), Result: none},
 		{Name: "browser.snapshot", Risk: "read", Repeatable: true, Params: none, Result: none},
+		{Name: "browser.playing", Risk: "read", Repeatable: true, Params: object(`"target":{"type":"object"}`, ""), Result: none},
 		{
 			Name: "browser.find", Risk: "read", Repeatable: true, Result: object(`"count":{"type":"integer"}`, ""),
 			Params: object(`"limit":{"type":"integer"},"target":`+string(object(`"role":{"type":"string"},"name":{"type":"string"}`, "")), ""),

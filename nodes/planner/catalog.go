@@ -146,7 +146,7 @@ func (a action) tool(isScreen, points bool) *tool {
 		switch verb {
 		case "snapshot":
 			omit = append(omit, "target")
-		case "drag", "hover", "fullscreen", "eval", "tabs", "open_tab", "switch_tab", "close_tab", "upload", "download", "dialog":
+		case "drag", "hover", "fullscreen", "playing", "eval", "tabs", "open_tab", "switch_tab", "close_tab", "upload", "download", "dialog":
 			t.rare = true
 		}
 	} else if fields := fieldsOf(a.Result); !t.changes && len(fields) > 0 {

@@ -12,7 +12,7 @@ import (
 var modules embed.FS
 
 // The modules of the helper, each after those whose constants it needs as it starts.
-const helperModules = "dom boxes markup names paint memory walk flow reuse nodes aim guard wait fields hover witness events look main"
+const helperModules = "dom boxes markup names paint memory walk flow reuse nodes aim guard wait fields hover media witness events look main"
 
 var (
 	helperScript = sync.OnceValue(func() string { return join(helperModules) })

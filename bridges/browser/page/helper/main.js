@@ -7,6 +7,7 @@ import { listen } from "./events.js";
 import { choose, focus, fullscreen, held, pick, scrollBy, takesFiles } from "./fields.js";
 import { aimAndArm, arm, begin, hasMoved, report } from "./guard.js";
 import { isStill, look, query } from "./look.js";
+import { fillsScreen, players } from "./media.js";
 import { busy, nextFrame } from "./wait.js";
 import { witness } from "./witness.js";
 
@@ -15,7 +16,7 @@ listen();
 /** What Go calls; see document.go. */
 export const helper = {
   look, isStill, query, aim, aimAndArm, middle, through, reveal, at, arm, begin, report, hasMoved, nextFrame, busy, focus, pick, choose, held, scrollBy,
-  fullscreen, takesFiles, witness,
+  fullscreen, takesFiles, witness, players, fillsScreen,
   element: (/** @type {number} */ id) => find(id).entry.element,
   camera: () => ({ x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, scale: 1 / devicePixelRatio }),
 };
