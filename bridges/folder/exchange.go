@@ -59,6 +59,33 @@ func (f Folder) Add(name string, content io.Reader) (path string, size int64, er
 	return path, size, err
 }
 
+// Create makes an empty file, named as by Add, for a writer whose work is of use even if it is
+// cut short. The writer keeps to MaxSize itself. The file's Name is its absolute path.
+func (f Folder) Create(name string) (file *os.File, err error) {
+	err = f.change(".new-"+rand.Text(), func(root *os.Root, _ string, _ fs.FileInfo) error {
+		if name, err = f.reserve(root, name); err == nil {
+			file, err = root.OpenFile(name, os.O_WRONLY, 0)
+		}
+		return err
+	})
+	return file, err
+}
+
+// Rename gives a file another name, which is chosen as by Add. It returns the new absolute path.
+func (f Folder) Rename(old, name string) (path string, err error) {
+	err = f.change(old, func(root *os.Root, below string, info fs.FileInfo) error {
+		if info == nil {
+			return fs.ErrNotExist
+		}
+		if name, err = f.reserve(root, name); err != nil {
+			return err
+		}
+		path = filepath.Join(root.Name(), name)
+		return root.Rename(below, name)
+	})
+	return path, err
+}
+
 // reserve makes an empty file, since a rename would replace one that came in the meantime.
 func (f Folder) reserve(root *os.Root, wanted string) (string, error) {
 	if wanted != filepath.Base(wanted) || !filepath.IsLocal(wanted) {

@@ -11,38 +11,36 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"agentkit/internal/ffmpeg"
 )
 
-// ffmpeg is an installed ffmpeg.
-type ffmpeg struct {
+// converter is an installed ffmpeg.
+type converter struct {
 	path string
 	// old is set before version 5.1, as on Ubuntu 22.04 and so on a Jetson.
 	old bool
 }
 
-// ffmpegs holds an ffmpeg for each path that has been asked for its version.
+// ffmpegs holds a converter for each path that has been asked for its version.
 var ffmpegs sync.Map
 
-var (
-	// A build from git has no version of its own, but its libraries do.
-	libraryVersion = regexp.MustCompile(`(?m)^libavformat +(\d+)\. *(\d+)`)
-	speaker        = regexp.MustCompile(`^(\[[^]]* @ \w+\] *)+`)
-	progress       = regexp.MustCompile(`^(\w+)=\s*(\S*)$`)
-)
+// A build from git has no version of its own, but its libraries do.
+var libraryVersion = regexp.MustCompile(`(?m)^libavformat +(\d+)\. *(\d+)`)
 
-func findFFmpeg(ctx context.Context) (ffmpeg, error) {
-	path, err := find("ffmpeg", "ffmpeg")
+func findFFmpeg(ctx context.Context) (converter, error) {
+	path, err := ffmpeg.Find()
 	if err != nil {
-		return ffmpeg{}, err
+		return converter{}, err
 	}
 	if known, ok := ffmpegs.Load(path); ok {
-		return known.(ffmpeg), nil
+		return known.(converter), nil
 	}
 	out, err := exec.CommandContext(ctx, path, "-version").CombinedOutput()
 	if err != nil {
-		return ffmpeg{}, fmt.Errorf("%s does not run (%w): %.300s", path, err, out)
+		return converter{}, fmt.Errorf("%s does not run (%w): %.300s", path, err, out)
 	}
-	f := ffmpeg{path: path}
+	f := converter{path: path}
 	if match := libraryVersion.FindSubmatch(out); match != nil {
 		major, _ := strconv.Atoi(string(match[1]))
 		minor, _ := strconv.Atoi(string(match[2]))
@@ -53,7 +51,7 @@ func findFFmpeg(ctx context.Context) (ffmpeg, error) {
 }
 
 // program converts the first video stream of an input, after any further filters.
-func (f ffmpeg) program(name string, o Options, input []string, filters ...string) *program {
+func (f converter) program(name string, o Options, input []string, filters ...string) *program {
 	if o.Width > 0 {
 		filters = append(filters, fmt.Sprintf("scale=%d:%d", o.Width, o.Height))
 	}
@@ -82,25 +80,22 @@ func complaint(line string) string {
 	if strings.Contains(line, "non monotonically increasing dts to muxer") {
 		return ""
 	}
-	return speaker.ReplaceAllString(line, "")
+	return ffmpeg.Plain(line)
 }
 
 // live is like program, for an input that does not wait.
-func (f ffmpeg) live(name string, o Options, input []string) *program {
+func (f converter) live(name string, o Options, input []string) *program {
 	// Each thread that decodes whole frames would hold one back.
 	p := f.program(name, o, append([]string{"-progress", "pipe:2", "-thread_type", "slice"}, input...))
 	p.timeout = o.Timeout
 	var behind lag
 	p.hear = func(line string) string {
-		match := progress.FindStringSubmatch(line)
-		if match == nil {
+		done, isProgress := ffmpeg.Progress(line)
+		if !isProgress {
 			return complaint(line)
 		}
-		// Despite its name, it counts microseconds.
-		if done, _ := strconv.ParseInt(match[2], 10, 64); match[1] == "out_time_ms" && done > 0 {
-			if behind.at(time.Now(), time.Duration(done)*time.Microsecond) > o.Timeout {
-				p.kill(fmt.Errorf("its frames are over %s late: if the camera works, this machine or the network is too slow for their size and rate", o.Timeout))
-			}
+		if done > 0 && behind.at(time.Now(), done) > o.Timeout {
+			p.kill(fmt.Errorf("its frames are over %s late: if the camera works, this machine or the network is too slow for their size and rate", o.Timeout))
 		}
 		return ""
 	}

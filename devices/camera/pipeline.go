@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"agentkit/internal/process"
 )
 
 const maxPipeline = 8 << 10
@@ -97,7 +99,7 @@ func (p Pipeline) Open(ctx context.Context, o Options) (Source, error) {
 	if runtime.GOOS == "windows" {
 		return nil, errors.New("a pipeline needs Linux or macOS; use a file, a url or --sim")
 	}
-	path, err := find("gst-launch-1.0", "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good")
+	path, err := process.Find("gst-launch-1.0", "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good")
 	if err != nil {
 		return nil, err
 	}

@@ -10,19 +10,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"agentkit/internal/ffmpeg"
+	"agentkit/internal/process"
 )
 
 const (
 	// startTime is added to the timeout of the first frame: a stream begins at a key
 	// frame, and GStreamer's first run lists its plugins.
 	startTime = 15 * time.Second
-	// maxLine bounds a line that a program prints, and keptLines those that an error quotes.
-	maxLine   = 2048
-	keptLines = 4
 	// exitTime is how long a program has to close its output after it has ended, and the reverse.
 	exitTime = 5 * time.Second
 )
@@ -67,23 +66,14 @@ type program struct {
 	pipe    *os.File
 	decoder decoder
 	wait    func() error
-	// line is the part of a line that has been printed.
-	line []byte
 
 	begun bool
 
 	mu sync.Mutex
 	// said is what an error would quote, and news what a warning would.
-	said, news []string
-	heard      time.Time
-}
-
-func find(name, packages string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", fmt.Errorf("%s is not installed, or not on the PATH: run `sudo apt install %s`, or your system's equivalent", name, packages)
-	}
-	return path, nil
+	said  process.Quote
+	news  []string
+	heard time.Time
 }
 
 func (p *program) start(ctx context.Context) (Source, error) {
@@ -94,9 +84,8 @@ func (p *program) start(ctx context.Context) (Source, error) {
 	defer write.Close()
 	p.ctx, p.kill = context.WithCancelCause(ctx)
 	p.cmd = exec.CommandContext(p.ctx, p.args[0], p.args[1:]...)
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = strings.NewReader(p.stdin), write, p, exitTime
-	// The hints are for English, and FFREPORT would have ffmpeg write a stream's address to a file.
-	p.cmd.Env = slices.DeleteFunc(append(os.Environ(), "LANGUAGE=en"), func(v string) bool { return strings.HasPrefix(v, "FFREPORT=") })
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Env, p.cmd.WaitDelay = strings.NewReader(p.stdin), write, ffmpeg.Environ(), exitTime
+	p.cmd.Stderr = &process.Lines{Hear: func(line string) { p.keep(p.hear(line)) }}
 	if p.onThird {
 		p.cmd.Stdout, p.cmd.ExtraFiles = nil, []*os.File{write}
 	}
@@ -165,7 +154,7 @@ func (p *program) explain(err error) error {
 	}
 	defer time.AfterFunc(exitTime, func() { p.kill(errors.New("its frames stopped")) }).Stop()
 	exit := p.wait()
-	said := strings.Join(p.said, "; ")
+	said := p.said.String()
 	switch base := filepath.Base(p.args[0]); {
 	case p.ctx.Err() != nil:
 		err = context.Cause(p.ctx)
@@ -192,34 +181,13 @@ func (p *program) explain(err error) error {
 	return fmt.Errorf("%s: %w", p.name, err)
 }
 
-// Write takes what the program prints. It drops an overlong line whole, since a part
-// of a secret would escape the mask.
-func (p *program) Write(text []byte) (int, error) {
-	for _, b := range text {
-		if b != '\n' {
-			if len(p.line) <= maxLine {
-				p.line = append(p.line, b)
-			}
-			continue
-		}
-		if len(p.line) <= maxLine {
-			p.keep(p.hear(strings.TrimSpace(string(p.line))))
-		}
-		p.line = p.line[:0]
-	}
-	return len(text), nil
-}
-
 func (p *program) keep(line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if line == "" || slices.Contains(p.said, line) {
+	if !p.said.Add(line) {
 		return
 	}
-	if p.heard = time.Now(); len(p.news) < keptLines {
+	if p.heard = time.Now(); len(p.news) < process.QuotedLines {
 		p.news = append(p.news, line)
-	}
-	if p.said = append(p.said, line); len(p.said) > keptLines {
-		p.said = slices.Delete(p.said, keptLines/2, keptLines/2+1) // the cause is first or last
 	}
 }

@@ -1,35 +1,19 @@
-// Package desktop shows notifications on a freedesktop.org desktop.
 package desktop
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"html"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/godbus/dbus/v5"
 )
 
-// ErrNoDesktop means that the process has no session bus, as on a headless board.
-var ErrNoDesktop = errors.New("there is no desktop session: DBUS_SESSION_BUS_ADDRESS is not set")
-
-// Notify shows a notification. It never starts a session bus of its own.
+// Notify shows a notification.
 func Notify(ctx context.Context, title, body string) error {
-	address := os.Getenv("DBUS_SESSION_BUS_ADDRESS")
-	if dir := os.Getenv("XDG_RUNTIME_DIR"); address == "" && dir != "" {
-		if _, err := os.Stat(filepath.Join(dir, "bus")); err == nil {
-			address = "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(dir, "bus"))
-		}
-	}
-	if address == "" {
-		return ErrNoDesktop
-	}
-	conn, err := dbus.Connect(address, dbus.WithContext(ctx))
+	conn, err := connect(ctx)
 	if err != nil {
-		return fmt.Errorf("reach the desktop session: %w", err)
+		return err
 	}
 	defer func() { _ = conn.Close() }()
 	const service, defaultExpiry = "org.freedesktop.Notifications", int32(-1)

@@ -54,6 +54,15 @@ func (f *Family) Start(name string, spec Spec, stdin, stdout, stderr *os.File) (
 	return Start(spec, stdin, stdout, stderr)
 }
 
+// Find returns the path of a program, or an error that names the packages to install.
+func Find(name, packages string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s is not installed, or not on the PATH: run `sudo apt install %s`, or your system's equivalent", name, packages)
+	}
+	return path, nil
+}
+
 // Start starts a program that the terminal's signals do not reach.
 func Start(spec Spec, stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
 	args := spec.Args

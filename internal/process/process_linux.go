@@ -45,3 +45,12 @@ func startOn(cmd *exec.Cmd, cpus []int) error {
 	}()
 	return <-started
 }
+
+// RunTied is cmd.Run for a helper that is killed when this process ends, however it does.
+func RunTied(cmd *exec.Cmd) error {
+	// To the kernel the parent is this thread, which must therefore last.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cmd.SysProcAttr = &unix.SysProcAttr{Pdeathsig: unix.SIGKILL}
+	return cmd.Run()
+}

@@ -20,3 +20,6 @@ func startOn(cmd *exec.Cmd, cpus []int) error {
 
 // sweep needs /proc. Elsewhere a tree is its process group.
 func sweep(string, map[string]int) {}
+
+// RunTied is cmd.Run, since only Linux can tie a helper to this process.
+func RunTied(cmd *exec.Cmd) error { return cmd.Run() }

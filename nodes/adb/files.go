@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"strings"
 
 	"agentkit/bridges/android"
 	"agentkit/bridges/folder"
@@ -73,7 +70,7 @@ func (a *actions) mayReach(key, file string) error {
 	case errors.Is(err, folder.ErrProtected):
 		return node.Errorf(node.Denied, "%.300s: it belongs to AgentKit itself, as its program, its processes, the dataflow file, the skills and the state folder do", file)
 	case err != nil:
-		return a.folderError(file, err)
+		return files.Classify(a.folder, file, err)
 	}
 	return nil
 }
@@ -86,33 +83,30 @@ func (a *actions) with(ctx context.Context, s files.Source, use func(*io.Section
 			return err
 		}
 		if int64(len(content)) > a.folder.MaxSize {
-			return a.folderError("the artifact", folder.ErrTooLarge)
+			return files.Classify(a.folder, "the artifact", folder.ErrTooLarge)
 		}
 		return screen.Classify(use(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))))
 	}
 	whole, err := a.folder.Lend(s.Path)
 	if err != nil {
-		return a.folderError(s.Path, err)
+		return files.Classify(a.folder, s.Path, err)
 	}
 	file, err := os.Open(whole)
 	if err != nil {
-		return a.folderError(s.Path, err)
+		return files.Classify(a.folder, s.Path, err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return a.folderError(s.Path, err)
+		return files.Classify(a.folder, s.Path, err)
 	}
 	return screen.Classify(use(io.NewSectionReader(file, 0, info.Size())))
 }
 
 // save adds to the node's folder the file that fetch writes, whole or not at all. Its errors have their class.
 func (a *actions) save(ctx context.Context, name string, fetch func(io.Writer) error) (r savedResult, err error) {
-	if name != filepath.Base(name) || strings.HasPrefix(name, ".") {
-		return r, node.Errorf(node.Invalid, "name: %.200q is not a plain name, with no folder and no dot in front", name)
-	}
-	if _, err := a.folder.Locate(name); err != nil {
-		return r, a.folderError(name, err)
+	if err := files.CheckName(a.folder, name); err != nil {
+		return r, err
 	}
 	reader, writer := io.Pipe()
 	fetched := make(chan error, 1)
@@ -127,22 +121,8 @@ func (a *actions) save(ctx context.Context, name string, fetch func(io.Writer) e
 	case failure != nil && errors.Is(err, failure):
 		return r, screen.Classify(failure)
 	case err != nil:
-		return r, a.folderError(name, err)
+		return r, files.Classify(a.folder, name, err)
 	}
 	r.Saved, r.Notes = files.Report(ctx, whole, size, []string{})
 	return r, nil
-}
-
-func (a *actions) folderError(name string, err error) error {
-	switch {
-	case errors.Is(err, folder.ErrOutside), errors.Is(err, folder.ErrProtected):
-		return node.Errorf(node.Denied, "%.300s: %w", name, err)
-	case errors.Is(err, folder.ErrNotFile):
-		return node.Errorf(node.Invalid, "%.300s: %w", name, err)
-	case errors.Is(err, folder.ErrTooLarge):
-		return node.Errorf(node.Business, "%.300s: %w; raise max_size", name, err)
-	case errors.Is(err, fs.ErrNotExist):
-		return node.Errorf(node.Business, "%.300s: there is no such file in %s", name, a.folder.Path)
-	}
-	return node.Errorf(node.Business, "%.300s: %w", name, err)
 }

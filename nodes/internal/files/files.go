@@ -1,14 +1,17 @@
-// Package files holds what the screen kinds share for the files that their actions take and give.
+// Package files holds what kinds share for the files that their actions take and give.
 package files
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"agentkit/bridges/folder"
 	"agentkit/dataflow/node"
@@ -28,6 +31,32 @@ func Place(f folder.Folder, state string, protected []string) folder.Folder {
 		f.Protected = protected
 	}
 	return f
+}
+
+// CheckName tests the parameter name, under which a file is to be saved in a folder. Its errors have their class.
+func CheckName(f folder.Folder, name string) error {
+	if name != filepath.Base(name) || strings.HasPrefix(name, ".") {
+		return node.Errorf(node.Invalid, "name: %.200q is not a plain name, with no folder and no dot in front", name)
+	}
+	if _, err := f.Locate(name); err != nil {
+		return Classify(f, name, err)
+	}
+	return nil
+}
+
+// Classify gives its class to a folder's error about a file.
+func Classify(f folder.Folder, name string, err error) error {
+	switch {
+	case errors.Is(err, folder.ErrOutside), errors.Is(err, folder.ErrProtected):
+		return node.Errorf(node.Denied, "%.300s: %w", name, err)
+	case errors.Is(err, folder.ErrNotFile):
+		return node.Errorf(node.Invalid, "%.300s: %w", name, err)
+	case errors.Is(err, folder.ErrTooLarge):
+		return node.Errorf(node.Business, "%.300s: %w; raise max_size", name, err)
+	case errors.Is(err, fs.ErrNotExist):
+		return node.Errorf(node.Business, "%.300s: there is no such file in %s", name, f.Path)
+	}
+	return node.Errorf(node.Business, "%.300s: %w", name, err)
 }
 
 // Source is a parameter that is written as a path below the node's folder, or as an artifact.
