@@ -44,11 +44,11 @@ func (d *Display) startBuses(ctx context.Context) error {
 	if err := d.startLauncher(ctx, session); err != nil {
 		return err
 	}
+	// Programs must ask for the address too: given it in AT_SPI_BUS_ADDRESS, Qt 5 never joins the bus.
 	launcher := session.Object(launcherName, "/org/a11y/bus")
 	if err := launcher.CallWithContext(ctx, launcherName+".GetAddress", 0).Store(&address); err != nil {
 		return fmt.Errorf("start its accessibility bus: %w", err)
 	}
-	d.set("AT_SPI_BUS_ADDRESS", address)
 	call := launcher.CallWithContext(ctx, "org.freedesktop.DBus.Properties.Set", 0, "org.a11y.Status", "IsEnabled", dbus.MakeVariant(true))
 	if call.Err != nil {
 		return fmt.Errorf("switch accessibility on: %w", call.Err)

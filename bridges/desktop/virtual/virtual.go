@@ -60,11 +60,16 @@ func Start(ctx context.Context, o Options) (*Display, error) {
 	defer cancel()
 	d := &Display{dir: dir, env: []string{
 		// What the process inherits must not lead a program to the user's own desktop, or keep it from the bus.
-		"XDG_SESSION_TYPE=x11", "WAYLAND_DISPLAY=", "GDK_BACKEND=x11", "QT_QPA_PLATFORM=xcb", "SESSION_MANAGER=",
-		"AT_SPI_BUS_ADDRESS=", "NO_AT_BRIDGE=0", "GTK_A11Y=atspi", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
+		"XDG_SESSION_TYPE=x11", "WAYLAND_DISPLAY=", "GDK_BACKEND=x11", "QT_QPA_PLATFORM=xcb",
+		"NO_AT_BRIDGE=0", "GTK_A11Y=atspi", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
 		// The user's input method listens on another bus.
 		"GTK_IM_MODULE=gtk-im-context-simple", "QT_IM_MODULE=compose", "XMODIFIERS=@im=none",
 	}}
+	for _, name := range []string{"SESSION_MANAGER", "AT_SPI_BUS_ADDRESS"} {
+		if os.Getenv(name) != "" {
+			d.set(name, "")
+		}
+	}
 	if err = d.startX(ctx, o); err == nil {
 		err = d.startBuses(ctx)
 	}
@@ -89,9 +94,7 @@ func (d *Display) Close() (err error) {
 	return err
 }
 
-func (d *Display) set(name, value string) {
-	d.env = append(slices.DeleteFunc(d.env, func(v string) bool { return v == name+"=" }), name+"="+value)
-}
+func (d *Display) set(name, value string) { d.env = append(d.env, name+"="+value) }
 
 // makeFolder keeps a socket's path within its 108 bytes, and free of what a bus address would have to escape.
 func makeFolder(parent string) (string, error) {
