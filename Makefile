@@ -52,7 +52,7 @@ test-tools:
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
 	e2e/install.sh ip:iproute2 || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
-	e2e/install.sh ffmpeg:ffmpeg gst-launch-1.0:gstreamer1.0-tools || test "$$CI" != true
+	e2e/install.sh ffmpeg:ffmpeg espeak-ng:espeak-ng gst-launch-1.0:gstreamer1.0-tools || test "$$CI" != true
 	gst-inspect-1.0 --exists matroskamux || e2e/install.sh none:gstreamer1.0-plugins-good || test "$$CI" != true
 	/sbin/ldconfig -p | grep -q libgstrtspserver || e2e/install.sh none:libgstrtspserver-1.0-0 || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true

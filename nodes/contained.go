@@ -7,7 +7,7 @@ import "slices"
 // it is listed. exec is here though its program may do anything, since programs are what replays are for.
 func Contained(kind string) bool {
 	return slices.Contains([]string{
-		"adb", "ads1115", "button", "camera", "exec", "history", "i2c", "iio", "led", "log", "map", "modbus", "mqtt", "native",
+		"adb", "ads1115", "button", "camera", "exec", "history", "i2c", "iio", "led", "log", "map", "media", "modbus", "mqtt", "native",
 		"pid", "pwm", "relay", "rule", "screen-tree", "serial", "servo", "spi", "system", "temperature",
 	}, kind)
 }

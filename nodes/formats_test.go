@@ -19,6 +19,7 @@ func TestKeysThatReachIntoTheMachineAreMarked(t *testing.T) {
 		"command.commands.*.run": "program", "exec.command": "program", "native.library": "program",
 		"file.folder": "folder", "history.folder": "folder",
 		"mcp.command": "program", "mcp.env": "environment", "mcp.accepted": "locked",
+		"media.folder": "folder", "media.session": "unconfined",
 		// These are only read, and only as PEM.
 		"mqtt.ca_file": "", "mqtt.cert_file": "", "mqtt.key_file": "", "mcp.ca_file": "", "a2a.ca_file": "",
 	}

@@ -23,6 +23,7 @@ import (
 	"agentkit/nodes/log"
 	"agentkit/nodes/mapper"
 	"agentkit/nodes/mcp"
+	"agentkit/nodes/media"
 	"agentkit/nodes/modbus"
 	"agentkit/nodes/mqtt"
 	"agentkit/nodes/native"
@@ -62,6 +63,7 @@ func All() []*node.Kind {
 		log.Kind,
 		mapper.Kind,
 		mcp.Kind,
+		media.Kind,
 		modbus.Kind,
 		mqtt.Kind,
 		native.Kind,

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xinerama"
 	"github.com/jezek/xgb/xproto"
 )
@@ -25,6 +26,17 @@ func (d *Display) Size(ctx context.Context) (image.Point, error) {
 		whole, err := d.box(d.root)
 		return whole.Size(), err
 	})
+}
+
+// Measure is [Display.Size] for the display that env names, which unlike [Open] leaves its windows alone.
+func Measure(ctx context.Context, env []string) (image.Point, error) {
+	l, err := connect(ctx, env)
+	if err != nil {
+		return image.Point{}, err
+	}
+	defer l.close()
+	l.listen(func(xgb.Event) {})
+	return image.Pt(int(l.screen.WidthInPixels), int(l.screen.HeightInPixels)), nil
 }
 
 // box returns a window's place within its parent, its border included.

@@ -96,6 +96,7 @@ func (m machine) examine(ctx context.Context) Report {
 		{"serial", m.checkSerial, false},
 		{"sensors", m.checkSensors, true},
 		{"cameras", m.checkCameras, true},
+		{"media", m.checkMedia, true},
 		{"browser", m.checkBrowser, false},
 		{"phones", m.checkPhones, true},
 		{"state", m.checkState, false},

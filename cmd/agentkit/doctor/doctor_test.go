@@ -128,6 +128,10 @@ func TestEachProblemHasItsFix(t *testing.T) {
 			"sys/class/video4linux/video0/index": "0", "sys/class/video4linux/video0/name": "C920", "dev/video0": "root's",
 			"sys/class/video4linux/video1/index": "1", "dev/video1": "root's",
 		}}, false, []string{"/dev/video0: C920", `SUBSYSTEM=="video4linux", GROUP="video"`, "sudo apt install ffmpeg", "!video1"}},
+		"a sound card": {[]tree{{"proc/asound/card2/id": "Headphones", "dev/snd/pcmC2D0p": "root's", "bin/ffmpeg": ""}}, true, []string{
+			"sound card plughw:Headphones", `SUBSYSTEM=="sound", GROUP="audio"`, "sudo apt install espeak-ng", "!apt install ffmpeg",
+		}},
+		"a microphone":    {[]tree{{"proc/asound/card0/id": "C920", "dev/snd/pcmC0D0c": ""}}, true, []string{"no sound card"}},
 		"fastboot":        {[]tree{phone, {"sys/bus/usb/devices/1-2:1.1/bInterfaceProtocol": "03"}}, true, []string{"no phone", "!Pixel"}},
 		"root's state":    {[]tree{{"my home/state/.owner": "root's"}}, false, []string{"sudo chown -R $USER '/", "my home/state'"}},
 		"root's home":     {[]tree{{"my home/.owner": "root's"}}, false, []string{"sudo install -d -m 700"}},
