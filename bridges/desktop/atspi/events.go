@@ -1,0 +1,108 @@
+package atspi
+
+import (
+	"context"
+
+	"github.com/godbus/dbus/v5"
+)
+
+// maxNews is how many objects the events since a read may name. After more, all is read again.
+const maxNews = 2 * maxObjects
+
+// aspect is a set of the things about an object that are read together.
+type aspect uint8
+
+const (
+	ofStates aspect = 1 << iota
+	ofNames
+	ofChildren
+	ofText
+	ofValue
+	// ofKind is the role and the interfaces, and ofDetails what else seldom changes, such as the actions.
+	ofKind
+	ofDetails
+	// removed says that the object has gone, and that any at its path is another.
+	removed
+
+	everything = removed - 1
+)
+
+// news is what events have said since the last read began.
+type news struct {
+	of map[string]aspect
+	// flood says that there was too much to keep.
+	flood bool
+}
+
+func (n *news) add(path string, what aspect) {
+	if n.of == nil {
+		n.of = map[string]aspect{}
+	}
+	if _, known := n.of[path]; known || len(n.of) < maxNews && len(path) <= maxPath {
+		n.of[clip(path, maxPath)] |= what
+	} else {
+		n.flood = true
+	}
+}
+
+// subscribe asks for the events. Programs send only those that somebody has registered for.
+func (b *Bus) subscribe(ctx context.Context) error {
+	var calls []*call
+	for _, iface := range []string{"Event.Object", "Event.Window", "Event.Document", "Cache"} {
+		rule := "type='signal',interface='" + prefix + iface + "'"
+		if iface == "Cache" {
+			rule += ",member='RemoveAccessible'"
+		}
+		calls = append(calls, &call{to: daemonName, path: daemonPath, method: daemonName + ".AddMatch", args: []any{rule}})
+	}
+	for _, event := range []string{
+		"object:state-changed", "object:property-change", "object:children-changed", "object:text-changed", "object:selection-changed",
+		"object:visible-data-changed", "object:model-changed", "object:row-inserted", "object:row-deleted", "object:row-reordered",
+		"object:column-inserted", "object:column-deleted", "object:column-reordered", "object:active-descendant-changed",
+		"window:", "document:load-complete",
+	} {
+		calls = append(calls, &call{to: registryName, path: "/org/a11y/atspi/registry", method: registryName + ".RegisterEvent", args: []any{event}})
+	}
+	if err := b.conn.do(ctx, calls, nil); err != nil {
+		return err
+	}
+	for _, one := range calls {
+		if one.err != nil {
+			return one.err
+		}
+	}
+	return nil
+}
+
+// note takes from an event only what to read again, and never a value, so the order of events does not matter.
+func (p *Program) note(m *dbus.Message) {
+	path, detail := string(header[dbus.ObjectPath](m, dbus.FieldPath)), arg[string](m.Body, 0)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch header[string](m, dbus.FieldMember) {
+	case "RemoveAccessible":
+		p.news.add(pathOf(arg[[]any](m.Body, 0)), removed)
+	case "StateChanged":
+		if p.news.add(path, ofStates); detail == "defunct" && arg[int32](m.Body, 1) != 0 {
+			p.news.add(path, removed)
+		}
+	case "ChildrenChanged":
+		if p.news.add(path, ofChildren); detail == "remove" || detail == "remove/system" {
+			p.news.add(pathOf(arg[[]any](m.Body, 3)), removed)
+		}
+	case "TextChanged":
+		p.news.add(path, ofText|ofNames)
+	case "PropertyChange":
+		if detail == "accessible-value" {
+			p.news.add(path, ofValue|ofText)
+		} else {
+			p.news.add(path, everything)
+		}
+	case "BoundsChanged", "TextCaretMoved", "TextSelectionChanged":
+	default:
+		p.news.add(path, everything)
+	}
+}
+
+// pathOf returns the path of a reference to an object.
+func pathOf(ref []any) string { return string(arg[dbus.ObjectPath](ref, 1)) }

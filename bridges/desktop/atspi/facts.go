@@ -1,0 +1,152 @@
+package atspi
+
+import (
+	"image"
+	"strconv"
+	"strings"
+)
+
+// due reports whether an aspect must be read, and takes it as read.
+func (r *record) due(what aspect) bool {
+	was := r.stale
+	r.stale &^= what
+	return was&what != 0
+}
+
+func (w *walk) readKind(r *record) {
+	if !r.due(ofKind) {
+		return
+	}
+	w.ask(r.path, "Accessible.GetRole", func(a []any) {
+		if role := Role(arg[uint32](a, 0)); role != r.Role {
+			r.Facts, r.stale = Facts{Role: role}, everything&^(ofKind|ofStates)
+			w.renew(r)
+		}
+	})
+	w.ask(r.path, "Accessible.GetInterfaces", func(a []any) { r.Interfaces = interfacesOf(arg[[]string](a, 0)) })
+	r.stale |= ofStates
+}
+
+func (w *walk) readStates(r *record) {
+	if !r.due(ofStates) {
+		return
+	}
+	w.ask(r.path, "Accessible.GetState", func(a []any) {
+		if r.States = statesOf(arg[[]uint32](a, 0)); a == nil || r.States.Has(Defunct) {
+			r.States, r.stale = Defunct, everything
+			r.parent.stale |= ofChildren
+			w.renew(r)
+		}
+	})
+}
+
+func (w *walk) readNames(r *record) {
+	if !r.due(ofNames) {
+		return
+	}
+	w.get(r.path, "Accessible", "Name", func(a []any) {
+		name := clip(arg[string](a, 0), maxName)
+		// Toolkits use the object of a row again for other data.
+		if name != r.Name && (r.Role == RoleTableCell || r.Role == RoleListItem || r.Role == RoleTreeItem || r.Role == RoleTableRow) {
+			w.renew(r)
+		}
+		r.Name = name
+	})
+	w.get(r.path, "Accessible", "Description", func(a []any) { r.Description = clip(arg[string](a, 0), maxName) })
+}
+
+// farthest bounds a coordinate. GTK 3 puts what is not laid out at the least int32.
+const farthest = 1 << 28
+
+func (w *walk) readExtents(r *record) {
+	if r.extents = (image.Rectangle{}); !r.Interfaces.Has(HasComponent) {
+		return
+	}
+	w.ask(r.path, "Component.GetExtents", func(a []any) {
+		box := arg[[]any](a, 0)
+		x, y, width, height := int(arg[int32](box, 0)), int(arg[int32](box, 1)), int(arg[int32](box, 2)), int(arg[int32](box, 3))
+		if min(x, y) > -farthest && max(x, y, width, height) < farthest && min(width, height) > 0 {
+			r.extents = image.Rect(x, y, x+width, y+height)
+		}
+	}, onScreen)
+}
+
+// readText never asks for the text of a password.
+func (w *walk) readText(r *record) {
+	if !r.due(ofText) || !r.Interfaces.Has(HasText) || r.Role == RoleLabel && r.Name != "" {
+		return
+	}
+	w.get(r.path, "Text", "CharacterCount", func(a []any) {
+		if r.Length, r.Text = max(int(arg[int32](a, 0)), 0), ""; r.Length == 0 || r.Role == RolePassword || w.bytes >= maxBytes {
+			return
+		}
+		w.bytes += min(r.Length, maxText)
+		w.ask(r.path, "Text.GetText", func(a []any) {
+			if text := arg[string](a, 0); len(text) <= maxText && r.Length > maxText {
+				r.Text = text + "…"
+			} else {
+				r.Text = clip(text, maxText)
+			}
+		}, int32(0), int32(min(r.Length, maxText)))
+	})
+}
+
+func (w *walk) readValue(r *record) {
+	// A range changes with no event.
+	if r.stale &^= ofValue; !r.Interfaces.Has(HasValue) {
+		return
+	}
+	w.get(r.path, "Value", "CurrentValue", func(a []any) { r.Now = arg[float64](a, 0) })
+	w.get(r.path, "Value", "MinimumValue", func(a []any) { r.Min = arg[float64](a, 0) })
+	w.get(r.path, "Value", "MaximumValue", func(a []any) { r.Max = arg[float64](a, 0) })
+}
+
+func (w *walk) readDetails(r *record) {
+	if r.Role == RoleFiller || r.Role == RoleSeparator || !r.due(ofDetails) {
+		return
+	}
+	w.get(r.path, "Accessible", "AccessibleId", func(a []any) { r.ID = clip(arg[string](a, 0), maxPath) })
+	if r.Interfaces.Has(HasAction) && r.Role != RoleLabel {
+		w.readActions(r)
+	}
+	if r.Role != RoleLabel && r.Role != RoleTableCell && r.Role != RoleMenuItem {
+		w.readRelations(r)
+	}
+	// Chromium shows its page only once some attributes have been asked for.
+	if r.depth == 1 || r.States.Has(Editable) || r.Role == RoleHeading {
+		w.ask(r.path, "Accessible.GetAttributes", func(a []any) {
+			attributes := arg[map[string]string](a, 0)
+			r.Placeholder = clip(attributes["placeholder-text"]+attributes["placeholder"], maxName)
+			level, _ := strconv.ParseUint(attributes["level"], 10, 8)
+			r.Level = int(level)
+		})
+	}
+	if r.Role == RoleLink && r.Interfaces.Has(HasHyperlink) {
+		w.ask(r.path, "Hyperlink.GetURI", func(a []any) { r.URL = clip(arg[string](a, 0), maxName) }, int32(0))
+	}
+}
+
+// readActions asks for each name, since GetActions gives translated ones.
+func (w *walk) readActions(r *record) {
+	w.get(r.path, "Action", "NActions", func(a []any) {
+		actions := make([]string, min(max(arg[int32](a, 0), 0), maxActions))
+		for i := range actions {
+			w.ask(r.path, "Action.GetName", func(a []any) { actions[i] = strings.ToLower(clip(arg[string](a, 0), 64)) }, int32(i))
+		}
+		r.Actions = actions
+	})
+}
+
+func (w *walk) readRelations(r *record) {
+	w.ask(r.path, "Accessible.GetRelationSet", func(a []any) {
+		r.label = ""
+		for _, relation := range arg[[][]any](a, 0) {
+			if targets := arg[[][]any](relation, 1); arg[uint32](relation, 0) == relationLabelledBy && len(targets) > 0 && usable(pathOf(targets[0])) {
+				label := w.record(pathOf(targets[0]))
+				r.label = label.path
+				w.readNames(label)
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,169 @@
+package atspi
+
+import "image"
+
+const (
+	maxObjects  = 20_000
+	maxDepth    = 200
+	maxChildren = 1000
+	maxActions  = 16
+	maxPath     = 256
+	// maxName bounds a name and the like, maxText the content of a field, and maxBytes all the texts of a program.
+	maxName  = 16 << 10
+	maxText  = 256 << 10
+	maxBytes = 32 << 20
+)
+
+// mirror is what is known of one program's objects.
+type mirror struct {
+	// direct is nil if the program is reached through the bus.
+	direct *conn
+	// unheralded is what the program's toolkit changes with no event.
+	unheralded aspect
+	records    map[string]*record
+	lastKey    uint64
+	// pass counts the walks.
+	pass uint64
+}
+
+// record is what is known of one object.
+type record struct {
+	path string
+	key  uint64
+	Facts
+	extents image.Rectangle
+	// count is its number of children, of which children has the paths of those that are read.
+	count    int
+	children []string
+	// label is the path of what it is labelled by.
+	label string
+	// foreign is set if it has a child in another program.
+	foreign bool
+	// stale is what must be read before it is used.
+	stale aspect
+
+	// pass is the last walk that reached it, which set the rest.
+	pass   uint64
+	parent *record
+	depth  int
+	shown  bool
+	unread bool
+}
+
+// start fills the mirror from a program's cache. That may lack objects, and its parents are
+// not always those that list an object, so the children of each are still asked for.
+func (m *mirror) start(view View, items [][]any) {
+	m.records, m.unheralded = map[string]*record{}, unheraldedBy(view)
+	for _, item := range items[:min(len(items), maxObjects)] {
+		// Qt 5 has the fields of an older protocol.
+		if len(item) != 10 {
+			continue
+		}
+		if path := pathOf(arg[[]any](item, 0)); path != rootPath && usable(path) {
+			r := m.record(path)
+			r.Interfaces, r.Role = interfacesOf(arg[[]string](item, 5)), Role(arg[uint32](item, 7))
+			r.Name, r.Description = clip(arg[string](item, 6), maxName), clip(arg[string](item, 8), maxName)
+			r.States = statesOf(arg[[]uint32](item, 9))
+			if r.stale &^= ofKind | ofNames | ofStates; arg[int32](item, 4) == 0 {
+				r.stale &^= ofChildren
+			}
+		}
+	}
+}
+
+// unheraldedBy returns what has to be asked at every read.
+func unheraldedBy(view View) aspect {
+	switch view.Toolkit {
+	case "gtk":
+		return 0
+	}
+	return ofStates | ofNames | ofChildren | ofText | ofValue
+}
+
+func usable(path string) bool { return path != "" && path != nullPath && len(path) <= maxPath }
+
+func (m *mirror) record(path string) *record {
+	r := m.records[path]
+	if r == nil {
+		r = &record{path: clip(path, maxPath), stale: everything}
+		m.renew(r)
+		m.records[r.path] = r
+	}
+	return r
+}
+
+// renew makes a record that of another object.
+func (m *mirror) renew(r *record) {
+	m.lastKey++
+	r.key = m.lastKey
+}
+
+// take marks what the news has put out of date.
+func (m *mirror) take(n news) {
+	for path, what := range n.of {
+		if r := m.records[path]; r != nil {
+			if r.stale |= what & everything; what&removed != 0 {
+				m.remove(r)
+			}
+		}
+	}
+	if n.flood {
+		for _, r := range m.records {
+			r.stale = everything
+		}
+	}
+}
+
+func (m *mirror) remove(r *record) {
+	delete(m.records, r.path)
+	if r.parent != nil {
+		r.parent.stale |= ofChildren
+	}
+	for _, path := range r.children {
+		if child := m.records[path]; child != nil && child.parent == r {
+			m.remove(child)
+		}
+	}
+}
+
+// sweep forgets the objects that are no longer anyone's child. Hidden ones keep their keys, as long as there is room.
+func (m *mirror) sweep() {
+	kept := make(map[string]*record, len(m.records))
+	var keep func(path string)
+	keep = func(path string) {
+		if r := m.records[path]; r != nil && kept[path] == nil && (r.pass == m.pass || len(kept) < 2*maxObjects) {
+			kept[r.path] = r
+			for _, child := range r.children {
+				keep(child)
+			}
+		}
+	}
+	keep(rootPath)
+	m.records = kept
+}
+
+// publish returns the windows that the last walk found.
+func (m *mirror) publish(p *Program) []*Object {
+	root := m.object(p, m.records[rootPath], nil)
+	for _, window := range root.Children {
+		window.Parent, window.Unread = nil, window.Unread || root.Unread
+	}
+	m.sweep()
+	return root.Children
+}
+
+func (m *mirror) object(p *Program, r *record, parent *Object) *Object {
+	o := &Object{Program: p, Path: r.path, Key: r.key, Facts: r.Facts, Extents: r.extents, Parent: parent, Unread: r.unread || r.foreign}
+	if r.count > maxChildren {
+		o.Skipped = r.count - len(r.children)
+	}
+	if label := m.records[r.label]; label != nil {
+		o.Label = label.Name
+	}
+	for _, path := range r.children {
+		if child := m.records[path]; child != nil && child.pass == m.pass && child.parent == r && child.shown {
+			o.Children = append(o.Children, m.object(p, child, o))
+		}
+	}
+	return o
+}

@@ -1,0 +1,252 @@
+package atspi
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+)
+
+const (
+	// patience is how long a program may say nothing before a read goes on without it.
+	patience = 2 * time.Second
+	// readTime is how long a read waits for a program that keeps answering.
+	readTime = 10 * time.Second
+	// callTime is how long a program has for one call.
+	callTime = 5 * time.Second
+)
+
+var (
+	// ErrSilent says that a program did not answer in time. It may yet do what it was asked.
+	ErrSilent = errors.New("the program does not answer")
+	// ErrGone says that a program has ended.
+	ErrGone = errors.New("the program has ended")
+)
+
+// Program is one program on the bus.
+type Program struct {
+	bus  *Bus
+	name string
+	// life ends when it leaves the bus.
+	life context.Context
+	end  context.CancelFunc
+	// born is what heard counts from, and heard is when it last answered, or a read began.
+	born  time.Time
+	heard atomic.Int64
+	// mirror belongs to the read that is under way.
+	mirror mirror
+
+	mu   sync.Mutex
+	news news
+	// current is the read under way, and next the one that follows it.
+	current, next *flight
+	// last is from the last read that ended well.
+	last View
+	// missed is set if a caller has gone on without the current read.
+	missed bool
+}
+
+// flight is one read of a program, which all share who asked before it began.
+type flight struct {
+	began time.Time
+	done  chan struct{}
+	view  View
+}
+
+func newProgram(b *Bus, name string) *Program {
+	p := &Program{bus: b, name: name, born: time.Now()}
+	p.last.Program = p
+	p.life, p.end = context.WithCancel(b.life)
+	return p
+}
+
+// Call calls a method, given with its whole interface, on any of the program's objects. It fails with
+// [ErrSilent] after 5 s, with [ErrGone], or with the program's own [dbus.Error]. It goes by way of
+// the bus, so the events that the program sent before its answer have been noted when it returns.
+func (p *Program) Call(ctx context.Context, path, method string, args ...any) (Reply, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callTime, ErrSilent)
+	defer cancel()
+	body, err := p.bus.conn.call(ctx, p.name, path, method, args...)
+	if hasLeft(err) {
+		return nil, ErrGone
+	}
+	return body, err
+}
+
+// hasLeft reports whether an error is the bus's word that a program is no longer on it.
+func hasLeft(err error) bool {
+	e, _ := errors.AsType[dbus.Error](err)
+	return e.Name == daemonName+".Error.ServiceUnknown" || e.Name == daemonName+".Error.NameHasNoOwner" || e.Name == daemonName+".Error.NoReply"
+}
+
+func (p *Program) hear() { p.heard.Store(int64(time.Since(p.born))) }
+
+// board returns a read that has not yet asked the program anything.
+func (p *Program) board() *flight {
+	p.mu.Lock()
+	if p.next == nil {
+		p.next = &flight{done: make(chan struct{})}
+	}
+	f, idle := p.next, p.current == nil
+	if idle {
+		p.takeOff()
+	}
+	p.mu.Unlock()
+	if idle {
+		p.bus.spawn(func() { p.fly(f) })
+	}
+	return f
+}
+
+func (p *Program) takeOff() *flight {
+	if p.current, p.next = p.next, nil; p.current != nil {
+		p.current.began = time.Now()
+		p.hear()
+	}
+	return p.current
+}
+
+// fly makes reads while any is asked for. A read has no time limit: its unanswered
+// calls are all that a stopped program is sent, and tell when it goes on.
+func (p *Program) fly(f *flight) {
+	for f != nil {
+		view := p.read()
+		p.mu.Lock()
+		if view.Err == nil {
+			p.last = view
+		}
+		f.view = p.last
+		f.view.Err = view.Err
+		close(f.done)
+		missed := p.missed
+		p.missed = false
+		f = p.takeOff()
+		p.mu.Unlock()
+		if missed {
+			p.bus.onChange()
+		}
+	}
+}
+
+// await waits for a read as long as the program answers.
+func (p *Program) await(ctx context.Context, f *flight) View {
+	for {
+		p.mu.Lock()
+		view, left := p.last, patience
+		if p.current != nil {
+			left = min(patience-time.Since(p.born)+time.Duration(p.heard.Load()), readTime-time.Since(p.current.began))
+		}
+		select {
+		case <-f.done:
+			p.mu.Unlock()
+			return f.view
+		default:
+		}
+		p.missed = p.missed || left <= 0
+		p.mu.Unlock()
+		if view.Err = ErrSilent; left <= 0 {
+			return view
+		}
+		select {
+		case <-f.done:
+		case <-time.After(left):
+		case <-p.life.Done():
+			return View{Err: ErrGone}
+		case <-ctx.Done():
+			return view
+		}
+	}
+}
+
+// read brings the mirror up to date.
+func (p *Program) read() View {
+	view, err := p.readOnce()
+	if errors.Is(err, errClosed) && p.mirror.direct != nil {
+		// The bus tells whether the program has ended, or only hung up.
+		p.mirror.direct = nil
+		view, err = p.readOnce()
+	}
+	if p.life.Err() != nil {
+		err = ErrGone
+	}
+	view.Err = err
+	return view
+}
+
+func (p *Program) readOnce() (View, error) {
+	m := &p.mirror
+	if m.records == nil {
+		if err := p.meet(); err != nil {
+			return View{}, err
+		}
+	}
+	// The answer comes after every event that the program has sent so far.
+	if _, err := p.bus.conn.call(p.life, p.name, rootPath, prefix+"Accessible.GetRole"); hasLeft(err) {
+		return View{}, ErrGone
+	}
+	p.hear()
+	p.mu.Lock()
+	view, fresh := p.last, p.news
+	p.news = news{}
+	p.mu.Unlock()
+	m.take(fresh)
+	w := &walk{pipeline: p.pipeline(), mirror: m}
+	if err := w.run(); err != nil {
+		m.take(news{flood: true})
+		return View{}, err
+	}
+	view.Windows = m.publish(p)
+	view.Name = m.records[rootPath].Name
+	return view, nil
+}
+
+func (p *Program) pipeline() *pipeline {
+	if p.mirror.direct != nil {
+		return &pipeline{program: p, conn: p.mirror.direct}
+	}
+	return &pipeline{program: p, conn: p.bus.conn}
+}
+
+// meet learns who a program is, and fills the mirror from its cache.
+func (p *Program) meet() error {
+	body, err := p.bus.conn.call(p.life, daemonName, daemonPath, daemonName+".GetConnectionUnixProcessID", p.name)
+	if hasLeft(err) {
+		return ErrGone
+	}
+	view := View{Program: p, PID: int(arg[uint32](body, 0))}
+	remember := func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.last = view
+	}
+	remember()
+
+	var address string
+	q := p.pipeline()
+	q.get(rootPath, "Application", "ToolkitName", func(r []any) { view.Toolkit = clip(arg[string](r, 0), 64) })
+	q.get(rootPath, "Application", "Version", func(r []any) { view.Version = clip(arg[string](r, 0), 64) })
+	// GTK 3 and Chromium have no cache until this is asked.
+	q.ask(rootPath, "Application.GetApplicationBusAddress", func(r []any) { address = arg[string](r, 0) })
+	if err := q.drain(); err != nil {
+		return err
+	}
+	remember()
+	if address != "" && view.PID != 0 {
+		if direct, err := dial(p.life, address, view.PID, nil); err == nil {
+			context.AfterFunc(p.life, direct.close)
+			p.mirror.direct = direct
+		}
+	}
+
+	var items [][]any
+	q = p.pipeline()
+	q.ask(cachePath, "Cache.GetItems", func(r []any) { items = arg[[][]any](r, 0) })
+	if err := q.drain(); err != nil {
+		return err
+	}
+	p.mirror.start(view, items)
+	return nil
+}

@@ -1,0 +1,111 @@
+package atspi
+
+import "image"
+
+// walk is one pass over what a program shows, which reads what the mirror lacks.
+type walk struct {
+	*pipeline
+	*mirror
+	// objects and bytes count what it has reached.
+	objects, bytes int
+}
+
+// setting is what an object's ancestors say of how to read it.
+type setting struct {
+	// scrolled is set in an area that scrolls, where an object may be out of view and not hidden.
+	scrolled bool
+	// options is set in a combo box, whose options count while it is closed.
+	options bool
+	// cells is set in a table, where toolkits make up objects as they are asked and send no events for them.
+	cells bool
+}
+
+func (w *walk) run() error {
+	w.pass++
+	root := w.record(rootPath)
+	root.pass, root.unread = w.pass, false
+	root.stale |= ofChildren
+	w.readNames(root)
+	w.descend(root, setting{})
+	return w.drain()
+}
+
+// descend visits the children of an object.
+func (w *walk) descend(r *record, in setting) {
+	w.readChildren(r, func() {
+		for _, path := range r.children {
+			if w.objects >= maxObjects || w.bytes >= maxBytes || r.depth >= maxDepth {
+				r.unread = true
+				return
+			}
+			// An object counts where it is first met, which also ends a cycle.
+			if child := w.record(path); child.pass != w.pass {
+				w.objects++
+				child.pass, child.parent, child.depth, child.shown, child.unread = w.pass, r, r.depth+1, false, false
+				w.visit(child, in)
+			}
+		}
+	})
+}
+
+func (w *walk) visit(r *record, in setting) {
+	if r.stale |= w.unheralded; in.cells {
+		r.stale |= ofStates | ofNames | ofText
+	} else if r.depth == 1 {
+		r.stale |= ofStates | ofNames
+	}
+	w.then(func() {
+		w.readKind(r)
+		w.readStates(r)
+	}, func() {
+		switch {
+		case r.States.Has(Defunct):
+		case r.States.Has(Showing):
+			w.readExtents(r)
+			w.show(r, in)
+		case in.options || in.cells:
+			r.extents = image.Rectangle{}
+			w.show(r, in)
+		case in.scrolled && r.States.Has(Visible):
+			// GTK 3 has these states both for what is scrolled away and for a page that is not the current one, which has no place.
+			w.then(func() { w.readExtents(r) }, func() {
+				if !r.extents.Empty() {
+					w.show(r, in)
+				}
+			})
+		}
+	})
+}
+
+// then runs next once the calls that first adds have their answers, and so at once if it adds none.
+func (w *walk) then(first, next func()) {
+	before := len(w.calls)
+	if first(); len(w.calls) == before {
+		next()
+	} else {
+		w.after(next)
+	}
+}
+
+// show reads the rest of an object that is not hidden.
+func (w *walk) show(r *record, in setting) {
+	r.shown = true
+	w.readNames(r)
+	w.readText(r)
+	w.readValue(r)
+	w.readDetails(r)
+	if label := w.records[r.label]; label != nil {
+		w.readNames(label)
+	}
+	w.bytes += len(r.Name) + len(r.Description) + len(r.Text)
+	if r.Role == RolePassword {
+		r.children = nil
+		return
+	}
+	in.scrolled = in.scrolled || r.Role == RoleScrollPane || r.Role == RoleViewport || r.Role == RoleDocumentWeb
+	in.options = in.options || r.Role == RoleComboBox
+	if in.cells = r.Interfaces.Has(HasTable) || in.cells && r.Role == RoleTableCell; r.Interfaces.Has(HasTable) {
+		r.stale |= ofChildren
+	}
+	w.descend(r, in)
+}
