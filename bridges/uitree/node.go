@@ -69,6 +69,8 @@ const (
 	Inline
 	// Ordered marks a numbered list.
 	Ordered
+	// Unread marks a node whose content could not all be read, so that what is missing there may yet exist.
+	Unread
 )
 
 // Actions is the set of AccessKit's actions that a node supports.

@@ -13,7 +13,7 @@ func (w *walk) readChildren(r *record, then func()) {
 	}
 	// The count comes first, since a table asked for its children makes an object of every cell.
 	w.get(r.path, "Accessible", "ChildCount", func(a []any) {
-		r.count, r.foreign = int(arg[int32](a, 0)), false
+		r.count, r.foreign, r.gap = int(arg[int32](a, 0)), false, 0
 		switch {
 		case r.count <= 0:
 			r.children = nil
@@ -88,6 +88,7 @@ func (w *walk) readSome(r *record, then func()) {
 // readRange reads the children before head, and those between from and to.
 func (w *walk) readRange(r *record, head, from, to int, then func()) {
 	var refs [][]any
+	r.head, r.gap = head, from-head
 	for _, span := range [...][2]int{{0, head}, {from, to}} {
 		for i := span[0]; i < span[1]; i++ {
 			w.ask(r.path, "Accessible.GetChildAtIndex", func(a []any) { refs = append(refs, arg[[]any](a, 0)) }, int32(i))

@@ -150,3 +150,8 @@ func (w *walk) readRelations(r *record) {
 		}
 	})
 }
+
+// readRow asks a table which row a child is in.
+func (w *walk) readRow(r *record) {
+	w.ask(r.parent.path, "Table.GetRowAtIndex", func(a []any) { r.Row = int(arg[int32](a, 0)) }, int32(r.index))
+}

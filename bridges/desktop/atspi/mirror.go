@@ -35,6 +35,8 @@ type record struct {
 	// count is its number of children, of which children has the paths of those that are read.
 	count    int
 	children []string
+	// gap is how many children were passed over after the first head of them.
+	head, gap int
 	// label is the path of what it is labelled by.
 	label string
 	// foreign is set if it has a child in another program.
@@ -45,6 +47,8 @@ type record struct {
 	// pass is the last walk that reached it, which set the rest.
 	pass   uint64
 	parent *record
+	// index is its place among all of its parent's children.
+	index  int
 	depth  int
 	shown  bool
 	unread bool

@@ -33,7 +33,7 @@ func (w *walk) run() error {
 // descend visits the children of an object.
 func (w *walk) descend(r *record, in setting) {
 	w.readChildren(r, func() {
-		for _, path := range r.children {
+		for i, path := range r.children {
 			if w.objects >= maxObjects || w.bytes >= maxBytes || r.depth >= maxDepth {
 				r.unread = true
 				return
@@ -42,6 +42,9 @@ func (w *walk) descend(r *record, in setting) {
 			if child := w.record(path); child.pass != w.pass {
 				w.objects++
 				child.pass, child.parent, child.depth, child.shown, child.unread = w.pass, r, r.depth+1, false, false
+				if child.index = i; i >= r.head {
+					child.index += r.gap
+				}
 				w.visit(child, in)
 			}
 		}
@@ -94,6 +97,9 @@ func (w *walk) show(r *record, in setting) {
 	w.readText(r)
 	w.readValue(r)
 	w.readDetails(r)
+	if r.parent.Interfaces.Has(HasTable) {
+		w.readRow(r)
+	}
 	if label := w.records[r.label]; label != nil {
 		w.readNames(label)
 	}

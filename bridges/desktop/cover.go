@@ -1,0 +1,84 @@
+package desktop
+
+import (
+	"strconv"
+
+	"agentkit/bridges/desktop/atspi"
+	"agentkit/bridges/uitree"
+)
+
+// maxEffort bounds the steps of the search for overlays in one window.
+const maxEffort = 5_000_000
+
+// layer is one child of an object, and the elements that were made of it.
+type layer struct {
+	object   *atspi.Object
+	elements []*element
+}
+
+func (e *element) coverWith(what string) {
+	if e.cover == "" {
+		e.node.State, e.cover = e.node.State|uitree.Covered, what
+	}
+}
+
+// coverByOverlays marks what lies under a later sibling. A layout gives each child a place of its
+// own, so siblings overlap only where one is laid over another. A bare container may let the
+// pointer through, so it hides only as much as its content spans.
+func (b *builder) coverByOverlays(layers []layer) {
+	spans := make([]uitree.Rect, len(layers))
+	for i, upper := range layers {
+		for _, e := range upper.elements {
+			spans[i] = union(spans[i], e.visible)
+		}
+		for j, lower := range layers[:i] {
+			if b.effort++; b.effort > maxEffort {
+				return
+			} else if spans[i].Intersect(spans[j]).Empty() || upper.object.Role == atspi.RolePageTab {
+				continue
+			}
+			front := upper.elements[0].node
+			for _, e := range lower.elements {
+				e.all(func(e *element) {
+					if b.effort++; len(e.children) == 0 && !e.visible.Empty() && spans[i].Contains(e.visible.Center()) {
+						e.coverWith(called(front.Role.Plain(), front.Name))
+					}
+				})
+			}
+		}
+	}
+}
+
+// coverByWindows marks what is under another window, and all in a window that a modal dialog blocks.
+func (d *scene) coverByWindows(tops []*element) {
+	for i, top := range tops {
+		blocker := ""
+		for j, other := range tops {
+			modal := other.node.State&uitree.Modal != 0 && other != top && other.window.view == top.window.view
+			// Of two modal dialogs the one in front counts, and a dialog's menus are not blocked by it.
+			if modal && (j < i || top.node.State&uitree.Modal == 0 && (top.surface == nil || !top.surface.Popup)) {
+				blocker = called("the modal dialog", other.node.Name)
+				break
+			}
+		}
+		top.all(func(e *element) {
+			if e.visible.Empty() {
+				return
+			} else if blocker != "" {
+				e.coverWith(blocker)
+			}
+			for k := 0; e.surface != nil && &d.stack[k] != e.surface; k++ {
+				if x := &d.stack[k]; rectOf(x.Bounds).Contains(e.visible.Center()) {
+					e.coverWith(called("the window", x.Title))
+				}
+			}
+		})
+	}
+}
+
+func called(what, name string) string {
+	if name == "" {
+		return what
+	}
+	return what + " " + strconv.Quote(string([]rune(name[:min(len(name), 80)])))
+}

@@ -1,0 +1,131 @@
+package desktop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"agentkit/bridges/desktop/atspi"
+	"agentkit/bridges/desktop/x11"
+	"agentkit/bridges/uitree"
+)
+
+// Options says which desktop to open.
+type Options struct {
+	// Env is the whole environment of a program on it, as [os.Environ] gives one.
+	Env []string
+	// NextID gives the IDs of new elements. With nil they count from 1.
+	NextID func() uitree.ID
+}
+
+// Screen is one desktop.
+type Screen struct {
+	options Options
+	// x is nil if the desktop is not X11's, and noX then says so.
+	x   *x11.Display
+	noX error
+
+	// life ends at Close.
+	life context.Context
+	end  context.CancelFunc
+	// turn is full during a look, and guards ids.
+	turn chan struct{}
+	ids  identities
+
+	mu sync.Mutex
+	// bus is nil while there is no accessibility, and noBus then says why.
+	bus      *atspi.Bus
+	noBus    error
+	latest   *sight
+	watchers map[chan struct{}]struct{}
+}
+
+// Open connects to a desktop. It fails if X11 is named and cannot be reached, or if there is
+// neither X11 nor accessibility.
+func Open(ctx context.Context, o Options) (*Screen, error) {
+	if o.NextID == nil {
+		var last uitree.ID
+		o.NextID = func() uitree.ID { last++; return last }
+	}
+	s := &Screen{options: o, turn: make(chan struct{}, 1), ids: identities{next: o.NextID}, watchers: map[chan struct{}]struct{}{}}
+	if err := s.openX(ctx); err != nil {
+		return nil, err
+	}
+	if s.bus, s.noBus = atspi.Open(ctx, o.Env, s.changed); s.bus == nil && s.x == nil {
+		return nil, errors.Join(s.noX, s.noBus)
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s, nil
+}
+
+func (s *Screen) openX(ctx context.Context) (err error) {
+	env := s.options.Env
+	switch {
+	case atspi.Getenv(env, "WAYLAND_DISPLAY") != "" || atspi.Getenv(env, "XDG_SESSION_TYPE") == "wayland":
+		s.noX = errors.New("this desktop runs Wayland")
+	case atspi.Getenv(env, "DISPLAY") == "":
+		s.noX = errors.New("there is no X11 display")
+	default:
+		if s.x, err = x11.Open(ctx, env); err != nil {
+			return fmt.Errorf("opening the display: %w", err)
+		}
+	}
+	return nil
+}
+
+// Close lets go of the desktop, and leaves its programs as they are.
+func (s *Screen) Close() error {
+	s.mu.Lock()
+	s.end()
+	bus := s.bus
+	s.bus = nil
+	s.mu.Unlock()
+	if bus != nil {
+		bus.Close()
+	}
+	if s.x != nil {
+		return s.x.Close()
+	}
+	return nil
+}
+
+// X11 returns the display, or else a refusal that says that some deed, such as "a screenshot", needs one.
+func (s *Screen) X11(deed string) (*x11.Display, error) {
+	if s.x == nil {
+		return nil, uitree.Refuse(uitree.Malformed, "%s needs X11, and %v", deed, s.noX)
+	}
+	return s.x, nil
+}
+
+// Accessibility returns why no program can be read, or nil. Windows are then seen as empty.
+func (s *Screen) Accessibility() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.noBus
+}
+
+// Watch reports the events of programs and of windows. None tells that something has moved within its window.
+func (s *Screen) Watch(ctx context.Context) <-chan struct{} {
+	changes := make(chan struct{}, 1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers[changes] = struct{}{}
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.watchers, changes)
+	})
+	return changes
+}
+
+func (s *Screen) changed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for changes := range s.watchers {
+		select {
+		case changes <- struct{}{}:
+		default:
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package desktop
+
+import (
+	"strings"
+	"sync"
+
+	"agentkit/bridges/desktop/atspi"
+	"agentkit/bridges/uitree"
+)
+
+// roleNames has AccessKit's role for each of AT-SPI's, ten to a line from 0. A dash is a mere container.
+const roleNames = `
+	- label alert image image grid canvas checkBox menuItemCheckBox dialog
+	columnHeader comboBox dateInput image - slider dialog - canvas dialog
+	- - dialog window - - image image group label
+	- list listItem menu menuBar menuItem - tab tabList -
+	passwordInput menu progressIndicator button radioButton menuItemRadio - rowHeader scrollBar scrollView
+	- slider spinButton - status table cell columnHeader rowHeader menuItem
+	terminal textInput button toolbar tooltip tree treeGrid - - window
+	- header footer paragraph - - - textInput embeddedObject textInput
+	figure caption document heading - - - form link -
+	row treeItem document document document document document comment listBox group
+	image alert alert meter titleBar blockquote audio video definition article
+	region log marquee math slider timer label math math label
+	label descriptionList term definition note contentDeletion contentInsertion mark suggestion button
+	switch`
+
+var roleTable = sync.OnceValue(func() []string { return strings.Fields(roleNames) })
+
+// container is the role of what is only there for the layout.
+const container uitree.Role = "genericContainer"
+
+func roleOf(o *atspi.Object) uitree.Role {
+	role := container
+	if names := roleTable(); uint64(o.Role) < uint64(len(names)) && names[o.Role] != "-" {
+		role = uitree.Role(names[o.Role])
+	}
+	var outer atspi.Role
+	if o.Parent != nil {
+		outer = o.Parent.Role
+	}
+	switch role {
+	case "textInput":
+		if o.States.Has(atspi.MultiLine) {
+			return "multilineTextInput"
+		}
+	case "menu":
+		// GTK 3 has one object for an item and the menu that it opens.
+		if o.Role == atspi.RoleMenu && o.States.Has(atspi.Selectable) && (outer == atspi.RoleMenuBar || outer == atspi.RoleMenu) {
+			return "menuItem"
+		}
+	case "list":
+		if o.Interfaces.Has(atspi.HasSelection|atspi.HasTable) && len(o.Children) > 0 && o.Children[0].States.Has(atspi.Selectable) {
+			return "listBox"
+		}
+	case "listItem":
+		if o.States.Has(atspi.Selectable) {
+			return "listBoxOption"
+		}
+	}
+	return role
+}
+
+// windowRole is the role of a top-level object.
+func windowRole(o *atspi.Object) uitree.Role {
+	switch role := roleOf(o); role {
+	case "alert":
+		return "alertDialog"
+	case "dialog", "menu", "tooltip":
+		return role
+	}
+	return "window"
+}
+
+func isTextField(role uitree.Role) bool {
+	return strings.HasSuffix(string(role), "Input") || role == "spinButton"
+}
+
+func isToggle(role uitree.Role) bool {
+	switch role {
+	case "checkBox", "radioButton", "switch", "menuItemCheckBox", "menuItemRadio":
+		return true
+	}
+	return false
+}
+
+// isPressed reports whether a role is there to be clicked, and shows no more than its name.
+func isPressed(role uitree.Role) bool {
+	switch role {
+	case "button", "link", "menuItem", "columnHeader":
+		return true
+	}
+	return isToggle(role)
+}
+
+// terminalClasses are the WM_CLASS names of terminals, in lower case, but for those with "term" or "console" in them.
+const terminalClasses = ` alacritty kitty konsole st st-256color urxvt rxvt aterm foot footclient tilix tilda guake yakuake sakura ghostty kgx
+	ptyxis blackbox contour rio hyper tabby warp putty pterm zutty stjerm `
+
+// isTerminalClass reports whether a window's class is that of a terminal.
+func isTerminalClass(class string) bool {
+	class = strings.ToLower(class)
+	last := class[strings.LastIndexByte(class, '.')+1:]
+	for known := range strings.FieldsSeq(terminalClasses) {
+		if last == known {
+			return true
+		}
+	}
+	return strings.Contains(class, "term") || strings.Contains(class, "console") || strings.Contains(class, "rxvt")
+}

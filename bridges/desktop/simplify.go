@@ -1,0 +1,180 @@
+package desktop
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"agentkit/bridges/desktop/atspi"
+	"agentkit/bridges/uitree"
+)
+
+// simplify takes out of an element what only its toolkit needs. It returns the
+// element, or what is in it if it adds nothing to that.
+func (b *builder) simplify(e *element) []*element {
+	n := &e.node
+	switch {
+	case e.object.Parent == nil:
+	case n.Role == "comboBox":
+		b.comboBox(e)
+	case n.Role == "tabList":
+		tabs(e)
+	case n.Role == "table" || n.Role == "treeGrid":
+		rows(e)
+	case isPressed(n.Role) || isTextField(n.Role):
+		e.children = slices.DeleteFunc(e.children, func(inner *element) bool {
+			if n.Name == "" && inner.node.Role == "image" && isPressed(n.Role) {
+				n.Name = inner.node.Name
+			}
+			return inner.node.Role == "image" && inner.node.Actions == 0 || inner.node.Role == "label" && inner.node.Name == n.Name
+		})
+	case n.Role == "label" || n.Role == "image":
+		if n.Name == "" && n.Description == "" && n.Actions == 0 {
+			return e.children
+		}
+	case n.Role == container || n.Role == "scrollView" || n.Role == "group":
+		switch {
+		case n.Scroll != nil:
+			n.Role = "scrollView"
+		case n.Name != "" && len(e.children) == 0:
+			n.Role = "label"
+		case n.Name != "" || n.State&(uitree.Modal|uitree.Unread) != 0:
+			n.Role = "group"
+		case n.Actions == 0 && b.focus != e:
+			return e.children
+		}
+	}
+	return []*element{e}
+}
+
+// comboBox puts the options right below a combo box, and the chosen one in its value.
+func (b *builder) comboBox(e *element) {
+	n := &e.node
+	var options, fields []*element
+	open := false
+	for _, child := range e.children {
+		child.all(func(inner *element) {
+			switch role := inner.node.Role; {
+			case role == "menuItem" || role == "listBoxOption" || role == "listItem" || role == "cell":
+				options, open = append(options, inner), open || !inner.visible.Empty()
+			case isTextField(role):
+				fields = append(fields, inner)
+			case b.focus == inner:
+				b.focus = e
+			}
+		})
+	}
+	// Toolkits give the chosen option as the name.
+	if n.Name = e.object.Label; slices.ContainsFunc(options, func(o *element) bool { return o.node.Name == e.object.Name }) {
+		n.Value = e.object.Name
+	} else {
+		n.Name = cmp.Or(e.object.Name, n.Name)
+	}
+	for _, option := range options {
+		option.node.Role, option.children = "listBoxOption", nil
+		if n.Value == "" && option.node.State&uitree.Selected != 0 {
+			n.Value = option.node.Name
+		}
+	}
+	for _, option := range options {
+		if option.node.State &^= uitree.Selected; option.node.Name == n.Value {
+			option.node.State |= uitree.Selected
+		}
+	}
+	if n.State &^= uitree.Expanded | uitree.Collapsed; open {
+		n.State |= uitree.Expanded
+	}
+	if e.children = options; len(fields) > 0 {
+		n.Value, fields[0].node.Name = fields[0].node.Value, cmp.Or(fields[0].node.Name, n.Name)
+		if e.children = fields[:1]; open {
+			e.children = append(e.children, options...)
+		}
+	} else if len(options) > 0 && n.State&uitree.Disabled == 0 {
+		n.Actions |= uitree.SetValue
+	}
+}
+
+// tabs moves a page out of its tab, where GTK 3 has it, to after the tabs.
+func tabs(list *element) {
+	var pages []*element
+	for _, tab := range list.children {
+		if tab.node.Role == "tab" {
+			tab.children = slices.DeleteFunc(tab.children, func(inner *element) bool {
+				if tab.node.Bounds.Contains(inner.node.Bounds.Center()) {
+					return inner.node.Role == "label" && inner.node.Name == tab.node.Name
+				}
+				pages = append(pages, inner)
+				return true
+			})
+		}
+	}
+	list.children = append(list.children, pages...)
+}
+
+// rows groups the cells of a table, which toolkits list one after another.
+func rows(table *element) {
+	cells := table.children
+	table.children = nil
+	var row *element
+	for _, cell := range cells {
+		if role := cell.node.Role; role != "cell" && role != "columnHeader" && role != "rowHeader" {
+			table.children, row = append(table.children, cell), nil
+			continue
+		}
+		if row == nil || row.children[0].object.Row != cell.object.Row {
+			row = &element{node: uitree.Node{Role: "row", State: uitree.Offscreen}, window: cell.window, surface: cell.surface, key: cell.key}
+			row.key.row = true
+			table.children = append(table.children, row)
+		}
+		row.children = append(row.children, cell)
+		row.node.Bounds, row.visible = union(row.node.Bounds, cell.node.Bounds), union(row.visible, cell.visible)
+		row.node.State = row.node.State&(cell.node.State|^uitree.Offscreen) | cell.node.State&uitree.Selected
+	}
+	if skipped := table.object.Skipped; skipped > 0 {
+		table.node.Description = fmt.Sprintf("%d more cells are out of view", skipped)
+	}
+}
+
+func union(a, b uitree.Rect) uitree.Rect {
+	if a.Empty() {
+		return b
+	} else if b.Empty() {
+		return a
+	}
+	return uitree.Rect{X0: min(a.X0, b.X0), Y0: min(a.Y0, b.Y0), X1: max(a.X1, b.X1), Y1: max(a.Y1, b.Y1)}
+}
+
+// scrolledBy returns the area that a scroll bar moves, or nil if it is a control of its own.
+func scrolledBy(bar *atspi.Object) *atspi.Object {
+	area := bar.Parent
+	if area != nil && area.Role != atspi.RoleScrollPane {
+		// Qt has each bar in a container.
+		if len(area.Children) != 1 {
+			return nil
+		}
+		area = area.Parent
+	}
+	return area
+}
+
+// measureScroll sets how far an element is scrolled, from its bars.
+func (b *builder) measureScroll(e *element) {
+	var scroll uitree.Scroll
+	for _, bar := range e.object.Children {
+		if len(bar.Children) == 1 {
+			bar = bar.Children[0]
+		}
+		if bar.Role != atspi.RoleScrollBar || scrolledBy(bar) != e.object || !(bar.Max > bar.Min) {
+			continue
+		}
+		now, most := (bar.Now-bar.Min)*b.window.scale, (bar.Max-bar.Min)*b.window.scale
+		if bar.States.Has(atspi.Horizontal) || !bar.States.Has(atspi.Vertical) && bar.Extents.Dx() > bar.Extents.Dy() {
+			e.bars.across, scroll.X, scroll.MaxX = bar, now, most
+		} else {
+			e.bars.down, scroll.Y, scroll.MaxY = bar, now, most
+		}
+	}
+	if scroll != (uitree.Scroll{}) {
+		e.node.Scroll = &scroll
+	}
+}
