@@ -181,11 +181,11 @@ func (e *element) all(visit func(*element)) {
 
 // submits returns the name of a window's default button, if Enter on the focused element would press it.
 func submits(top, focus *element) (name string) {
-	if focus.node.Role == "button" || focus.node.Role == "multilineTextInput" {
+	if focus.node.Role.Plain() == "button" || focus.node.Role == "multilineTextInput" {
 		return ""
 	}
 	top.all(func(e *element) {
-		if e.node.Role == "button" && e.object.States.Has(atspi.IsDefault) && e.node.State&uitree.Disabled == 0 {
+		if e.node.Role == "defaultButton" && e.node.State&uitree.Disabled == 0 {
 			name = e.node.Name
 		}
 	})

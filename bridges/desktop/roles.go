@@ -44,6 +44,10 @@ func roleOf(o *atspi.Object) uitree.Role {
 		if o.States.Has(atspi.MultiLine) {
 			return "multilineTextInput"
 		}
+	case "button":
+		if o.States.Has(atspi.IsDefault) {
+			return "defaultButton"
+		}
 	case "menu":
 		// GTK 3 has one object for an item and the menu that it opens.
 		if o.Role == atspi.RoleMenu && o.States.Has(atspi.Selectable) && (outer == atspi.RoleMenuBar || outer == atspi.RoleMenu) {
@@ -87,7 +91,7 @@ func isToggle(role uitree.Role) bool {
 // isPressed reports whether a role is there to be clicked, and shows no more than its name.
 func isPressed(role uitree.Role) bool {
 	switch role {
-	case "button", "link", "menuItem", "columnHeader":
+	case "button", "defaultButton", "link", "menuItem", "columnHeader":
 		return true
 	}
 	return isToggle(role)

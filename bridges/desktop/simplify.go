@@ -71,7 +71,7 @@ func (b *builder) comboBox(e *element) {
 		n.Name = cmp.Or(e.object.Name, n.Name)
 	}
 	for _, option := range options {
-		option.node.Role, option.children = "listBoxOption", nil
+		option.node.Role, option.children = "menuListOption", nil
 		if n.Value == "" && option.node.State&uitree.Selected != 0 {
 			n.Value = option.node.Name
 		}

@@ -2,6 +2,7 @@ package atspi
 
 import (
 	"context"
+"time"
 
 	"github.com/godbus/dbus/v5"
 )
@@ -79,6 +80,7 @@ func (p *Program) note(m *dbus.Message) {
 	path, detail := string(header[dbus.ObjectPath](m, dbus.FieldPath)), arg[string](m.Body, 0)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.told = time.Now()
 	switch header[string](m, dbus.FieldMember) {
 	case "RemoveAccessible":
 		p.news.add(pathOf(arg[[]any](m.Body, 0)), removed)
@@ -106,3 +108,17 @@ func (p *Program) note(m *dbus.Message) {
 
 // pathOf returns the path of a reference to an object.
 func pathOf(ref []any) string { return string(arg[dbus.ObjectPath](ref, 1)) }
+
+// LastEvent returns when the program last told of a change.
+func (p *Program) LastEvent() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.told
+}
+
+// Touch has the next read ask for all of an object again, whatever events come.
+func (o *Object) Touch() {
+	o.Program.mu.Lock()
+	defer o.Program.mu.Unlock()
+	o.Program.news.add(o.Path, everything)
+}

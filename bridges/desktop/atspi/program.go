@@ -41,6 +41,8 @@ type Program struct {
 
 	mu   sync.Mutex
 	news news
+	// told is when its last event came.
+	told time.Time
 	// current is the read under way, and next the one that follows it.
 	current, next *flight
 	// last is from the last read that ended well.
