@@ -39,7 +39,7 @@ func (a *Actor) snapshot(ctx context.Context, p snapshotParams) (snapshotResult,
 	}
 	shot := tree.Snapshot(root, p.MaxBytes)
 	url, title := place(tree)
-	return snapshotResult{Text: shot.Text, Truncated: shot.Truncated, URL: url, Title: title, Perception: perceivedBy}, nil
+	return snapshotResult{Text: shot.Text, Truncated: shot.Truncated || unreadIn(tree, n) != nil, URL: url, Title: title, Perception: perceivedBy}, nil
 }
 
 type findParams struct {
@@ -51,7 +51,7 @@ type findParams struct {
 type findResult struct {
 	Elements   []element `json:"elements"`
 	Count      int       `json:"count" doc:"How many fit in all"`
-	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, or a text was cut"`
+	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, a text was cut, or none was found where not all could be read"`
 	Perception string    `json:"perception" doc:"How the screen was seen"`
 }
 
@@ -70,6 +70,7 @@ func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 		return findResult{}, Classify(err)
 	}
 	result, size := findResult{Elements: []element{}, Count: len(found), Perception: perceivedBy}, 0
+	result.Truncated = len(found) == 0 && mayHide(tree, p.Target) != nil
 	for _, n := range found[min(p.Offset, len(found)):] {
 		if len(result.Elements) == p.Limit || size > maxFound || ctx.Err() != nil {
 			result.Truncated = true
@@ -105,7 +106,7 @@ func (a *Actor) read(ctx context.Context, p readParams) (readResult, error) {
 	}
 	e, cut := elementOf(tree, n, maxReadText)
 	e.Alternatives = tree.Alternatives(n.ID, e.Locator)
-	return readResult{element: e, Recovered: p.Target.recovered(), Truncated: cut, Perception: perceivedBy}, nil
+	return readResult{element: e, Recovered: p.Target.recovered(), Truncated: cut || unreadIn(tree, n) != nil, Perception: perceivedBy}, nil
 }
 
 type waitParams struct {
@@ -138,7 +139,9 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 			return err
 		case p.Gone && len(found) > 0:
 			return uitree.Refuse(uitree.Unready, "%s is still there", tree.Describe(found[0].ID))
-		case p.Gone || len(found) > 0:
+		case p.Gone:
+			return mayHide(tree, p.Target)
+		case len(found) > 0:
 			return nil
 		}
 		n, err := a.locate(ctx, tree, p.Target) // for the alternatives, and its account of what is missing

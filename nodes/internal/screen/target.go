@@ -101,16 +101,16 @@ func (a *Actor) locate(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 		if n := t.referent(tree); n != nil {
 			return n, nil
 		}
-		return nil, final{t.stale()}
+		return nil, final{hintAtUnread(tree, t, t.stale())}
 	case t.isPoint():
 		return a.hit(ctx, tree, uitree.Point{X: *t.X, Y: *t.Y})
 	case t.hunt != nil:
 		n, recovered, err := tree.Recover(t.Locator, t.Alternatives, a.query(ctx), t.hunt.last)
 		t.hunt.recovered = recovered
-		return n, hintAtScroll(tree, refusal(err))
+		return n, hintAtUnread(tree, t, hintAtScroll(tree, refusal(err)))
 	}
 	n, err := tree.One(t.Locator, a.query(ctx))
-	return n, hintAtScroll(tree, refusal(err))
+	return n, hintAtUnread(tree, t, hintAtScroll(tree, refusal(err)))
 }
 
 // matches is like locate, for a target that may fit any number of elements.
