@@ -101,6 +101,8 @@ func (b *builder) top() *element {
 		if e.node.Name = w.view.Name; w.object != nil {
 			e.node.Role, e.node.Name = windowRole(w.object), w.object.Name
 		}
+	case w.x != nil && w.x.Hidden:
+		e.node.Description, in.clip = "minimized, or on another workspace", uitree.Rect{}
 	case w.object != nil && b.made >= maxElements:
 		e.node.State, e.node.Name, e.node.Description = uitree.Unread, w.object.Name, "the desktop has more than 100,000 elements"
 	case w.object != nil:
@@ -129,7 +131,8 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 	b.made++
 	e := &element{node: describe(o, b.window), window: b.window, object: o, key: identity{program: o.Program, key: o.Key}}
 	in = b.place(e, in)
-	if o.States.Has(atspi.Focused) {
+	// Qt has its current tab focused wherever the keyboard is.
+	if o.States.Has(atspi.Focused) && (o.Role != atspi.RolePageTab || o.Parent != nil && o.Parent.States.Has(atspi.Focused)) {
 		b.focus = e
 	}
 	b.measureScroll(e)

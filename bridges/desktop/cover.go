@@ -68,7 +68,7 @@ func (d *scene) coverByWindows(tops []*element) {
 				e.coverWith(blocker)
 			}
 			for k := 0; e.surface != nil && &d.stack[k] != e.surface; k++ {
-				if x := &d.stack[k]; rectOf(x.Bounds).Contains(e.visible.Center()) {
+				if x := &d.stack[k]; !x.Hidden && rectOf(x.Frame).Contains(e.visible.Center()) {
 					e.coverWith(called("the window", x.Title))
 				}
 			}

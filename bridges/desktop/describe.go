@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/uitree"
@@ -39,7 +40,7 @@ func describe(o *atspi.Object, w *window) uitree.Node {
 		n.Range = &uitree.Range{Min: o.Min, Max: o.Max, Now: o.Now}
 	}
 	if n.Name == "" && isPressed(n.Role) {
-		n.Name = textIn(o)
+		n.Name = cmp.Or(textIn(o), n.Description)
 	}
 	n.State |= stateOf(o, n.Role)
 	n.Actions = actionsOf(o, n)
@@ -51,18 +52,37 @@ func describe(o *atspi.Object, w *window) uitree.Node {
 
 // gtk4Name mends a name from GTK 4, which gives a label twice, as "7 7", and a widget's type if there is no label.
 func gtk4Name(o *atspi.Object, name string) string {
-	if half := len(name) / 2; len(name)%2 == 1 && name[half] == ' ' && name[:half] == name[half+1:] && o.Role != atspi.RoleLabel {
+	switch half := len(name) / 2; {
+	case o.Role == atspi.RoleLabel:
+		return strings.TrimSpace(o.Text)
+	case isTypeName(name, o.Role == atspi.RoleFiller) && o.Parent != nil:
+		if label := strings.TrimSpace(o.Label); !isTypeName(label, false) {
+			return label
+		}
+		return ""
+	case len(name)%2 == 1 && name[half] == ' ' && name[:half] == name[half+1:]:
 		return name[:half]
 	}
 	return name
+}
+
+// isTypeName reports whether a name is such as GtkButton, or with anyPrefix such as HistoryView.
+func isTypeName(name string, anyPrefix bool) bool {
+	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }) || len(name) < 4 {
+		return false
+	}
+	if anyPrefix {
+		return strings.ContainsFunc(name[1:], unicode.IsUpper)
+	}
+	return (name[:3] == "Gtk" || name[:3] == "Adw") && unicode.IsUpper(rune(name[3]))
 }
 
 // textIn joins the labels in an object.
 func textIn(o *atspi.Object) string {
 	var texts []string
 	for inner := range o.All() {
-		if inner.Role == atspi.RoleLabel && inner.Name != "" && len(texts) < 8 {
-			texts = append(texts, strings.TrimSpace(inner.Name))
+		if inner.Role == atspi.RoleLabel && cmp.Or(inner.Text, inner.Name) != "" && len(texts) < 8 {
+			texts = append(texts, strings.TrimSpace(cmp.Or(inner.Text, inner.Name)))
 		}
 	}
 	return strings.Join(texts, " ")
@@ -70,15 +90,16 @@ func textIn(o *atspi.Object) string {
 
 func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
 	s := o.States
-	set := func(flag uitree.State, if_ bool) {
-		if if_ {
+	set := func(flag uitree.State, on bool) {
+		if on {
 			state |= flag
 		}
 	}
 	control := isPressed(role) || isTextField(role) || s.Has(atspi.Focusable|atspi.Selectable) || role == "comboBox" || role == "slider"
 	// GTK 4 never sets Enabled.
 	set(uitree.Disabled, control && !s.Has(atspi.Sensitive|atspi.Enabled))
-	set(uitree.ReadOnly, isTextField(role) && (s.Has(atspi.ReadOnly) || !s.Has(atspi.Editable)) && state&uitree.Disabled == 0)
+	// Qt never says that a spin button is editable.
+	set(uitree.ReadOnly, isTextField(role) && (s.Has(atspi.ReadOnly) || !s.Has(atspi.Editable) && role != "spinButton") && state&uitree.Disabled == 0)
 	set(uitree.Required, s.Has(atspi.Required))
 	set(uitree.Invalid, s.Has(atspi.InvalidEntry))
 	set(uitree.Busy, s.Has(atspi.Busy))
@@ -89,7 +110,7 @@ func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
 	set(uitree.Collapsed, s.Has(atspi.Expandable) && !s.Has(atspi.Expanded))
 	set(uitree.Unread, o.Unread)
 	toggles := isToggle(role) || o.Role == atspi.RoleToggleButton && !s.Has(atspi.Expandable|atspi.HasPopup) ||
-		o.Role == atspi.RoleTableCell && slices.Contains(o.Actions, "toggle")
+		o.Role == atspi.RoleTableCell && (s.Has(atspi.Checkable) || slices.Contains(o.Actions, "toggle") && slices.Contains(o.Actions, "activate"))
 	switch on := s.Has(atspi.Checked) || s.Has(atspi.Pressed) && o.Role == atspi.RoleToggleButton; {
 	case toggles && s.Has(atspi.Indeterminate):
 		state |= uitree.Mixed

@@ -161,7 +161,7 @@ func (d *scene) misfit(w *window, x *x11.Window) (misfit float64, ok bool) {
 // placeIn works out a program's coordinates from the size of its window. No toolkit says by how much it scales.
 func (w *window) placeIn(x *x11.Window) (origin uitree.Point, scale float64) {
 	extents := w.object.Extents
-	ratio := float64(x.Bounds.Dx()) / float64(extents.Dx())
+	ratio := float64(x.Content.Dx()) / float64(extents.Dx())
 	if scale = math.Round(ratio); !strings.EqualFold(w.view.Toolkit, "gtk") {
 		// Others also scale by fractions, which shows as the same ratio both ways.
 		fraction := math.Round(ratio*20) / 20
@@ -171,7 +171,7 @@ func (w *window) placeIn(x *x11.Window) (origin uitree.Point, scale float64) {
 	}
 	if scale = min(max(scale, 1), 8); w.gtk4() {
 		// Its own border is the same all round.
-		box := rectOf(x.Bounds).Center()
+		box := rectOf(x.Content).Center()
 		middle := rectOf(extents).Center()
 		origin = uitree.Point{X: box.X - middle.X*scale, Y: box.Y - middle.Y*scale}
 	}

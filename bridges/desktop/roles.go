@@ -54,7 +54,7 @@ func roleOf(o *atspi.Object) uitree.Role {
 			return "menuItem"
 		}
 	case "list":
-		if o.Interfaces.Has(atspi.HasSelection|atspi.HasTable) && len(o.Children) > 0 && o.Children[0].States.Has(atspi.Selectable) {
+		if len(o.Children) > 0 && o.Children[0].States.Has(atspi.Selectable) {
 			return "listBox"
 		}
 	case "listItem":

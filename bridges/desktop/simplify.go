@@ -2,7 +2,6 @@ package desktop
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"agentkit/bridges/desktop/atspi"
@@ -13,6 +12,9 @@ import (
 // element, or what is in it if it adds nothing to that.
 func (b *builder) simplify(e *element) []*element {
 	n := &e.node
+	if e.object.Skipped > 0 {
+		n.Description = "only the part in view is listed"
+	}
 	switch {
 	case e.object.Parent == nil:
 	case n.Role == "comboBox":
@@ -21,6 +23,12 @@ func (b *builder) simplify(e *element) []*element {
 		tabs(e)
 	case n.Role == "table" || n.Role == "treeGrid":
 		rows(e)
+	case n.Role == "button" && !slices.Contains(e.object.Actions, "click") && len(e.children) == 1 && e.children[0].node.Role == "button":
+		// GTK 4's menu button is a button around the real one.
+		if inner := &e.children[0].node; inner.Description == "" && inner.Name != e.object.Description {
+			inner.Description = e.object.Description
+		}
+		return e.children
 	case isPressed(n.Role) || isTextField(n.Role):
 		e.children = slices.DeleteFunc(e.children, func(inner *element) bool {
 			if n.Name == "" && inner.node.Role == "image" && isPressed(n.Role) {
@@ -56,7 +64,10 @@ func (b *builder) comboBox(e *element) {
 		child.all(func(inner *element) {
 			switch role := inner.node.Role; {
 			case role == "menuItem" || role == "listBoxOption" || role == "listItem" || role == "cell":
-				options, open = append(options, inner), open || !inner.visible.Empty()
+				options = append(options, inner)
+				// Qt says that the options are showing even while the list is closed.
+				open = open || inner.surface != e.surface || e.surface == nil && (e.object.States.Has(atspi.Expanded) ||
+					role == "menuItem" && !inner.visible.Empty())
 			case isTextField(role):
 				fields = append(fields, inner)
 			case b.focus == inner:
@@ -64,14 +75,18 @@ func (b *builder) comboBox(e *element) {
 			}
 		})
 	}
+	own := n.Name
 	// Toolkits give the chosen option as the name.
 	if n.Name = e.object.Label; slices.ContainsFunc(options, func(o *element) bool { return o.node.Name == e.object.Name }) {
 		n.Value = e.object.Name
 	} else {
-		n.Name = cmp.Or(e.object.Name, n.Name)
+		n.Name = cmp.Or(e.object.Label, own)
 	}
 	for _, option := range options {
-		option.node.Role, option.children = "menuListOption", nil
+		if option.node.Role, option.children = "menuListOption", nil; !open {
+			option.node.State |= uitree.Offscreen
+			option.node.Bounds, option.visible = uitree.Rect{}, uitree.Rect{}
+		}
 		if n.Value == "" && option.node.State&uitree.Selected != 0 {
 			n.Value = option.node.Name
 		}
@@ -99,6 +114,10 @@ func tabs(list *element) {
 	var pages []*element
 	for _, tab := range list.children {
 		if tab.node.Role == "tab" {
+			// Qt tells the current tab only by giving the list its name.
+			if tab.node.Name == list.node.Name && list.node.Name != "" {
+				tab.node.State, list.node.Name = tab.node.State|uitree.Selected, ""
+			}
 			tab.children = slices.DeleteFunc(tab.children, func(inner *element) bool {
 				if tab.node.Bounds.Contains(inner.node.Bounds.Center()) {
 					return inner.node.Role == "label" && inner.node.Name == tab.node.Name
@@ -121,18 +140,36 @@ func rows(table *element) {
 			table.children, row = append(table.children, cell), nil
 			continue
 		}
-		if row == nil || row.children[0].object.Row != cell.object.Row {
+		if row == nil || startsRow(row.children[len(row.children)-1], cell) {
 			row = &element{node: uitree.Node{Role: "row", State: uitree.Offscreen}, window: cell.window, surface: cell.surface, key: cell.key}
 			row.key.row = true
 			table.children = append(table.children, row)
 		}
 		row.children = append(row.children, cell)
+		if cell.node.Role == "rowHeader" {
+			continue
+		}
 		row.node.Bounds, row.visible = union(row.node.Bounds, cell.node.Bounds), union(row.visible, cell.visible)
 		row.node.State = row.node.State&(cell.node.State|^uitree.Offscreen) | cell.node.State&uitree.Selected
 	}
-	if skipped := table.object.Skipped; skipped > 0 {
-		table.node.Description = fmt.Sprintf("%d more cells are out of view", skipped)
+	for _, row := range table.children {
+		// Qt gives a row's header the place that it had before any scrolling.
+		if len(row.children) > 1 && row.children[0].node.Role == "rowHeader" {
+			header := row.children[0]
+			header.node.Bounds.Y0, header.node.Bounds.Y1 = row.node.Bounds.Y0, row.node.Bounds.Y1
+			header.visible = header.node.Bounds.Intersect(table.visible)
+			header.node.State = header.node.State&^uitree.Offscreen | row.node.State&uitree.Offscreen
+		}
 	}
+	if table.object.Skipped > 0 {
+		// What was read may start and end in the middle of a row.
+		table.children = slices.DeleteFunc(table.children, func(row *element) bool { return row.node.State&uitree.Offscreen != 0 })
+	}
+}
+
+// startsRow reports whether a cell is in another row than the one before. Qt does not know the row of a row's header.
+func startsRow(before, cell *element) bool {
+	return cell.node.Role == "rowHeader" || before.node.Role != "rowHeader" && before.object.Row != cell.object.Row
 }
 
 func union(a, b uitree.Rect) uitree.Rect {
@@ -142,39 +179,4 @@ func union(a, b uitree.Rect) uitree.Rect {
 		return a
 	}
 	return uitree.Rect{X0: min(a.X0, b.X0), Y0: min(a.Y0, b.Y0), X1: max(a.X1, b.X1), Y1: max(a.Y1, b.Y1)}
-}
-
-// scrolledBy returns the area that a scroll bar moves, or nil if it is a control of its own.
-func scrolledBy(bar *atspi.Object) *atspi.Object {
-	area := bar.Parent
-	if area != nil && area.Role != atspi.RoleScrollPane {
-		// Qt has each bar in a container.
-		if len(area.Children) != 1 {
-			return nil
-		}
-		area = area.Parent
-	}
-	return area
-}
-
-// measureScroll sets how far an element is scrolled, from its bars.
-func (b *builder) measureScroll(e *element) {
-	var scroll uitree.Scroll
-	for _, bar := range e.object.Children {
-		if len(bar.Children) == 1 {
-			bar = bar.Children[0]
-		}
-		if bar.Role != atspi.RoleScrollBar || scrolledBy(bar) != e.object || !(bar.Max > bar.Min) {
-			continue
-		}
-		now, most := (bar.Now-bar.Min)*b.window.scale, (bar.Max-bar.Min)*b.window.scale
-		if bar.States.Has(atspi.Horizontal) || !bar.States.Has(atspi.Vertical) && bar.Extents.Dx() > bar.Extents.Dy() {
-			e.bars.across, scroll.X, scroll.MaxX = bar, now, most
-		} else {
-			e.bars.down, scroll.Y, scroll.MaxY = bar, now, most
-		}
-	}
-	if scroll != (uitree.Scroll{}) {
-		e.node.Scroll = &scroll
-	}
 }

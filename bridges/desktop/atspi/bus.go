@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/godbus/dbus/v5"
 )
 
 const (
@@ -54,16 +52,21 @@ func Open(ctx context.Context, env []string, onChange func()) (*Bus, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bus{onChange: onChange, programs: map[string]*Program{}}
+	b := newBus(onChange)
 	if b.conn, err = dialBus(ctx, address, b.onSignal); err != nil {
 		return nil, fmt.Errorf("cannot reach the accessibility bus: %w", err)
 	}
 	if err := b.subscribe(ctx); err != nil {
-		b.conn.close()
+		b.Close()
 		return nil, fmt.Errorf("the accessibility bus gives no events: %w", err)
 	}
-	b.life, b.end = context.WithCancel(context.Background())
 	return b, nil
+}
+
+func newBus(onChange func()) *Bus {
+	b := &Bus{onChange: onChange, programs: map[string]*Program{}}
+	b.life, b.end = context.WithCancel(context.Background())
+	return b
 }
 
 // Close ends the reads that are under way.
@@ -84,12 +87,12 @@ func (b *Bus) Lost() bool { return b.conn.closed() }
 func (b *Bus) Read(ctx context.Context) ([]View, error) {
 	listing, cancel := context.WithTimeoutCause(ctx, busTime, errors.New("it does not answer"))
 	defer cancel()
-	body, err := b.conn.call(listing, registryName, rootPath, prefix+"Accessible.GetChildren")
+	body, err := b.conn.ask(listing, registryName, rootPath, prefix+"Accessible.GetChildren")
 	if err != nil {
 		return nil, fmt.Errorf("the accessibility registry: %w", err)
 	}
 	var names []string
-	for _, ref := range arg[[][]any](body, 0) {
+	for _, ref := range list[[]any](body, 0) {
 		if name := arg[string](ref, 0); len(names) < maxPrograms && isUniqueName(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -149,9 +152,9 @@ func (b *Bus) spawn(read func()) {
 	}
 }
 
-func (b *Bus) onSignal(m *dbus.Message) {
+func (b *Bus) onSignal(m *message) {
 	b.mu.Lock()
-	p := b.programs[header[string](m, dbus.FieldSender)]
+	p := b.programs[m.sender]
 	b.mu.Unlock()
 	if p != nil {
 		p.note(m)

@@ -22,7 +22,7 @@ func (w *walk) readChildren(r *record, then func()) {
 			w.readSome(r, then)
 		default:
 			w.ask(r.path, "Accessible.GetChildren", func(a []any) {
-				w.adopt(r, arg[[][]any](a, 0))
+				w.adopt(r, list[[]any](a, 0))
 				if a == nil {
 					r.unread, r.stale = true, r.stale|ofChildren
 				}
@@ -42,7 +42,7 @@ func (w *walk) adopt(r *record, refs [][]any) {
 		case owner != w.program.name && owner != "":
 			r.foreign = true
 		default:
-			seen[path], r.children = true, append(r.children, clip(path, maxPath))
+			seen[path], r.children = true, append(r.children, path)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func socketOf(address string) (string, error) {
 }
 
 // dial connects to an address. Unless pid is 0, it sends nothing to any other process than that.
-func dial(ctx context.Context, address string, pid int, onSignal func(*dbus.Message)) (*conn, error) {
+func dial(ctx context.Context, address string, pid int, onSignal func(*message)) (*conn, error) {
 	path, err := socketOf(address)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func authenticate(socket net.Conn, in *bufio.Reader) error {
 }
 
 // dialBus connects to a bus daemon.
-func dialBus(ctx context.Context, address string, onSignal func(*dbus.Message)) (*conn, error) {
+func dialBus(ctx context.Context, address string, onSignal func(*message)) (*conn, error) {
 	c, err := dial(ctx, address, 0, onSignal)
 	if err != nil {
 		return nil, err
@@ -124,12 +124,12 @@ func askSession(ctx context.Context, session string) (string, error) {
 	}
 	defer c.close()
 	const name, path, status = "org.a11y.Bus", "/org/a11y/bus", "org.a11y.Status"
-	body, err := c.call(ctx, name, path, name+".GetAddress")
+	body, err := c.ask(ctx, name, path, name+".GetAddress")
 	if err != nil {
 		return "", fmt.Errorf("the session has no accessibility bus (install at-spi2-core): %w", err)
 	}
 	// GTK programs show themselves even if this fails.
-	if on, err := c.call(ctx, name, path, properties+".Get", status, "IsEnabled"); err == nil && !arg[bool](on, 0) {
+	if on, err := c.ask(ctx, name, path, properties+".Get", status, "IsEnabled"); err == nil && !arg[bool](on, 0) {
 		_, _ = c.call(ctx, name, path, properties+".Set", status, "IsEnabled", dbus.MakeVariant(true))
 	}
 	return arg[string](body, 0), nil

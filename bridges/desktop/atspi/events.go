@@ -2,13 +2,14 @@ package atspi
 
 import (
 	"context"
-"time"
-
-	"github.com/godbus/dbus/v5"
+	"time"
 )
 
 // maxNews is how many objects the events since a read may name. After more, all is read again.
 const maxNews = 2 * maxObjects
+
+// maxEvent is the size of the largest event whose values are decoded. It is enough to know what a larger one is about.
+const maxEvent = 4 << 10
 
 // aspect is a set of the things about an object that are read together.
 type aspect uint8
@@ -40,7 +41,7 @@ func (n *news) add(path string, what aspect) {
 		n.of = map[string]aspect{}
 	}
 	if _, known := n.of[path]; known || len(n.of) < maxNews && len(path) <= maxPath {
-		n.of[clip(path, maxPath)] |= what
+		n.of[path] |= what
 	} else {
 		n.flood = true
 	}
@@ -68,29 +69,33 @@ func (b *Bus) subscribe(ctx context.Context) error {
 		return err
 	}
 	for _, one := range calls {
-		if one.err != nil {
-			return one.err
+		if err := one.answer.failure(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 // note takes from an event only what to read again, and never a value, so the order of events does not matter.
-func (p *Program) note(m *dbus.Message) {
-	path, detail := string(header[dbus.ObjectPath](m, dbus.FieldPath)), arg[string](m.Body, 0)
+func (p *Program) note(m *message) {
+	var values []any
+	if len(m.raw) <= maxEvent {
+		values = m.values()
+	}
+	path, detail := m.path, arg[string](values, 0)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.told = time.Now()
-	switch header[string](m, dbus.FieldMember) {
+	switch m.member {
 	case "RemoveAccessible":
-		p.news.add(pathOf(arg[[]any](m.Body, 0)), removed)
+		p.news.add(pathOf(arg[[]any](values, 0)), removed)
 	case "StateChanged":
-		if p.news.add(path, ofStates); detail == "defunct" && arg[int32](m.Body, 1) != 0 {
+		if p.news.add(path, ofStates); detail == "defunct" && arg[int32](values, 1) != 0 {
 			p.news.add(path, removed)
 		}
 	case "ChildrenChanged":
 		if p.news.add(path, ofChildren); detail == "remove" || detail == "remove/system" {
-			p.news.add(pathOf(arg[[]any](m.Body, 3)), removed)
+			p.news.add(pathOf(arg[[]any](values, 3)), removed)
 		}
 	case "TextChanged":
 		p.news.add(path, ofText|ofNames)
@@ -107,7 +112,7 @@ func (p *Program) note(m *dbus.Message) {
 }
 
 // pathOf returns the path of a reference to an object.
-func pathOf(ref []any) string { return string(arg[dbus.ObjectPath](ref, 1)) }
+func pathOf(ref []any) string { return arg[string](ref, 1) }
 
 // LastEvent returns when the program last told of a change.
 func (p *Program) LastEvent() time.Time {

@@ -1,6 +1,7 @@
 package atspi
 
 import (
+	"cmp"
 	"image"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func (w *walk) readKind(r *record) {
 			w.renew(r)
 		}
 	})
-	w.ask(r.path, "Accessible.GetInterfaces", func(a []any) { r.Interfaces = interfacesOf(arg[[]string](a, 0)) })
+	w.ask(r.path, "Accessible.GetInterfaces", func(a []any) { r.Interfaces = interfacesOf(list[string](a, 0)) })
 	r.stale |= ofStates
 }
 
@@ -32,7 +33,7 @@ func (w *walk) readStates(r *record) {
 		return
 	}
 	w.ask(r.path, "Accessible.GetState", func(a []any) {
-		if r.States = statesOf(arg[[]uint32](a, 0)); a == nil || r.States.Has(Defunct) {
+		if r.States = statesOf(list[uint32](a, 0)); a == nil || r.States.Has(Defunct) {
 			r.States, r.stale = Defunct, everything
 			r.parent.stale |= ofChildren
 			w.renew(r)
@@ -73,7 +74,7 @@ func (w *walk) readExtents(r *record) {
 
 // readText never asks for the text of a password.
 func (w *walk) readText(r *record) {
-	if !r.due(ofText) || !r.Interfaces.Has(HasText) || r.Role == RoleLabel && r.Name != "" {
+	if !r.due(ofText) || !r.Interfaces.Has(HasText) || r.Role == RoleLabel && r.Name != "" && !w.gtk4 {
 		return
 	}
 	w.get(r.path, "Text", "CharacterCount", func(a []any) {
@@ -115,8 +116,11 @@ func (w *walk) readDetails(r *record) {
 	// Chromium shows its page only once some attributes have been asked for.
 	if r.depth == 1 || r.States.Has(Editable) || r.Role == RoleHeading {
 		w.ask(r.path, "Accessible.GetAttributes", func(a []any) {
-			attributes := arg[map[string]string](a, 0)
-			r.Placeholder = clip(attributes["placeholder-text"]+attributes["placeholder"], maxName)
+			attributes := map[string]string{}
+			for _, pair := range list[[]any](a, 0) {
+				attributes[arg[string](pair, 0)] = arg[string](pair, 1)
+			}
+			r.Placeholder = clip(cmp.Or(attributes["placeholder-text"], attributes["placeholder"]), maxName)
 			level, _ := strconv.ParseUint(attributes["level"], 10, 8)
 			r.Level = int(level)
 		})
@@ -140,8 +144,8 @@ func (w *walk) readActions(r *record) {
 func (w *walk) readRelations(r *record) {
 	w.ask(r.path, "Accessible.GetRelationSet", func(a []any) {
 		r.label = ""
-		for _, relation := range arg[[][]any](a, 0) {
-			if targets := arg[[][]any](relation, 1); arg[uint32](relation, 0) == relationLabelledBy && len(targets) > 0 && usable(pathOf(targets[0])) {
+		for _, relation := range list[[]any](a, 0) {
+			if targets := list[[]any](relation, 1); arg[uint32](relation, 0) == relationLabelledBy && len(targets) > 0 && usable(pathOf(targets[0])) {
 				label := w.record(pathOf(targets[0]))
 				r.label = label.path
 				w.readNames(label)

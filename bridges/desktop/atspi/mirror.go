@@ -1,6 +1,10 @@
 package atspi
 
-import "image"
+import (
+	"image"
+
+	"github.com/godbus/dbus/v5"
+)
 
 const (
 	maxObjects  = 20_000
@@ -20,8 +24,10 @@ type mirror struct {
 	direct *conn
 	// unheralded is what the program's toolkit changes with no event.
 	unheralded aspect
-	records    map[string]*record
-	lastKey    uint64
+	// gtk4 is set for GTK 4, which before 4.10 has only its windows Showing.
+	gtk4    bool
+	records map[string]*record
+	lastKey uint64
 	// pass counts the walks.
 	pass uint64
 }
@@ -58,6 +64,7 @@ type record struct {
 // not always those that list an object, so the children of each are still asked for.
 func (m *mirror) start(view View, items [][]any) {
 	m.records, m.unheralded = map[string]*record{}, unheraldedBy(view)
+	m.gtk4 = view.Toolkit == "GTK"
 	for _, item := range items[:min(len(items), maxObjects)] {
 		// Qt 5 has the fields of an older protocol.
 		if len(item) != 10 {
@@ -65,9 +72,9 @@ func (m *mirror) start(view View, items [][]any) {
 		}
 		if path := pathOf(arg[[]any](item, 0)); path != rootPath && usable(path) {
 			r := m.record(path)
-			r.Interfaces, r.Role = interfacesOf(arg[[]string](item, 5)), Role(arg[uint32](item, 7))
+			r.Interfaces, r.Role = interfacesOf(list[string](item, 5)), Role(arg[uint32](item, 7))
 			r.Name, r.Description = clip(arg[string](item, 6), maxName), clip(arg[string](item, 8), maxName)
-			r.States = statesOf(arg[[]uint32](item, 9))
+			r.States = statesOf(list[uint32](item, 9))
 			if r.stale &^= ofKind | ofNames | ofStates; arg[int32](item, 4) == 0 {
 				r.stale &^= ofChildren
 			}
@@ -84,12 +91,15 @@ func unheraldedBy(view View) aspect {
 	return ofStates | ofNames | ofChildren | ofText | ofValue
 }
 
-func usable(path string) bool { return path != "" && path != nullPath && len(path) <= maxPath }
+// usable reports whether a path may be called. The bus would hang up on a malformed one.
+func usable(path string) bool {
+	return path != nullPath && len(path) <= maxPath && dbus.ObjectPath(path).IsValid()
+}
 
 func (m *mirror) record(path string) *record {
 	r := m.records[path]
 	if r == nil {
-		r = &record{path: clip(path, maxPath), stale: everything}
+		r = &record{path: path, stale: everything}
 		m.renew(r)
 		m.records[r.path] = r
 	}

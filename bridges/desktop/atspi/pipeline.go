@@ -1,5 +1,7 @@
 package atspi
 
+import "github.com/godbus/dbus/v5"
+
 // maxInFlight is how many calls a program is sent before their answers are waited for.
 const maxInFlight = 1024
 
@@ -54,10 +56,12 @@ func (q *pipeline) drain() error {
 			switch {
 			case one == nil:
 				then(nil)
-			case hasLeft(one.err):
+			case one.answer.kind != dbus.TypeError:
+				then(one.answer.values())
+			case hasLeft(one.answer.failure()):
 				return ErrGone
 			default:
-				then(one.body)
+				then(nil)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package atspi
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -71,11 +72,19 @@ func newProgram(b *Bus, name string) *Program {
 func (p *Program) Call(ctx context.Context, path, method string, args ...any) (Reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTime, ErrSilent)
 	defer cancel()
-	body, err := p.bus.conn.call(ctx, p.name, path, method, args...)
+	answer, err := p.bus.conn.call(ctx, p.name, path, method, args...)
 	if hasLeft(err) {
 		return nil, ErrGone
+	} else if err != nil {
+		return nil, err
+	} else if answer.values() == nil {
+		return nil, errors.New("the program's answer is malformed, or over 8 MiB")
 	}
-	return body, err
+	decoded, err := dbus.DecodeMessage(bytes.NewReader(answer.raw))
+	if err != nil {
+		return nil, err
+	}
+	return decoded.Body, nil
 }
 
 // hasLeft reports whether an error is the bus's word that a program is no longer on it.
@@ -214,7 +223,7 @@ func (p *Program) pipeline() *pipeline {
 
 // meet learns who a program is, and fills the mirror from its cache.
 func (p *Program) meet() error {
-	body, err := p.bus.conn.call(p.life, daemonName, daemonPath, daemonName+".GetConnectionUnixProcessID", p.name)
+	body, err := p.bus.conn.ask(p.life, daemonName, daemonPath, daemonName+".GetConnectionUnixProcessID", p.name)
 	if hasLeft(err) {
 		return ErrGone
 	}
@@ -245,7 +254,7 @@ func (p *Program) meet() error {
 
 	var items [][]any
 	q = p.pipeline()
-	q.ask(cachePath, "Cache.GetItems", func(r []any) { items = arg[[][]any](r, 0) })
+	q.ask(cachePath, "Cache.GetItems", func(r []any) { items = list[[]any](r, 0) })
 	if err := q.drain(); err != nil {
 		return err
 	}

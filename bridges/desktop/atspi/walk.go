@@ -63,7 +63,7 @@ func (w *walk) visit(r *record, in setting) {
 	}, func() {
 		switch {
 		case r.States.Has(Defunct):
-		case r.States.Has(Showing):
+		case r.States.Has(Showing) || w.gtk4 && r.States.Has(Visible):
 			w.readExtents(r)
 			w.show(r, in)
 		case in.options || in.cells:
