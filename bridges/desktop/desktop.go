@@ -3,7 +3,6 @@ package desktop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"agentkit/bridges/desktop/atspi"
@@ -49,29 +48,17 @@ func Open(ctx context.Context, o Options) (*Screen, error) {
 		o.NextID = func() uitree.ID { last++; return last }
 	}
 	s := &Screen{options: o, turn: make(chan struct{}, 1), ids: identities{next: o.NextID}, watchers: map[chan struct{}]struct{}{}}
-	if err := s.openX(ctx); err != nil {
-		return nil, err
+	if s.x, s.noX = x11.Open(ctx, o.Env); s.noX != nil && !errors.Is(s.noX, x11.ErrWayland) && !errors.Is(s.noX, x11.ErrNoDisplay) {
+		return nil, s.noX
 	}
 	if s.bus, s.noBus = atspi.Open(ctx, o.Env, s.changed); s.bus == nil && s.x == nil {
 		return nil, errors.Join(s.noX, s.noBus)
 	}
 	s.life, s.end = context.WithCancel(context.Background())
-	return s, nil
-}
-
-func (s *Screen) openX(ctx context.Context) (err error) {
-	env := s.options.Env
-	switch {
-	case atspi.Getenv(env, "WAYLAND_DISPLAY") != "" || atspi.Getenv(env, "XDG_SESSION_TYPE") == "wayland":
-		s.noX = errors.New("this desktop runs Wayland")
-	case atspi.Getenv(env, "DISPLAY") == "":
-		s.noX = errors.New("there is no X11 display")
-	default:
-		if s.x, err = x11.Open(ctx, env); err != nil {
-			return fmt.Errorf("opening the display: %w", err)
-		}
+	if s.x != nil {
+		go s.relay(s.x.Watch(s.life))
 	}
-	return nil
+	return s, nil
 }
 
 // Close lets go of the desktop, and leaves its programs as they are.
@@ -93,7 +80,7 @@ func (s *Screen) Close() error {
 // X11 returns the display, or else a refusal that says that some deed, such as "a screenshot", needs one.
 func (s *Screen) X11(deed string) (*x11.Display, error) {
 	if s.x == nil {
-		return nil, uitree.Refuse(uitree.Malformed, "%s needs X11, and %v", deed, s.noX)
+		return nil, uitree.Refuse(uitree.Malformed, "%s needs X11: %v", deed, s.noX)
 	}
 	return s.x, nil
 }
@@ -117,6 +104,17 @@ func (s *Screen) Watch(ctx context.Context) <-chan struct{} {
 		delete(s.watchers, changes)
 	})
 	return changes
+}
+
+func (s *Screen) relay(changes <-chan struct{}) {
+	for {
+		select {
+		case <-changes:
+			s.changed()
+		case <-s.life.Done():
+			return
+		}
+	}
 }
 
 func (s *Screen) changed() {

@@ -142,10 +142,13 @@ func (d *scene) misfit(w *window, x *x11.Window) (misfit float64, ok bool) {
 	}
 	trial := window{}
 	trial.origin, trial.scale = w.placeIn(x)
-	got, want := trial.pixels(extents), rectOf(x.Bounds)
-	misfit = math.Abs(got.X0-want.X0) + math.Abs(got.Y0-want.Y0) + math.Abs(got.X1-want.X1) + math.Abs(got.Y1-want.Y1)
-	// A frame or a shadow makes some difference.
-	near := misfit <= 250*trial.scale
+	misfit = math.Inf(1)
+	for _, box := range [...]image.Rectangle{x.Bounds, x.Frame, x.Content} {
+		got, want := trial.pixels(extents), rectOf(box)
+		misfit = min(misfit, math.Abs(got.X0-want.X0)+math.Abs(got.Y0-want.Y0)+math.Abs(got.X1-want.X1)+math.Abs(got.Y1-want.Y1))
+	}
+	// A border that the program draws makes some difference.
+	near := misfit <= 64*trial.scale
 	if x.Title != w.object.Name {
 		misfit += 100
 	}
@@ -161,7 +164,10 @@ func (d *scene) misfit(w *window, x *x11.Window) (misfit float64, ok bool) {
 // placeIn works out a program's coordinates from the size of its window. No toolkit says by how much it scales.
 func (w *window) placeIn(x *x11.Window) (origin uitree.Point, scale float64) {
 	extents := w.object.Extents
-	ratio := float64(x.Content.Dx()) / float64(extents.Dx())
+	ratio := float64(x.Bounds.Dx()) / float64(extents.Dx())
+	if w.gtk4() {
+		ratio = float64(x.Content.Dx()) / float64(extents.Dx())
+	}
 	if scale = math.Round(ratio); !strings.EqualFold(w.view.Toolkit, "gtk") {
 		// Others also scale by fractions, which shows as the same ratio both ways.
 		fraction := math.Round(ratio*20) / 20

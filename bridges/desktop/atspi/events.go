@@ -16,11 +16,10 @@ type aspect uint8
 
 const (
 	ofStates aspect = 1 << iota
-	ofNames
+	ofName
 	ofChildren
 	ofText
-	ofValue
-	// ofKind is the role and the interfaces, and ofDetails what else seldom changes, such as the actions.
+	// ofKind is the role and the interfaces, and ofDetails what else seldom changes, such as the description and the actions.
 	ofKind
 	ofDetails
 	// removed says that the object has gone, and that any at its path is another.
@@ -32,8 +31,8 @@ const (
 // news is what events have said since the last read began.
 type news struct {
 	of map[string]aspect
-	// flood says that there was too much to keep.
-	flood bool
+	// ofAll is what may have changed in any object.
+	ofAll aspect
 }
 
 func (n *news) add(path string, what aspect) {
@@ -43,7 +42,7 @@ func (n *news) add(path string, what aspect) {
 	if _, known := n.of[path]; known || len(n.of) < maxNews && len(path) <= maxPath {
 		n.of[path] |= what
 	} else {
-		n.flood = true
+		n.ofAll = everything
 	}
 }
 
@@ -90,7 +89,8 @@ func (p *Program) note(m *message) {
 	case "RemoveAccessible":
 		p.news.add(pathOf(arg[[]any](values, 0)), removed)
 	case "StateChanged":
-		if p.news.add(path, ofStates); detail == "defunct" && arg[int32](values, 1) != 0 {
+		// An object that is disabled or hidden takes those in it along, and they send nothing.
+		if p.news.ofAll |= ofStates; detail == "defunct" && arg[int32](values, 1) != 0 {
 			p.news.add(path, removed)
 		}
 	case "ChildrenChanged":
@@ -98,15 +98,16 @@ func (p *Program) note(m *message) {
 			p.news.add(pathOf(arg[[]any](values, 3)), removed)
 		}
 	case "TextChanged":
-		p.news.add(path, ofText|ofNames)
+		p.news.add(path, ofText|ofName)
 	case "PropertyChange":
 		if detail == "accessible-value" {
-			p.news.add(path, ofValue|ofText)
+			p.news.add(path, ofText)
 		} else {
 			p.news.add(path, everything)
 		}
 	case "BoundsChanged", "TextCaretMoved", "TextSelectionChanged":
 	default:
+		p.news.ofAll |= ofStates
 		p.news.add(path, everything)
 	}
 }

@@ -41,8 +41,8 @@ func (w *walk) readStates(r *record) {
 	})
 }
 
-func (w *walk) readNames(r *record) {
-	if !r.due(ofNames) {
+func (w *walk) readName(r *record) {
+	if !r.due(ofName) {
 		return
 	}
 	w.get(r.path, "Accessible", "Name", func(a []any) {
@@ -53,14 +53,15 @@ func (w *walk) readNames(r *record) {
 		}
 		r.Name = name
 	})
-	w.get(r.path, "Accessible", "Description", func(a []any) { r.Description = clip(arg[string](a, 0), maxName) })
 }
 
 // farthest bounds a coordinate. GTK 3 puts what is not laid out at the least int32.
 const farthest = 1 << 28
 
 func (w *walk) readExtents(r *record) {
-	if r.extents = (image.Rectangle{}); !r.Interfaces.Has(HasComponent) {
+	// The boxes of GTK 3 are many, and only pass their place on.
+	mere := r.Role == RoleSeparator || w.gtk3 && r.Role == RoleFiller && r.depth > 1 && r.States.Has(Showing)
+	if r.extents = (image.Rectangle{}); mere || !r.Interfaces.Has(HasComponent) {
 		return
 	}
 	w.ask(r.path, "Component.GetExtents", func(a []any) {
@@ -74,7 +75,7 @@ func (w *walk) readExtents(r *record) {
 
 // readText never asks for the text of a password.
 func (w *walk) readText(r *record) {
-	if !r.due(ofText) || !r.Interfaces.Has(HasText) || r.Role == RoleLabel && r.Name != "" && !w.gtk4 {
+	if !r.due(ofText) || !r.Interfaces.Has(HasText) || (r.Role == RoleLabel && !w.gtk4 || r.Role == RoleTableCell) && r.Name != "" {
 		return
 	}
 	w.get(r.path, "Text", "CharacterCount", func(a []any) {
@@ -92,9 +93,9 @@ func (w *walk) readText(r *record) {
 	})
 }
 
+// readValue does not wait for an event, since none tells of a new range.
 func (w *walk) readValue(r *record) {
-	// A range changes with no event.
-	if r.stale &^= ofValue; !r.Interfaces.Has(HasValue) {
+	if !r.Interfaces.Has(HasValue) {
 		return
 	}
 	w.get(r.path, "Value", "CurrentValue", func(a []any) { r.Now = arg[float64](a, 0) })
@@ -103,9 +104,13 @@ func (w *walk) readValue(r *record) {
 }
 
 func (w *walk) readDetails(r *record) {
-	if r.Role == RoleFiller || r.Role == RoleSeparator || !r.due(ofDetails) {
+	if r.Role == RoleFiller || r.Role == RoleSeparator {
 		return
 	}
+	if !r.described {
+		w.get(r.path, "Accessible", "Description", func(a []any) { r.Description = clip(arg[string](a, 0), maxName) })
+	}
+	r.described = false
 	w.get(r.path, "Accessible", "AccessibleId", func(a []any) { r.ID = clip(arg[string](a, 0), maxPath) })
 	if r.Interfaces.Has(HasAction) && r.Role != RoleLabel {
 		w.readActions(r)
@@ -148,7 +153,7 @@ func (w *walk) readRelations(r *record) {
 			if targets := list[[]any](relation, 1); arg[uint32](relation, 0) == relationLabelledBy && len(targets) > 0 && usable(pathOf(targets[0])) {
 				label := w.record(pathOf(targets[0]))
 				r.label = label.path
-				w.readNames(label)
+				w.readName(label)
 				return
 			}
 		}

@@ -24,10 +24,9 @@ type mirror struct {
 	direct *conn
 	// unheralded is what the program's toolkit changes with no event.
 	unheralded aspect
-	// gtk4 is set for GTK 4, which before 4.10 has only its windows Showing.
-	gtk4    bool
-	records map[string]*record
-	lastKey uint64
+	gtk3, gtk4 bool
+	records    map[string]*record
+	lastKey    uint64
 	// pass counts the walks.
 	pass uint64
 }
@@ -45,6 +44,8 @@ type record struct {
 	head, gap int
 	// label is the path of what it is labelled by.
 	label string
+	// described is set while its description is fresh from the cache.
+	described bool
 	// foreign is set if it has a child in another program.
 	foreign bool
 	// stale is what must be read before it is used.
@@ -63,8 +64,11 @@ type record struct {
 // start fills the mirror from a program's cache. That may lack objects, and its parents are
 // not always those that list an object, so the children of each are still asked for.
 func (m *mirror) start(view View, items [][]any) {
-	m.records, m.unheralded = map[string]*record{}, unheraldedBy(view)
-	m.gtk4 = view.Toolkit == "GTK"
+	m.records, m.gtk3, m.gtk4 = map[string]*record{}, view.Toolkit == "gtk", view.Toolkit == "GTK"
+	// Qt and GTK 4 leave out many events, and of an unknown toolkit nothing is assumed.
+	if !m.gtk3 && view.Toolkit != "Chromium" && view.Toolkit != "Gecko" {
+		m.unheralded = ofStates | ofName | ofChildren | ofText
+	}
 	for _, item := range items[:min(len(items), maxObjects)] {
 		// Qt 5 has the fields of an older protocol.
 		if len(item) != 10 {
@@ -73,22 +77,13 @@ func (m *mirror) start(view View, items [][]any) {
 		if path := pathOf(arg[[]any](item, 0)); path != rootPath && usable(path) {
 			r := m.record(path)
 			r.Interfaces, r.Role = interfacesOf(list[string](item, 5)), Role(arg[uint32](item, 7))
-			r.Name, r.Description = clip(arg[string](item, 6), maxName), clip(arg[string](item, 8), maxName)
+			r.Name, r.Description, r.described = clip(arg[string](item, 6), maxName), clip(arg[string](item, 8), maxName), true
 			r.States = statesOf(list[uint32](item, 9))
-			if r.stale &^= ofKind | ofNames | ofStates; arg[int32](item, 4) == 0 {
+			if r.stale &^= ofKind | ofName | ofStates; arg[int32](item, 4) == 0 {
 				r.stale &^= ofChildren
 			}
 		}
 	}
-}
-
-// unheraldedBy returns what has to be asked at every read.
-func unheraldedBy(view View) aspect {
-	switch view.Toolkit {
-	case "gtk":
-		return 0
-	}
-	return ofStates | ofNames | ofChildren | ofText | ofValue
 }
 
 // usable reports whether a path may be called. The bus would hang up on a malformed one.
@@ -116,14 +111,15 @@ func (m *mirror) renew(r *record) {
 func (m *mirror) take(n news) {
 	for path, what := range n.of {
 		if r := m.records[path]; r != nil {
+			r.described = false
 			if r.stale |= what & everything; what&removed != 0 {
 				m.remove(r)
 			}
 		}
 	}
-	if n.flood {
+	if n.ofAll != 0 {
 		for _, r := range m.records {
-			r.stale = everything
+			r.stale, r.described = r.stale|n.ofAll, r.described && n.ofAll&ofDetails == 0
 		}
 	}
 }

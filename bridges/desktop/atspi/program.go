@@ -182,6 +182,11 @@ func (p *Program) read() View {
 	}
 	if p.life.Err() != nil {
 		err = ErrGone
+	} else if errors.Is(err, ErrGone) {
+		// A bus gives the same error when it is tired of waiting.
+		if owned, _ := p.bus.conn.ask(p.life, daemonName, daemonPath, daemonName+".NameHasOwner", p.name); arg[bool](owned, 0) {
+			err = ErrSilent
+		}
 	}
 	view.Err = err
 	return view
@@ -206,7 +211,7 @@ func (p *Program) readOnce() (View, error) {
 	m.take(fresh)
 	w := &walk{pipeline: p.pipeline(), mirror: m}
 	if err := w.run(); err != nil {
-		m.take(news{flood: true})
+		m.take(news{ofAll: everything})
 		return View{}, err
 	}
 	view.Windows = m.publish(p)
@@ -245,7 +250,7 @@ func (p *Program) meet() error {
 		return err
 	}
 	remember()
-	if address != "" && view.PID != 0 {
+	if address != "" && view.PID != 0 && p.mirror.direct == nil {
 		if direct, err := dial(p.life, address, view.PID, nil); err == nil {
 			context.AfterFunc(p.life, direct.close)
 			p.mirror.direct = direct
@@ -255,9 +260,9 @@ func (p *Program) meet() error {
 	var items [][]any
 	q = p.pipeline()
 	q.ask(cachePath, "Cache.GetItems", func(r []any) { items = list[[]any](r, 0) })
-	if err := q.drain(); err != nil {
-		return err
+	err = q.drain()
+	if err == nil || errors.Is(err, errClosed) {
+		p.mirror.start(view, items)
 	}
-	p.mirror.start(view, items)
-	return nil
+	return err
 }

@@ -25,7 +25,7 @@ func (w *walk) run() error {
 	root := w.record(rootPath)
 	root.pass, root.unread = w.pass, false
 	root.stale |= ofChildren
-	w.readNames(root)
+	w.readName(root)
 	w.descend(root, setting{})
 	return w.drain()
 }
@@ -53,9 +53,12 @@ func (w *walk) descend(r *record, in setting) {
 
 func (w *walk) visit(r *record, in setting) {
 	if r.stale |= w.unheralded; in.cells {
-		r.stale |= ofStates | ofNames | ofText
+		r.stale |= ofStates | ofName | ofText
 	} else if r.depth == 1 {
-		r.stale |= ofStates | ofNames
+		r.stale |= ofStates | ofName
+	} else if r.Role == RoleButton {
+		// No event tells which is the default.
+		r.stale |= ofStates
 	}
 	w.then(func() {
 		w.readKind(r)
@@ -63,6 +66,7 @@ func (w *walk) visit(r *record, in setting) {
 	}, func() {
 		switch {
 		case r.States.Has(Defunct):
+		// Before 4.10, only the windows of GTK 4 are Showing.
 		case r.States.Has(Showing) || w.gtk4 && r.States.Has(Visible):
 			w.readExtents(r)
 			w.show(r, in)
@@ -93,15 +97,16 @@ func (w *walk) then(first, next func()) {
 // show reads the rest of an object that is not hidden.
 func (w *walk) show(r *record, in setting) {
 	r.shown = true
-	w.readNames(r)
-	w.readText(r)
+	w.then(func() { w.readName(r) }, func() { w.readText(r) })
 	w.readValue(r)
-	w.readDetails(r)
+	if r.due(ofDetails) {
+		w.readDetails(r)
+	}
 	if r.parent.Interfaces.Has(HasTable) {
 		w.readRow(r)
 	}
 	if label := w.records[r.label]; label != nil {
-		w.readNames(label)
+		w.readName(label)
 	}
 	w.bytes += len(r.Name) + len(r.Description) + len(r.Text)
 	if r.Role == RolePassword {
