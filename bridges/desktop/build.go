@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/desktop/x11"
@@ -144,11 +145,17 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 	var layers []layer
 	for _, child := range o.Children {
 		if inner := b.elements(child, in); len(inner) > 0 {
-			e.children, layers = append(e.children, inner...), append(layers, layer{child, inner})
+			layers = append(layers, layerOf(child, inner))
 		}
 	}
 	if !o.Interfaces.Has(atspi.HasTable) && !in.floats {
 		b.coverByOverlays(layers)
+	}
+	if o.Role == atspi.RolePanel && strings.EqualFold(b.window.view.Toolkit, "gtk") {
+		inReadingOrder(layers)
+	}
+	for _, l := range layers {
+		e.children = append(e.children, l.elements...)
 	}
 	return b.simplify(e)
 }

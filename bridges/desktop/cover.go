@@ -14,6 +14,16 @@ const maxEffort = 5_000_000
 type layer struct {
 	object   *atspi.Object
 	elements []*element
+	// bounds and visible span those of the elements.
+	bounds, visible uitree.Rect
+}
+
+func layerOf(o *atspi.Object, elements []*element) layer {
+	l := layer{object: o, elements: elements}
+	for _, e := range elements {
+		l.bounds, l.visible = union(l.bounds, e.node.Bounds), union(l.visible, e.visible)
+	}
+	return l
 }
 
 func (e *element) coverWith(what string) {
@@ -26,21 +36,17 @@ func (e *element) coverWith(what string) {
 // own, so siblings overlap only where one is laid over another. A bare container may let the
 // pointer through, so it hides only as much as its content spans.
 func (b *builder) coverByOverlays(layers []layer) {
-	spans := make([]uitree.Rect, len(layers))
 	for i, upper := range layers {
-		for _, e := range upper.elements {
-			spans[i] = union(spans[i], e.visible)
-		}
-		for j, lower := range layers[:i] {
+		for _, lower := range layers[:i] {
 			if b.effort++; b.effort > maxEffort {
 				return
-			} else if spans[i].Intersect(spans[j]).Empty() || upper.object.Role == atspi.RolePageTab {
+			} else if upper.visible.Intersect(lower.visible).Empty() || upper.object.Role == atspi.RolePageTab {
 				continue
 			}
 			front := upper.elements[0].node
 			for _, e := range lower.elements {
 				e.all(func(e *element) {
-					if b.effort++; len(e.children) == 0 && !e.visible.Empty() && spans[i].Contains(e.visible.Center()) {
+					if b.effort++; len(e.children) == 0 && !e.visible.Empty() && upper.visible.Contains(e.visible.Center()) {
 						e.coverWith(called(front.Role.Plain(), front.Name))
 					}
 				})

@@ -109,8 +109,9 @@ func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
 	set(uitree.Expanded, s.Has(atspi.Expanded))
 	set(uitree.Collapsed, s.Has(atspi.Expandable) && !s.Has(atspi.Expanded))
 	set(uitree.Unread, o.Unread)
+	// In Qt every cell has the action "toggle", and no other.
 	toggles := isToggle(role) || o.Role == atspi.RoleToggleButton && !s.Has(atspi.Expandable|atspi.HasPopup) ||
-		o.Role == atspi.RoleTableCell && (s.Has(atspi.Checkable) || slices.Contains(o.Actions, "toggle") && slices.Contains(o.Actions, "activate"))
+		o.Role == atspi.RoleTableCell && (s.Has(atspi.Checkable) || slices.Contains(o.Actions, "toggle") && len(o.Actions) > 1)
 	switch on := s.Has(atspi.Checked) || s.Has(atspi.Pressed) && o.Role == atspi.RoleToggleButton; {
 	case toggles && s.Has(atspi.Indeterminate):
 		state |= uitree.Mixed

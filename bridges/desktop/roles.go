@@ -47,6 +47,8 @@ func roleOf(o *atspi.Object) uitree.Role {
 	case "button":
 		if o.States.Has(atspi.IsDefault) {
 			return "defaultButton"
+		} else if o.Role == atspi.RoleToggleButton && len(o.Actions) == 1 && o.Actions[0] == "toggle" {
+			return "switch"
 		}
 	case "menu":
 		// GTK 3 has one object for an item and the menu that it opens.

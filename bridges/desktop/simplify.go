@@ -91,6 +91,9 @@ func (b *builder) comboBox(e *element) {
 			n.Value = option.node.Name
 		}
 	}
+	if len(fields) > 0 {
+		n.Value, n.Description = fields[0].node.Value, cmp.Or(n.Description, "takes typed text")
+	}
 	for _, option := range options {
 		if option.node.State &^= uitree.Selected; option.node.Name == n.Value {
 			option.node.State |= uitree.Selected
@@ -99,13 +102,24 @@ func (b *builder) comboBox(e *element) {
 	if n.State &^= uitree.Expanded | uitree.Collapsed; open {
 		n.State |= uitree.Expanded
 	}
-	if e.children = options; len(fields) > 0 {
-		n.Value, fields[0].node.Name = fields[0].node.Value, cmp.Or(fields[0].node.Name, n.Name)
-		if e.children = fields[:1]; open {
-			e.children = append(e.children, options...)
-		}
-	} else if len(options) > 0 && n.State&uitree.Disabled == 0 {
+	if e.children = append(fields[:min(len(fields), 1)], options...); len(options) > 0 {
 		n.Actions |= uitree.SetValue
+	}
+}
+
+// inReadingOrder sorts the children of a grid, which GTK lists as they were added or the other way round.
+func inReadingOrder(layers []layer) {
+	if slices.ContainsFunc(layers, func(l layer) bool { return l.bounds.Empty() }) {
+		return
+	}
+	slices.SortStableFunc(layers, func(a, b layer) int { return cmp.Compare(a.bounds.Y0, b.bounds.Y0) })
+	for len(layers) > 0 {
+		n, bottom := 1, layers[0].bounds.Y1
+		for ; n < len(layers) && layers[n].bounds.Y0 < bottom; n++ {
+			bottom = min(bottom, layers[n].bounds.Y1)
+		}
+		slices.SortStableFunc(layers[:n], func(a, b layer) int { return cmp.Compare(a.bounds.X0, b.bounds.X0) })
+		layers = layers[n:]
 	}
 }
 
