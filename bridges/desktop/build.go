@@ -31,6 +31,8 @@ type region struct {
 	surface *x11.Window
 	// floats is set below a menu or a combo box, whose items may be in a window of their own.
 	floats bool
+	// shift is how far things are from where their program says.
+	shift uitree.Point
 }
 
 // sight makes the tree of a scene, from the one before.
@@ -163,13 +165,29 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 // place sets where an element is, and returns the region of what is in it.
 func (b *builder) place(e *element, in region) region {
 	bounds := b.window.pixels(e.object.Extents)
-	if in.floats && !bounds.Empty() {
-		if i := slices.IndexFunc(b.stack, func(x x11.Window) bool {
-			return x.Popup && x.PID == b.window.x.PID && rectOf(x.Bounds).Contains(bounds.Center())
-		}); i >= 0 {
-			in = b.whole(&b.stack[i])
-			in.floats = true
+	for i := 0; i < len(b.stack) && b.window.x != nil && !bounds.Empty() && e.object.Parent != nil; i++ {
+		x := &b.stack[i]
+		if !x.Popup || x.Tooltip || x.PID != b.window.x.PID {
+			continue
 		}
+		box := rectOf(x.Bounds)
+		if b.window.gtk4() {
+			// A popover says that it is in the corner of its button, so only its size tells which window it is.
+			if x != in.surface && math.Abs(box.X1-box.X0-(bounds.X1-bounds.X0))+math.Abs(box.Y1-box.Y0-(bounds.Y1-bounds.Y0)) <= 2 {
+				in = b.whole(x)
+				in.shift = uitree.Point{X: box.X0 - bounds.X0, Y: box.Y0 - bounds.Y0}
+				break
+			}
+		} else if in.floats && box.Contains(bounds.Center()) {
+			if x != in.surface {
+				in = b.whole(x)
+				in.floats = true
+			}
+			break
+		}
+	}
+	if !bounds.Empty() {
+		bounds = uitree.Rect{X0: bounds.X0 + in.shift.X, Y0: bounds.Y0 + in.shift.Y, X1: bounds.X1 + in.shift.X, Y1: bounds.Y1 + in.shift.Y}
 	}
 	e.node.Bounds, e.visible, e.surface = bounds, bounds.Intersect(in.clip), in.surface
 	if e.visible.Empty() {

@@ -1,9 +1,11 @@
 package desktop
 
 import (
+	"image"
 	"strconv"
 
 	"agentkit/bridges/desktop/atspi"
+	"agentkit/bridges/desktop/x11"
 	"agentkit/bridges/uitree"
 )
 
@@ -74,12 +76,23 @@ func (d *scene) coverByWindows(tops []*element) {
 				e.coverWith(blocker)
 			}
 			for k := 0; e.surface != nil && &d.stack[k] != e.surface; k++ {
-				if x := &d.stack[k]; !x.Hidden && rectOf(x.Frame).Contains(e.visible.Center()) {
+				if x := &d.stack[k]; rectOf(opaquePart(x)).Contains(e.visible.Center()) {
 					e.coverWith(called("the window", x.Title))
 				}
 			}
 		})
 	}
+}
+
+// opaquePart returns where a window keeps the pointer from those behind it. A tooltip goes when the pointer moves.
+func opaquePart(x *x11.Window) image.Rectangle {
+	switch {
+	case x.Hidden || x.Tooltip:
+		return image.Rectangle{}
+	case x.Content != x.Bounds:
+		return x.Content
+	}
+	return x.Frame
 }
 
 func called(what, name string) string {

@@ -23,8 +23,9 @@ func (b *builder) simplify(e *element) []*element {
 		tabs(e)
 	case n.Role == "table" || n.Role == "treeGrid":
 		rows(e)
-	case n.Role == "button" && !slices.Contains(e.object.Actions, "click") && len(e.children) == 1 && e.children[0].node.Role == "button":
-		// GTK 4's menu button is a button around the real one.
+	case n.Role == "button" && !slices.Contains(e.object.Actions, "click") && len(e.children) > 0 && e.children[0].node.Role == "button" && b.window.gtk4():
+		// GTK 4's menu button is a button around the real one and its menu.
+		e.children[0].node.State = e.children[0].node.State&^(uitree.Checked|uitree.Unchecked) | n.State&(uitree.Expanded|uitree.Collapsed)
 		if inner := &e.children[0].node; inner.Description == "" && inner.Name != e.object.Description {
 			inner.Description = e.object.Description
 		}
