@@ -3,7 +3,6 @@ package desktop
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	"agentkit/bridges/desktop/atspi"

@@ -95,7 +95,7 @@ func (v viewer) until(wrong func(*uitree.Tree) string) *uitree.Tree {
 		what := wrong(tree)
 		if what == "" {
 			return tree
-		} else if time.Since(began) > time.Minute {
+		} else if time.Since(began) > lookTime {
 			v.t.Fatalf("%s\n%s", what, tree.Snapshot(0, 0).Text)
 		}
 		select {
@@ -104,6 +104,8 @@ func (v viewer) until(wrong func(*uitree.Tree) string) *uitree.Tree {
 		}
 	}
 }
+
+const lookTime = 15 * time.Second
 
 var refs = regexp.MustCompile(` \[e\d+\]`)
 

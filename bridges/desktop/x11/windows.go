@@ -39,6 +39,8 @@ type Window struct {
 	Active, Maximized bool
 	// Popup marks a menu, a tooltip or another window that no window manager handles.
 	Popup bool
+	// Tooltip marks a popup that goes when the pointer moves.
+	Tooltip bool
 	// Hidden marks a window that is minimized or on another workspace.
 	Hidden bool
 
@@ -193,6 +195,7 @@ func (d *Display) describe(w Window) func() (_ Window, there bool) {
 		class, owner  = d.property(id, xproto.AtomWmClass), d.property(id, xproto.AtomWmTransientFor)
 		state, shadow = d.property(id, d.atoms["_NET_WM_STATE"]), d.property(id, d.atoms["_GTK_FRAME_EXTENTS"])
 		claimed, peer = d.property(id, d.atoms["_NET_WM_PID"]), d.askPID(id)
+		kinds         = d.property(id, d.atoms["_NET_WM_WINDOW_TYPE"])
 	)
 	return func() (Window, bool) {
 		a, err1 := attributes.Reply()
@@ -211,6 +214,7 @@ func (d *Display) describe(w Window) func() (_ Window, there bool) {
 		w.Title, w.Owner = cmp.Or(title.text(), legacy.text()), WindowID(owner.number())
 		instance, program, _ := strings.Cut(strings.TrimRight(class.text(), "\x00"), "\x00")
 		w.Class, w.PID = cmp.Or(program, instance), int(int32(cmp.Or(readPID(peer), claimed.number())))
+		w.Tooltip = slices.Contains(kinds.numbers(), uint32(d.atoms["_NET_WM_WINDOW_TYPE_TOOLTIP"])) && w.Popup
 		states := state.numbers()
 		is := func(name string) bool { return slices.Contains(states, uint32(d.atoms["_NET_WM_STATE_"+name])) }
 		w.Maximized = is("MAXIMIZED_HORZ") && is("MAXIMIZED_VERT") || is("FULLSCREEN")
