@@ -110,7 +110,7 @@ var prepared sync.Once
 func prepareLibrary() {
 	xgb.Logger.SetOutput(io.Discard)
 	for code := range 256 {
-		if xgb.NewEventFuncs[code] == nil {
+		if xgb.NewEventFuncs[code] == nil || code == genericEvent {
 			xgb.NewEventFuncs[code] = func(packet []byte) xgb.Event { return rawEvent(packet) }
 		}
 		if xgb.NewErrorFuncs[code] == nil {

@@ -17,9 +17,9 @@ def say(window, *words):
 
 
 def on_key(window, event):
-    if event.is_modifier:
-        return True
     name, code = Gdk.keyval_name(event.keyval), Gdk.keyval_to_unicode(event.keyval)
+    if name.endswith(("_L", "_R", "_Shift", "_Lock")):
+        return True
     if code >= 32 and code != 127 and not event.state & (4 | 8 | 64):
         say(window, "text", code)
         return True
@@ -46,6 +46,7 @@ def on_close(window, _):
 
 def show(title, width, height, owner=None):
     window = Gtk.Window(title=title, default_width=width, default_height=height, transient_for=owner, resizable=owner is None)
+    window.set_type_hint(Gdk.WindowTypeHint.DIALOG if owner else Gdk.WindowTypeHint.NORMAL)
     window.add_events(Gdk.EventMask.BUTTON_PRESS_MASK | Gdk.EventMask.BUTTON_RELEASE_MASK | Gdk.EventMask.SCROLL_MASK)
     window.connect("key-press-event", on_key)
     window.connect("button-press-event", on_button)
