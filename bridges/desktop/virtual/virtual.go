@@ -61,11 +61,11 @@ func Start(ctx context.Context, o Options) (*Display, error) {
 	d := &Display{dir: dir, env: []string{
 		// What the process inherits must not lead a program to the user's own desktop, or keep it from the bus.
 		"XDG_SESSION_TYPE=x11", "WAYLAND_DISPLAY=", "GDK_BACKEND=x11", "QT_QPA_PLATFORM=xcb",
-		"NO_AT_BRIDGE=0", "GTK_A11Y=atspi", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
+		"NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
 		// The user's input method listens on another bus.
 		"GTK_IM_MODULE=gtk-im-context-simple", "QT_IM_MODULE=compose", "XMODIFIERS=@im=none",
 	}}
-	for _, name := range []string{"SESSION_MANAGER", "AT_SPI_BUS_ADDRESS"} {
+	for _, name := range []string{"SESSION_MANAGER", "AT_SPI_BUS_ADDRESS", "GTK_A11Y"} {
 		if os.Getenv(name) != "" {
 			d.set(name, "")
 		}

@@ -30,7 +30,7 @@ const (
 // Hotkey is a key that is heard whichever window has the keyboard. It has a connection of its own.
 //
 // A grab keeps the key from other programs, but is deaf while one of them has the whole keyboard, as an
-// open menu or a locked screen does. So a Hotkey also listens to raw key presses, which no grab holds back.
+// open menu or a locked screen does. So a Hotkey listens to raw key presses, which no grab holds back.
 type Hotkey struct {
 	link  *link
 	chord uitree.Chord
@@ -41,9 +41,8 @@ type Hotkey struct {
 	ended    chan struct{}
 	err      error
 
-	// held and lastPress belong to hear.
-	held      byte
-	lastPress xproto.Timestamp
+	// held are the modifiers in effect, and belong to hear.
+	held byte
 }
 
 // binding is where a chord is on the keyboard.
@@ -166,26 +165,18 @@ func (h *Hotkey) follow() {
 }
 
 func (h *Hotkey) hear(event xgb.Event) {
-	switch e := event.(type) {
-	case xproto.KeyPressEvent:
-		h.pressed(e.Detail, byte(e.State), e.Time)
-	case rawEvent:
-		xkb := e[0] == h.link.extensions["XKEYBOARD"].FirstEvent
-		switch {
-		case xkb && e[1] == xkbStateNotify:
-			h.held = e[9]
-		case xkb:
-			offer(h.remapped, struct{}{})
-		case e[0] == genericEvent && wire.Uint16(e[8:]) == xiRawKeyPress:
-			h.pressed(xproto.Keycode(e[16]), h.held, xproto.Timestamp(wire.Uint32(e[12:])))
-		}
+	e, ok := event.(rawEvent)
+	if !ok {
+		return
 	}
-}
-
-// pressed counts a press once, though it may come both raw and by the grab.
-func (h *Hotkey) pressed(code xproto.Keycode, modifiers byte, at xproto.Timestamp) {
-	if b := h.binding.Load(); b != nil && code == b.code && modifiers&^b.ignored == b.modifiers && at != h.lastPress {
-		h.lastPress = at
-		offer(h.presses, struct{}{})
+	switch xkb := e[0] == h.link.extensions["XKEYBOARD"].FirstEvent; {
+	case xkb && e[1] == xkbStateNotify:
+		h.held = e[9]
+	case xkb:
+		offer(h.remapped, struct{}{})
+	case e[0] == genericEvent && wire.Uint16(e[8:]) == xiRawKeyPress:
+		if b := h.binding.Load(); b != nil && xproto.Keycode(e[16]) == b.code && h.held&^b.ignored == b.modifiers {
+			offer(h.presses, struct{}{})
+		}
 	}
 }

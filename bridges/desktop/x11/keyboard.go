@@ -217,10 +217,16 @@ func (d *Display) keyboardGrabbed() (bool, error) {
 
 // awaitHandsOff waits for the user to let go of modifiers and buttons, which would change what input means.
 // Letting go for them would spoil what they are pressing, and that may be the key that halts the flow.
+// The button of the last click is down too, for as long as a window manager holds that click back.
 func (d *Display) awaitHandsOff(ctx context.Context) (now keyboardState, err error) {
 	free, err := await(ctx, handsOffLimit, func() (bool, error) {
-		now, err = d.keyboardState()
-		return now.held == 0 && now.buttons == 0, err
+		const anyButton = xproto.KeyButMaskButton1 | xproto.KeyButMaskButton2 | xproto.KeyButMaskButton3
+		asked := xproto.QueryPointer(d.x, d.root)
+		if now, err = d.keyboardState(); err != nil {
+			return false, err
+		}
+		pointer, err := asked.Reply()
+		return err == nil && now.held == 0 && pointer.Mask&anyButton == 0, err
 	})
 	if !free && err == nil {
 		err = uitree.Refuse(uitree.Unready, "someone is holding down a modifier key or a mouse button")

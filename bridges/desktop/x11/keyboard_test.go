@@ -139,13 +139,19 @@ func (r *rig) hearsAHotkey(t *testing.T) {
 		t.Errorf("a key that is not there: %v", err)
 	}
 
-	other := &Hotkey{presses: make(chan struct{}, 1)}
-	other.binding.Store(key.binding.Load())
-	code, held := key.binding.Load().code, key.binding.Load().modifiers
-	other.pressed(code, held&^xproto.ModMaskControl, 1)
-	other.pressed(code, held|xproto.ModMaskShift, 2)
-	other.pressed(code+1, held, 3)
-	if len(other.presses) > 0 {
+	code := key.binding.Load().code
+	r.tap(t, "Control", "z")
+	r.tap(t, "Control", "Alt", "x")
+	r.tap(t, "Control", "Alt", "Shift", "z")
+	r.desk.Output(t, "setxkbmap", "de")
+	// Events come in order, so those keys have been heard once the new layout has.
+	until(t, func() error {
+		if key.binding.Load().code == code {
+			return errors.New("the key has not moved with the layout")
+		}
+		return nil
+	})
+	if len(key.presses) > 0 {
 		t.Error("another chord counts")
 	}
 
@@ -162,14 +168,6 @@ func (r *rig) hearsAHotkey(t *testing.T) {
 	r.tap(t, "NumLock")
 	r.tap(t, "CapsLock")
 	heard("with both locks")
-	r.desk.Output(t, "setxkbmap", "de")
-	until(t, func() error {
-		if key.binding.Load().code == code {
-			return errors.New("the key has not moved with the layout")
-		}
-		return nil
-	})
-	heard("in another layout")
 	r.grabKeyboard(t)
 	heard("while another program has the keyboard")
 	xproto.UngrabKeyboard(r.user.x, xproto.TimeCurrentTime)

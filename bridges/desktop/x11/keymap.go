@@ -165,7 +165,6 @@ type keyboardState struct {
 	// held are the modifiers that are down, or latched by sticky keys.
 	held, locked       byte
 	group, lockedGroup byte
-	buttons            uint16
 }
 
 func (l *link) keyboardState() (keyboardState, error) {
@@ -173,7 +172,7 @@ func (l *link) keyboardState() (keyboardState, error) {
 	if err != nil {
 		return keyboardState{}, err
 	}
-	return keyboardState{held: reply[9] | reply[10], locked: reply[11], group: reply[12], lockedGroup: reply[13], buttons: wire.Uint16(reply[24:])}, nil
+	return keyboardState{held: reply[9] | reply[10], locked: reply[11], group: reply[12], lockedGroup: reply[13]}, nil
 }
 
 // lock sets Caps Lock as it is in locked, and the layout.

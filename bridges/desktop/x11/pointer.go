@@ -163,10 +163,16 @@ func (d *Display) aim(ctx context.Context, on WindowID, at image.Point) (w Windo
 	if err != nil {
 		return w, nil, err
 	}
-	switch pointer, err := xproto.QueryPointer(d.x, d.root).Reply(); {
+	// A window manager holds the pointer still while it thinks about the last click.
+	var pointer *xproto.QueryPointerReply
+	arrived, err := await(ctx, handsOffLimit, func() (_ bool, err error) {
+		pointer, err = xproto.QueryPointer(d.x, d.root).Reply()
+		return err == nil && image.Pt(int(pointer.RootX), int(pointer.RootY)) == at, err
+	})
+	switch {
 	case err != nil:
 		return w, nil, err
-	case image.Pt(int(pointer.RootX), int(pointer.RootY)) != at:
+	case !arrived:
 		return w, nil, uitree.Refuse(uitree.Unready, "the pointer does not stay at %d,%d: no monitor shows that point, or someone is moving it", at.X, at.Y)
 	case on != 0 && pointer.Child != w.top:
 		return w, nil, uitree.Refuse(uitree.Obscured, "another window came in the way")
