@@ -1,17 +1,14 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"agentkit/bridges/uitree"
 )
 
-const (
-	maxChanges = 4 << 10
-	// perceivedBy names the one way of seeing that there is.
-	perceivedBy = "tree"
-)
+const maxChanges = 4 << 10
 
 // Result is what an action that makes a gesture returns. Embed it in a result of your own.
 type Result struct {
@@ -24,7 +21,7 @@ type Result struct {
 	Title      string   `json:"title"`
 	Element    *Subject `json:"element,omitempty" doc:"What was acted on"`
 	Truncated  bool     `json:"truncated" doc:"Set if the outcome could not be seen"`
-	Perception string   `json:"perception" doc:"How the screen was seen"`
+	Perception string   `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 	Method     string   `json:"method,omitempty" doc:"On a desktop: action (the element's own) or input (real pointer or key events)"`
 }
 
@@ -61,6 +58,8 @@ type Options struct {
 	Harmless bool
 	// Unaimed is for a gesture that needs no pointer. Its spot has only an ID.
 	Unaimed bool
+	// Fallback is that of the action, if it has the parameter. A gesture that is Unaimed has only the tree.
+	Fallback
 }
 
 // Act makes a gesture that has no target, and reports what it changed. It works on a
@@ -90,10 +89,17 @@ func (a *Actor) ActOn(ctx context.Context, t Target, o Options, gesture func(con
 	if err := t.check("target"); err != nil {
 		return Result{}, err
 	}
+	var e *eye
+	if !o.Unaimed {
+		var err error
+		if e, err = a.eye(o.Fallback, toAct, &t); err != nil {
+			return Result{}, err
+		}
+	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var n *uitree.Node
-	before, err := a.persist(ctx, seekToAct(o.Timeout, &t), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(o.Timeout, &t).with(e), func(tree *uitree.Tree) (err error) {
 		if n, err = a.locate(ctx, tree, t); err != nil {
 			return err
 		}
@@ -108,6 +114,7 @@ func (a *Actor) ActOn(ctx context.Context, t Target, o Options, gesture func(con
 	}
 	result, _ := a.conclude(ctx, before, n)
 	result.Element.foundBy(&t)
+	e.afterGesture(ctx, &result, n, false)
 	return result, nil
 }
 
@@ -135,8 +142,8 @@ func (a *Actor) approach(ctx context.Context, tree *uitree.Tree, t Target, n *ui
 	} else {
 		stake = a.stakeAt(ctx, tree, n, spot)
 	}
-	if stake != nil {
-		return spot, require(ctx, "", tree, stake)
+	if drawn := t.gaze.stake(ctx, tree, n, spot); stake != nil || drawn != "" {
+		return spot, t.gaze.require(ctx, drawn, tree, cmp.Or(stake, n))
 	}
 	return spot, nil
 }
@@ -144,7 +151,7 @@ func (a *Actor) approach(ctx context.Context, tree *uitree.Tree, t Target, n *ui
 // conclude reports on a gesture that was made, and so cannot fail. The tree is nil if
 // the screen could not be seen afterwards. n may be nil.
 func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Node) (Result, *uitree.Tree) {
-	result := Result{Notes: []string{}, Perception: perceivedBy}
+	result := Result{Notes: []string{}, Perception: byTree}
 	if versatile, ok := a.screen.(Versatile); ok {
 		result.Method = versatile.Method()
 	}

@@ -2,8 +2,10 @@ package screen
 
 import (
 	"context"
+	"hash/maphash"
 	"time"
 
+	"agentkit/bridges/ocr"
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	pb "agentkit/proto/agentkit/v1"
@@ -14,6 +16,8 @@ type Config struct {
 	ReadOnly          bool     `json:"read_only" doc:"Offer only the actions that change nothing"`
 	CriticalWords     []string `json:"critical_words" doc:"Words that make a control critical, in place of the built-in list"`
 	MoreCriticalWords []string `json:"more_critical_words" doc:"Words to add to that list"`
+	FallbackChain     Chain    `json:"fallback_chain" doc:"How a target is looked for: by tree, ocr and vision, or some of them (default: [tree])"`
+	Vision            string   `json:"vision" doc:"The ai node that the tier vision asks (default: ai)"`
 }
 
 // Patience is the parameter of an action that waits for its target. Embed it in yours.
@@ -40,11 +44,19 @@ type Actor struct {
 	seen *uitree.Tree
 	// extends set the timeouts of the actions that make a gesture.
 	extends []func(time.Duration)
+
+	chain  Chain
+	vision string
+	reader reader
+	// asking holds the targets of the call that last had the owner asked.
+	asking []*gaze
 }
 
 // Declare declares the common actions and the output "tree", and makes the node exclusive.
 func Declare(d *node.Decl, c Config) *Actor {
 	a := &Actor{words: declareWords(d, c), glance: stepTime}
+	a.reader = reader{read: ocr.Read, seed: maphash.MakeSeed()}
+	a.declareChain(d, c)
 	d.Exclusive()
 	a.tree = node.Output[*pb.TreeUpdate](d, "tree", "The screen's elements: all of them, then what changes.")
 
@@ -70,6 +82,9 @@ func Declare(d *node.Decl, c Config) *Actor {
 func Offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
 	service := node.Action[P, R](d, name, risk, summary)
 	a.attaches = append(a.attaches, func() { service.Serve(handle) })
+	if a.chain.has(byVision) {
+		service.Timeout(slowCall)
+	}
 	if risk != node.Read {
 		a.extends = append(a.extends, func(d time.Duration) { service.Timeout(d) })
 	}

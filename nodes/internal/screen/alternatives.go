@@ -60,6 +60,7 @@ type hunt struct {
 
 // beginLook tells the targets whether the wait is over. It reports whether one of them is still owed that last look.
 func (s search) beginLook(last bool) (owed bool) {
+	owed = s.eye.beginLook(last)
 	for _, t := range s.targets {
 		if t != nil && len(t.Alternatives) > 0 {
 			t.hunt, owed = &hunt{last: last}, !last
@@ -70,9 +71,13 @@ func (s search) beginLook(last bool) (owed bool) {
 
 func (t *Target) recovered() bool { return t != nil && t.hunt != nil && t.hunt.recovered }
 
-// foundBy notes how the element was found. Either may be nil.
+// foundBy notes how the element was found, and gives way to what a picture showed on it. Either may be nil.
 func (s *Subject) foundBy(t *Target) {
-	if s != nil {
+	switch {
+	case s == nil || t == nil:
+	case t.gaze.sighting() != nil:
+		*s = *t.gaze.sighting().subject()
+	default:
 		s.Recovered = t.recovered()
 	}
 }

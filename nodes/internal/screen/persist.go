@@ -69,6 +69,12 @@ type search struct {
 	again   func(error) bool
 	// clears is set while a soft keyboard may yet be closed for the targets' sake.
 	clears bool
+	eye    *eye
+}
+
+func (s search) with(e *eye) search {
+	s.eye = e
+	return s
 }
 
 func seek(timeout time.Duration, targets ...*Target) search {
@@ -94,7 +100,7 @@ func (a *Actor) makeRoom(ctx context.Context) (closed bool, err error) {
 // up. It returns the tree of the last try. There is always one, even with no timeout.
 func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) error) (*uitree.Tree, error) {
 	start := time.Now()
-	waiting, cancel := keepBack(ctx, stepTime)
+	waiting, cancel := keepBack(ctx, s.eye.reserve())
 	defer cancel()
 	waiting, cancel = context.WithTimeout(waiting, s.timeout)
 	defer cancel()
@@ -107,8 +113,13 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 		a.prime(ctx, s.targets)
 		tree, err := a.look(ctx)
 		took := time.Since(began)
-		if err == nil {
+		if err == nil || s.eye.goesBlind(err) {
 			err = try(tree)
+		}
+		if errors.Is(err, errLookAgain) {
+			continue
+		} else if s.eye.pictures() {
+			took = time.Since(began)
 		}
 		if last != nil && ctx.Err() != nil && causeOf(err) == uitree.Unavailable {
 			err = last // running out of time says less than the try before did
@@ -129,7 +140,7 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 			if last = err; oneMore {
 				continue
 			}
-			return tree, gaveUp(err, start, s.timeout)
+			return tree, gaveUp(s.eye.hint(tree, err), start, s.timeout)
 		}
 		if last = err; changes == nil {
 			// What changed before the watch began is seen by trying again at once.

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -16,10 +17,11 @@ type clickParams struct {
 	Button string `json:"button" default:"left" enum:"left,right,middle"`
 	Count  int    `json:"count" default:"1" min:"1" max:"2" doc:"2 for a double click"`
 	Patience
+	Fallback
 }
 
 func (a *Actor) click(ctx context.Context, p clickParams) (Result, error) {
-	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout}, func(ctx context.Context, at uitree.Spot) error {
+	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, at uitree.Spot) error {
 		return a.screen.Click(ctx, at, uitree.Tap{Button: p.Button, Count: p.Count})
 	})
 }
@@ -32,6 +34,7 @@ type dragParams struct {
 	Target Target `json:"target" required:"true" doc:"What to drag"`
 	To     Target `json:"to" required:"true" doc:"Where to drop it"`
 	Patience
+	Fallback
 }
 
 type dragResult struct {
@@ -45,10 +48,14 @@ func (a *Actor) drag(ctx context.Context, p dragParams) (dragResult, error) {
 	} else if err := p.To.check("to"); err != nil {
 		return dragResult{}, err
 	}
+	e, err := a.eye(p.Fallback, toAct, &p.Target, &p.To)
+	if err != nil {
+		return dragResult{}, err
+	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var from, to *uitree.Node
-	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target, &p.To), func(tree *uitree.Tree) (err error) {
+	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target, &p.To).with(e), func(tree *uitree.Tree) (err error) {
 		if from, err = a.locate(ctx, tree, p.Target); err != nil {
 			return err
 		}
@@ -64,12 +71,13 @@ func (a *Actor) drag(ctx context.Context, p dragParams) (dragResult, error) {
 	result.Result, _ = a.conclude(ctx, before, from)
 	result.Element.foundBy(&p.Target)
 	result.To.foundBy(&p.To)
+	e.afterGesture(ctx, &result.Result, to, false)
 	return result, nil
 }
 
 func (a *Actor) dragBetween(ctx context.Context, tree *uitree.Tree, p dragParams, from, to *uitree.Node) error {
 	for _, n := range [...]*uitree.Node{from, to} {
-		if n.State&uitree.Offscreen != 0 && p.Target.isPoint() != p.To.isPoint() {
+		if n.State&uitree.Offscreen != 0 && p.Target.fixed() != p.To.fixed() {
 			return uitree.Refuse(uitree.Malformed, "%s is out of view, and scrolling to it would move what is at the point; scroll first", tree.Describe(n.ID))
 		}
 	}
@@ -81,16 +89,24 @@ func (a *Actor) dragBetween(ctx context.Context, tree *uitree.Tree, p dragParams
 	if err != nil {
 		return err
 	}
-	stake := a.stakeAt(ctx, tree, to, end)
+	stake, drawn := a.stakeAt(ctx, tree, to, end), p.To.gaze.stake(ctx, tree, to, end)
 	start, err := a.aim(ctx, p.Target, from)
 	if err != nil {
 		return err
 	}
-	if stake == nil && (math.Hypot(end.X-start.X, end.Y-start.Y) <= clickSlop || inside(tree, to, from)) {
+	short := math.Hypot(end.X-start.X, end.Y-start.Y) <= clickSlop
+	if stake == nil && (short || inside(tree, to, from)) {
 		stake = a.stakeAt(ctx, tree, from, start)
 	}
-	if stake != nil {
-		if err := require(ctx, identify("dragging ", tree, from)+" to ", tree, stake); err != nil {
+	if drawn == "" && short {
+		drawn = p.Target.gaze.stake(ctx, tree, from, start)
+	}
+	if stake != nil || drawn != "" {
+		lead := "dragging "
+		if s := p.Target.gaze.sighting(); s != nil {
+			lead += s.String() + " in "
+		}
+		if err := p.To.gaze.require(ctx, identify(lead, tree, from)+" to "+drawn, tree, cmp.Or(stake, to)); err != nil {
 			return err
 		}
 	}

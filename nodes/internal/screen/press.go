@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 
 	"agentkit/bridges/uitree"
@@ -24,6 +25,11 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
+	// The target is the tree's, but only a picture may show what the key does.
+	e, err := a.eye(Fallback{}, toAct)
+	if err != nil {
+		return Result{}, err
+	}
 	var focus *uitree.Node
 	before, err := a.persist(ctx, seekToAct(p.Timeout, p.Target), func(tree *uitree.Tree) (err error) {
 		focused := tree
@@ -36,6 +42,7 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 			return err
 		}
 		focus = tree.Node(focused.Focus())
+		e.beforeGesture(ctx, tree, cmp.Or(focus, tree.Root()))
 		return a.screen.Press(ctx, focused.Focus(), key)
 	})
 	if err != nil {
@@ -47,6 +54,7 @@ func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
 	if now := after.Node(after.Focus()); now != nil && !result.Changed && (focus == nil || now.ID != focus.ID) {
 		result.Changed, result.Changes = true, "Focus: "+mention(after, now)
 	}
+	e.afterGesture(ctx, &result, cmp.Or(focus, before.Root()), true)
 	return result, nil
 }
 

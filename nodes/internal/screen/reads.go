@@ -1,7 +1,9 @@
 package screen
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"agentkit/bridges/uitree"
@@ -18,6 +20,7 @@ const (
 type snapshotParams struct {
 	Target   *Target `json:"target" doc:"Describe only this element and what is in it"`
 	MaxBytes int     `json:"max_bytes" default:"8192" min:"256" max:"1048576" doc:"The most text to return"`
+	Fallback
 }
 
 type snapshotResult struct {
@@ -25,51 +28,84 @@ type snapshotResult struct {
 	Truncated  bool   `json:"truncated" doc:"Set if something was left out; the text says what"`
 	URL        string `json:"url"`
 	Title      string `json:"title"`
-	Perception string `json:"perception" doc:"How the screen was seen"`
+	Perception string `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 }
 
 func (a *Actor) snapshot(ctx context.Context, p snapshotParams) (snapshotResult, error) {
-	tree, n, err := a.Resolve(ctx, p.Target)
+	e, err := a.eye(p.Fallback, toList)
 	if err != nil {
 		return snapshotResult{}, err
 	}
+	tree, n, err := a.Resolve(ctx, p.Target)
 	var root uitree.ID
-	if p.Target != nil {
+	if p.Target == nil {
+		n = nil
+	} else if err == nil {
 		root = n.ID
 	}
-	shot := tree.Snapshot(root, p.MaxBytes)
-	url, title := place(tree)
-	return snapshotResult{Text: shot.Text, Truncated: shot.Truncated || unreadIn(tree, n) != nil, URL: url, Title: title, Perception: perceivedBy}, nil
+	var drawn string
+	if e.chain.has(byOCR) && (err == nil || p.Target == nil && causeOf(err) == uitree.Unavailable) {
+		drawn, err = e.supplement(ctx, tree, n, err, p.MaxBytes/2)
+	}
+	if err != nil {
+		return snapshotResult{}, err
+	}
+	result := snapshotResult{Perception: byTree}
+	result.URL, result.Title = place(tree)
+	if drawn == "" {
+		shot := tree.Snapshot(root, p.MaxBytes)
+		result.Text, result.Truncated = shot.Text, shot.Truncated || unreadIn(tree, cmp.Or(n, tree.Root())) != nil
+		return result, nil
+	}
+	// OCR misses text, so what it adds is never all.
+	result.Text = strings.TrimLeft(strings.TrimRight(tree.Snapshot(root, p.MaxBytes-len(drawn)-1).Text, "\n")+"\n"+drawn, "\n")
+	result.Truncated, result.Perception = true, byOCR
+	return result, nil
 }
 
 type findParams struct {
 	Target Target `json:"target" required:"true" doc:"What to look for"`
 	Limit  int    `json:"limit" default:"50" min:"1" max:"1000" doc:"The most elements to return"`
 	Offset int    `json:"offset" min:"0" doc:"How many to skip"`
+	Fallback
 }
 
 type findResult struct {
 	Elements   []element `json:"elements"`
 	Count      int       `json:"count" doc:"How many fit in all"`
 	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, a text was cut, or none was found where not all could be read"`
-	Perception string    `json:"perception" doc:"How the screen was seen"`
+	Perception string    `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 }
 
 func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 	if err := p.Target.check("target"); err != nil {
 		return findResult{}, err
 	}
+	e, err := a.eye(p.Fallback, toList, &p.Target)
+	if err != nil {
+		return findResult{}, err
+	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var found []*uitree.Node
-	tree, err := a.persist(ctx, seek(defaultTimeout, &p.Target), func(tree *uitree.Tree) (err error) {
-		found, err = a.matches(ctx, tree, p.Target)
+	tree, err := a.persist(ctx, seek(defaultTimeout, &p.Target).with(e), func(tree *uitree.Tree) (err error) {
+		if found, err = a.matches(ctx, tree, p.Target); err != nil && p.Target.gaze.inPicture() {
+			return final{err}
+		}
 		return err
 	})
 	if err != nil {
 		return findResult{}, Classify(err)
 	}
-	result, size := findResult{Elements: []element{}, Count: len(found), Perception: perceivedBy}, 0
+	result, size := findResult{Elements: []element{}, Count: len(found), Perception: p.Target.gaze.perception()}, 0
+	if g := p.Target.gaze; g.inPicture() {
+		for _, s := range g.found[min(p.Offset, len(found)):min(p.Offset+p.Limit, len(found))] {
+			result.Elements = append(result.Elements, s.element())
+		}
+		// That a picture shows nothing is no proof, and a model is not asked how many it sees.
+		result.Truncated = len(found) == 0 || result.Perception == byVision || p.Offset+p.Limit < len(found)
+		return result, nil
+	}
 	result.Truncated = len(found) == 0 && mayHide(tree, p.Target) != nil
 	for _, n := range found[min(p.Offset, len(found)):] {
 		if len(result.Elements) == p.Limit || size > maxFound || ctx.Err() != nil {
@@ -90,35 +126,60 @@ func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 type readParams struct {
 	Target *Target `json:"target" doc:"What to read (default: the whole screen)"`
 	Patience
+	Fallback
 }
 
 type readResult struct {
 	element
 	Recovered  bool   `json:"recovered,omitempty" doc:"Set if the target's alternatives found it"`
 	Truncated  bool   `json:"truncated" doc:"Set if a text was cut"`
-	Perception string `json:"perception" doc:"How the screen was seen"`
+	Perception string `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 }
 
 func (a *Actor) read(ctx context.Context, p readParams) (readResult, error) {
-	tree, n, err := a.resolve(ctx, p.Target, p.Patience)
+	e, err := a.eye(p.Fallback, toRead, p.Target)
 	if err != nil {
 		return readResult{}, err
 	}
-	e, cut := elementOf(tree, n, maxReadText)
-	e.Alternatives = tree.Alternatives(n.ID, e.Locator)
-	return readResult{element: e, Recovered: p.Target.recovered(), Truncated: cut || unreadIn(tree, n) != nil, Perception: perceivedBy}, nil
+	tree, n, err := a.resolve(ctx, p.Target, p.Patience, e)
+	if err != nil {
+		return readResult{}, err
+	}
+	if p.Target != nil && p.Target.gaze.sighting() != nil {
+		// A model may have made up what it reads.
+		s := p.Target.gaze.sighting()
+		return readResult{element: s.element(), Truncated: s.tier == byVision, Perception: s.tier}, nil
+	}
+	result := readResult{Recovered: p.Target.recovered(), Perception: byTree}
+	result.element, result.Truncated = elementOf(tree, n, maxReadText)
+	result.Truncated = result.Truncated || unreadIn(tree, n) != nil
+	result.Alternatives = tree.Alternatives(n.ID, result.Locator)
+	if !e.chain.has(byOCR) || !isSurface(n) && blindSpotIn(tree, n) == nil {
+		return result, nil
+	}
+	drawn, err := e.survey(ctx, n)
+	if err != nil {
+		return readResult{}, Classify(uitree.Refuse(uitree.Unready, "OCR cannot read what is drawn in %s: %v", tree.Describe(n.ID), err))
+	}
+	for _, s := range drawn {
+		result.Text = strings.TrimLeft(result.Text+"\n"+s.text, "\n")
+	}
+	result.Truncated, result.Perception = true, byOCR
+	return result, nil
 }
 
 type waitParams struct {
 	Target  Target        `json:"target" required:"true" doc:"A ref or a locator, which may fit several elements"`
 	Gone    bool          `json:"gone" doc:"Wait until nothing fits"`
 	Timeout time.Duration `json:"timeout" default:"10s" doc:"How long to wait"`
+	Fallback
 }
 
 type waitResult struct {
 	Count      int      `json:"count" doc:"How many elements fit"`
 	Element    *Subject `json:"element,omitempty" doc:"The first of them"`
-	Perception string   `json:"perception" doc:"How the screen was seen"`
+	Truncated  bool     `json:"truncated,omitempty" doc:"Set if only a picture says that it is gone, which is no proof"`
+	Perception string   `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 }
 
 func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
@@ -127,32 +188,43 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 	} else if p.Target.isPoint() {
 		return waitResult{}, malformed("target: there is always something at a point; wait for a ref or a locator")
 	}
+	why := toAwait
+	if p.Gone {
+		why = toMiss
+	}
+	e, err := a.eye(p.Fallback, why, &p.Target)
+	if err != nil {
+		return waitResult{}, err
+	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	// A screen that cannot be seen may come back, and does not show that anything is gone.
-	s := seek(p.Timeout, &p.Target)
+	s := seek(p.Timeout, &p.Target).with(e)
 	s.again = func(err error) bool { return passing(err) || causeOf(err) == uitree.Unavailable }
 	var found []*uitree.Node
 	tree, err := a.persist(ctx, s, func(tree *uitree.Tree) (err error) {
+		if !p.Gone {
+			found, err = a.present(ctx, tree, p.Target)
+			return err
+		}
 		switch found, err = a.matches(ctx, tree, p.Target); {
 		case err != nil:
 			return err
-		case p.Gone && len(found) > 0:
-			return uitree.Refuse(uitree.Unready, "%s is still there", tree.Describe(found[0].ID))
-		case p.Gone:
+		case len(found) == 0:
 			return mayHide(tree, p.Target)
-		case len(found) > 0:
-			return nil
+		case p.Target.gaze.sighting() != nil:
+			return uitree.Refuse(uitree.Unready, "%s is still there, by %s", p.Target.gaze.sighting(), p.Target.gaze.perception())
 		}
-		n, err := a.locate(ctx, tree, p.Target) // for the alternatives, and its account of what is missing
-		found = []*uitree.Node{n}
-		return err
+		return uitree.Refuse(uitree.Unready, "%s is still there", tree.Describe(found[0].ID))
 	})
 	if err != nil {
 		return waitResult{}, Classify(err)
 	}
-	result := waitResult{Count: len(found), Perception: perceivedBy}
-	if len(found) > 0 {
+	g := p.Target.gaze
+	result := waitResult{Count: len(found), Perception: g.perception(), Truncated: p.Gone && g.inPicture()}
+	if s := g.sighting(); s != nil {
+		result.Element = s.subject()
+	} else if len(found) > 0 {
 		result.Element = SubjectOf(tree, found[0])
 		result.Element.foundBy(&p.Target)
 	}

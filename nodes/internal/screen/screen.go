@@ -72,6 +72,12 @@ type Versatile interface {
 	Method() string
 }
 
+// Typist is a screen that can type where its tree has no field.
+type Typist interface {
+	// TypeKeys is like Press, for a text of one line.
+	TypeKeys(ctx context.Context, focus uitree.ID, text string) error
+}
+
 // Midway marks an error that cut short a gesture which Aim, Focus or MakeRoom had to
 // make. Any other error from those is taken to mean that nothing was done.
 type Midway interface {

@@ -22,6 +22,8 @@ type Target struct {
 
 	// hunt is set while a target with alternatives is looked for, and its copies share it.
 	hunt *hunt
+	// gaze is set while a chain that has more than the tree looks for it.
+	gaze *gaze
 }
 
 // JSONSchema spells out each level of "within". Left to [schema.For] the inner ones
@@ -44,6 +46,9 @@ func (Target) JSONSchema() *schema.Schema {
 }
 
 func (t Target) isPoint() bool { return t.X != nil || t.Y != nil }
+
+// fixed reports whether the target was found as a place, which would not follow a scroll.
+func (t Target) fixed() bool { return t.isPoint() || t.gaze.sighting() != nil }
 
 func (t Target) isLocator() bool { return t.Locator != uitree.Locator{} }
 
@@ -72,10 +77,10 @@ func (t Target) check(key string) (err error) {
 // Resolve finds the one element that a target means, waiting 5 seconds for a locator's.
 // A nil target is the root. Its errors have their class.
 func (a *Actor) Resolve(ctx context.Context, t *Target) (*uitree.Tree, *uitree.Node, error) {
-	return a.resolve(ctx, t, Patience{defaultTimeout})
+	return a.resolve(ctx, t, Patience{defaultTimeout}, nil)
 }
 
-func (a *Actor) resolve(ctx context.Context, t *Target, p Patience) (tree *uitree.Tree, n *uitree.Node, err error) {
+func (a *Actor) resolve(ctx context.Context, t *Target, p Patience, e *eye) (tree *uitree.Tree, n *uitree.Node, err error) {
 	if t != nil {
 		if err := t.check("target"); err != nil {
 			return nil, nil, err
@@ -83,7 +88,7 @@ func (a *Actor) resolve(ctx context.Context, t *Target, p Patience) (tree *uitre
 	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
-	tree, err = a.persist(ctx, seek(p.Timeout, t), func(tree *uitree.Tree) (err error) {
+	tree, err = a.persist(ctx, seek(p.Timeout, t).with(e), func(tree *uitree.Tree) (err error) {
 		if t != nil {
 			n, err = a.locate(ctx, tree, *t)
 		} else if n = tree.Root(); n == nil {
@@ -94,9 +99,18 @@ func (a *Actor) resolve(ctx context.Context, t *Target, p Patience) (tree *uitre
 	return tree, n, Classify(err)
 }
 
-// locate finds a checked target in the tree of the latest look.
+// locate finds a checked target in the tree of the latest look. For one that only a
+// picture shows, it returns the element on which that is drawn.
 func (a *Actor) locate(ctx context.Context, tree *uitree.Tree, t Target) (*uitree.Node, error) {
+	n, err := a.inTree(ctx, tree, t)
+	return t.gaze.one(ctx, tree, n, err)
+}
+
+// inTree is the tier "tree". It gives nothing for a target that is left to the later ones.
+func (a *Actor) inTree(ctx context.Context, tree *uitree.Tree, t Target) (*uitree.Node, error) {
 	switch {
+	case t.gaze.skipsTree():
+		return nil, nil
 	case t.Ref != "":
 		if n := t.referent(tree); n != nil {
 			return n, nil
@@ -113,19 +127,25 @@ func (a *Actor) locate(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 	return n, hintAtUnread(tree, t, hintAtScroll(tree, refusal(err)))
 }
 
-// matches is like locate, for a target that may fit any number of elements.
-func (a *Actor) matches(ctx context.Context, tree *uitree.Tree, t Target) ([]*uitree.Node, error) {
-	if t.isLocator() {
-		found, err := tree.Find(t.Locator, a.query(ctx))
-		return found, refusal(err)
+// matches is like locate, for a target that may fit any number of elements. It does not try the alternatives.
+func (a *Actor) matches(ctx context.Context, tree *uitree.Tree, t Target) (found []*uitree.Node, err error) {
+	switch {
+	case t.gaze.skipsTree():
+	case t.isLocator():
+		if found, err = tree.Find(t.Locator, a.query(ctx)); err == nil && len(found) == 0 {
+			err = uitree.Refuse(uitree.NotFound, "nothing matches")
+		}
+	default:
+		found = make([]*uitree.Node, 1)
+		found[0], err = a.inTree(ctx, tree, t)
 	}
-	n, err := a.locate(ctx, tree, t)
+	found, err = t.gaze.all(ctx, tree, found, refusal(err))
 	if cause := causeOf(err); cause == uitree.Stale || cause == uitree.NotFound {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return []*uitree.Node{n}, nil
+	return found, nil
 }
 
 func (t Target) referent(tree *uitree.Tree) *uitree.Node {
@@ -151,7 +171,9 @@ func (a *Actor) hit(ctx context.Context, tree *uitree.Tree, at uitree.Point) (*u
 
 // aim returns where to put the pointer for a target whose element is n.
 func (a *Actor) aim(ctx context.Context, t Target, n *uitree.Node) (uitree.Spot, error) {
-	if t.isPoint() {
+	if s := t.gaze.sighting(); s != nil {
+		return uitree.Spot{Point: s.at, ID: n.ID, Exact: true}, nil
+	} else if t.isPoint() {
 		return uitree.Spot{Point: uitree.Point{X: *t.X, Y: *t.Y}, ID: n.ID, Exact: true}, nil
 	}
 	spot, err := a.screen.Aim(ctx, n.ID)
@@ -187,4 +209,16 @@ func (a *Actor) prime(ctx context.Context, targets []*Target) {
 			}
 		}
 	}
+}
+
+// present is like matches, for a target that must fit at least one element, if only by its alternatives.
+func (a *Actor) present(ctx context.Context, tree *uitree.Tree, t Target) (found []*uitree.Node, err error) {
+	if t.isLocator() && !t.gaze.skipsTree() {
+		found, err = tree.Find(t.Locator, a.query(ctx))
+	}
+	if err == nil && len(found) == 0 {
+		found = make([]*uitree.Node, 1)
+		found[0], err = a.inTree(ctx, tree, t)
+	}
+	return t.gaze.all(ctx, tree, found, refusal(err))
 }

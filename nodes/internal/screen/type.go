@@ -15,6 +15,7 @@ type typeParams struct {
 	Text   string `json:"text" required:"true" doc:"What to type; empty clears the field"`
 	Append bool   `json:"append" doc:"Add to what the field holds"`
 	Patience
+	Fallback
 }
 
 type typeResult struct {
@@ -32,19 +33,28 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 	case strings.ContainsFunc(p.Text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }):
 		return typeResult{}, malformed("text: it has a control character, such as a tab; use press for keys")
 	}
+	e, err := a.eye(p.Fallback, toAct, &p.Target)
+	if err != nil {
+		return typeResult{}, err
+	}
 	ctx, cancel := inTime(ctx)
 	defer cancel()
 	var field *uitree.Node
 	var old string
-	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target), func(tree *uitree.Tree) (err error) {
-		if field, err = a.reachField(ctx, tree, p); err != nil {
+	before, err := a.persist(ctx, seekToAct(p.Timeout, &p.Target).with(e), func(tree *uitree.Tree) (err error) {
+		if field, err = a.locate(ctx, tree, p.Target); err != nil {
+			return err
+		} else if p.Target.drawnField(tree, field) {
+			return a.clickDrawnField(ctx, tree, field, p)
+		}
+		if field, err = a.reachField(ctx, tree, field, p); err != nil {
 			return err
 		}
 		if err := mayHaveSecret(ctx, tree, field); err != nil {
 			return err
 		}
 		if isTerminal(field) {
-			if err := require(ctx, "typing into ", tree, field); err != nil {
+			if err := p.Target.gaze.require(ctx, "typing into ", tree, field); err != nil {
 				return err
 			}
 			return a.screen.Type(ctx, field.ID, p.Text, true)
@@ -59,17 +69,17 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 	if err != nil {
 		return typeResult{}, Classify(err)
 	}
+	if p.Target.drawnField(before, field) {
+		return a.typeBlind(ctx, e, before, field, p)
+	}
 	result, err := a.readBack(ctx, before, field, old, p)
 	result.Element.foundBy(&p.Target)
+	result.Perception = p.Target.gaze.perception()
 	return result, err
 }
 
-// reachField returns the field that a target means, once it can take the text.
-func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, p typeParams) (*uitree.Node, error) {
-	n, err := a.locate(ctx, tree, p.Target)
-	if err != nil {
-		return nil, err
-	}
+// reachField returns the field that a target's element means, once it can take the text.
+func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, n *uitree.Node, p typeParams) (*uitree.Node, error) {
 	fields := meant(tree, n, isField)
 	if terminal := closest(tree, n, isTerminal); terminal != nil {
 		fields = []*uitree.Node{terminal}
