@@ -89,6 +89,11 @@ func (b *Browser) Press(ctx context.Context, focus uitree.ID, key uitree.Chord) 
 	return mayClose(b.act(ctx, func(t *tab) error { return t.page.Press(ctx, focus, key) }))
 }
 
+// TypeKeys types a line into whatever has the keyboard.
+func (b *Browser) TypeKeys(ctx context.Context, focus uitree.ID, text string) error {
+	return b.act(ctx, func(t *tab) error { return t.page.TypeKeys(ctx, focus, text) })
+}
+
 // Choose selects options of a list.
 func (b *Browser) Choose(ctx context.Context, list uitree.ID, options []uitree.ID) error {
 	return b.act(ctx, func(t *tab) error { return t.page.Choose(ctx, list, options) })

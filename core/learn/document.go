@@ -62,6 +62,10 @@ func (d *draft) document(warnings []string) []byte {
 }
 
 func writeEntry(out *strings.Builder, s *step, keys map[string]any) {
+	if chain := s.Params[chainKey]; chain != nil && s.screen {
+		keys[chainKey] = chain
+		delete(s.written, chainKey)
+	}
 	if condition := s.condition(); condition != nil {
 		keys["if"] = condition
 	}

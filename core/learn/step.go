@@ -154,6 +154,14 @@ func (d *draft) newCheck(keys map[string]any, result any) *step {
 			}
 		}
 		call.Action, call.Params = node+".find", map[string]any{"target": at(keys, "condition", "target")}
+		if condition, _ := keys["condition"].(map[string]any); condition[chainKey] != nil {
+			keys[chainKey] = condition[chainKey]
+			delete(condition, chainKey)
+		}
+	}
+	if keys[chainKey] != nil {
+		call.Params[chainKey] = keys[chainKey]
+		delete(keys, chainKey)
 	}
 	c := d.newStep(call)
 	c.keys = keys

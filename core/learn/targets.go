@@ -67,8 +67,9 @@ func canBeAlternative(locator map[string]any) bool {
 func (d *draft) locate() {
 	all := slices.Concat(d.steps, d.checks)
 	for _, s := range all {
+		s.keepChain()
 		// Two points in one element are a stroke, which no locator describes.
-		stroke := s.is("drag") && s.element("to") != nil && s.element("to")["ref"] == s.element("target")["ref"]
+		stroke := s.is("drag") && s.element("to") != nil && s.element("to")["ref"] == s.element("target")["ref"] && s.element("to")["ref"] != ""
 		for _, key := range []string{"target", "to"} {
 			if target, ok := s.Params[key].(map[string]any); ok && s.screen {
 				s.Params[key] = s.durable(key, target, all, stroke)

@@ -91,9 +91,10 @@ func (p *pruner) params(tool string, text json.RawMessage) *shape {
 		if !portableKey().MatchString(param.name) {
 			return nil
 		}
-		// A time limit that has a default is shown once, and then goes without saying.
+		// A time limit that has a default is shown once, and then goes without saying. So is a
+		// screen's chain, which the results and errors that call for it name.
 		limit := param.shape.Default != nil && root.Properties[param.name] != nil && root.Properties[param.name].Format == "duration"
-		if !limit || slices.Contains(top.Required, param.name) || p.firstWith(properties{param}, tool) == "" {
+		if !limit && param.name != "fallback_chain" || slices.Contains(top.Required, param.name) || p.firstWith(properties{param}, tool) == "" {
 			p.abridge(param.shape, tool)
 			kept.Properties = append(kept.Properties, param)
 		}

@@ -47,9 +47,11 @@ func criterionSchema() *schema.Schema {
 	condition := func(s *schema.Schema) *schema.Schema {
 		return &schema.Schema{Properties: map[string]*schema.Schema{"condition": s}, Required: []string{"condition"}}
 	}
+	element := written[elementSpec]()
+	fill(element, chainKey, chainSchema())
 	criterion.AllOf = []*schema.Schema{
 		schema.When("type", byData, condition(oneOf(written[extractedSpec](), written[string]()))),
-		schema.When("type", byElement, condition(written[elementSpec]())),
+		schema.When("type", byElement, condition(element)),
 		schema.When("type", byMedia, &schema.Schema{Properties: map[string]*schema.Schema{"condition": written[playingSpec]()}}),
 	}
 	return criterion
@@ -57,6 +59,7 @@ func criterionSchema() *schema.Schema {
 
 func withParams(call *schema.Schema) *schema.Schema {
 	fill(call, "params", written[map[string]any]())
+	fill(call, chainKey, chainSchema())
 	return call
 }
 

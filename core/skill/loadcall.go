@@ -21,6 +21,7 @@ func (l *loader) readCall(at place, keys map[string]any, spec callSpec) (*call, 
 		return c, result
 	}
 	l.readParams(at.in("params"), c, params, c.paramSchema != nil && (ok || !l.misspelt(at, keys, "params")))
+	l.readChain(at, keys, c)
 	return c, result
 }
 

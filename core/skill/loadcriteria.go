@@ -98,7 +98,7 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 		return c
 	}
 	if c.kind != byAction {
-		l.refuse(entry, keys, "this belongs to a criterion that reads with an action", "action", "params", "timeout", "timeout_ms")
+		l.refuse(entry, keys, "this belongs to a criterion that reads with an action", "action", "params", "timeout", "timeout_ms", chainKey)
 	}
 	return c
 }

@@ -46,7 +46,7 @@ func (l *loader) readStep(at place, keys map[string]any, depth int) *step {
 	}
 	var result *schema.Schema
 	if _, isBlock := keys["steps"]; isBlock {
-		l.refuse(at, keys, "a block has only steps: move this to one of them", "action", "params", "timeout", "timeout_ms", "retry_policy")
+		l.refuse(at, keys, "a block has only steps: move this to one of them", "action", "params", "timeout", "timeout_ms", "retry_policy", chainKey)
 		l.begun[s.id] = s
 		s.block, result = l.readBlock(at, keys, spec, depth)
 	} else {

@@ -28,7 +28,9 @@ type run struct {
 	// continued is the first failure that the run went on after, and refuted the
 	// first such that was an assertion.
 	continued, refuted *failure
-	healing            healing
+	// doubted is the first step that succeeded without proof.
+	doubted string
+	healing healing
 }
 
 // A failure is why a step did not succeed.

@@ -77,6 +77,12 @@ func (l *loader) readElement(entry place, keys map[string]any, spec callSpec) *c
 	if target, given := condition["target"]; given {
 		l.readParams(at, c, map[string]any{"target": target, "limit": schema.Plain("1")}, c.paramSchema != nil)
 	}
+	if condition[chainKey] != nil {
+		l.refuse(entry, keys, "the condition has it too: keep one of the two", chainKey)
+		l.readChain(at, condition, c)
+	} else {
+		l.readChain(entry, keys, c)
+	}
 	return c
 }
 
@@ -96,4 +102,13 @@ func weighElements(action string, result json.RawMessage) outcome {
 		return undecided("the result of %s is truncated", action)
 	}
 	return outcome{verdict: gate.Fail, reason: fmt.Sprintf("%s found no such element", action)}
+}
+
+// unproven reports whether a result is that of a wait for something to be gone, on a picture's word alone.
+func unproven(action string, result json.RawMessage) bool {
+	var wait struct {
+		Perception string `json:"perception"`
+		Truncated  bool   `json:"truncated"`
+	}
+	return strings.HasSuffix(action, ".wait") && json.Unmarshal(result, &wait) == nil && wait.Truncated && wait.Perception != ""
 }

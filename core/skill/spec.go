@@ -35,6 +35,7 @@ type callSpec struct {
 	Params    apart     `json:"params" doc:"The action's parameters. Text may hold {{expression}}."`
 	Timeout   *duration `json:"timeout" doc:"How long one attempt may take."`
 	TimeoutMS *int      `json:"timeout_ms" min:"1" max:"2147483647" doc:"The timeout in milliseconds."`
+	Chain     apart     `json:"fallback_chain" doc:"How a screen looks for the target: by tree, ocr and vision, or some of them."`
 }
 
 type stepSpec struct {
@@ -88,6 +89,7 @@ type extractedSpec struct {
 type elementSpec struct {
 	Node   string `json:"node" doc:"The screen. It may be left out if the flow has one."`
 	Target apart  `json:"target" required:"true" doc:"A locator for the element."`
+	Chain  apart  `json:"fallback_chain" doc:"How it is looked for: by tree, ocr and vision, or some of them."`
 }
 
 type playingSpec struct {

@@ -131,6 +131,8 @@ func (r *run) settle(id, action string, got answer) *failure {
 			// The action was done, so a fallback would do its work twice.
 			got.failure = r.mistake(id, action, err)
 			got.failure.final = true
+		} else if r.doubted == "" && unproven(action, got.result) {
+			r.doubted = id
 		}
 	}
 	report := StepResult{StepID: id, Action: action, OK: true, Outcome: journal.OK, Attempts: got.attempts, Healed: got.healed}

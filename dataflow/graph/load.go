@@ -105,6 +105,7 @@ func load(f *Flow, kinds Kinds, needed ...string) *loader {
 		l.chooseOnHubLoss()
 		l.checkBackpressure()
 		l.checkPolicy()
+		l.checkVision()
 		l.checkPrograms(true)
 	}
 	l.addWarnings(reading)

@@ -28,13 +28,14 @@ type longPressParams struct {
 	Target   screen.Target `json:"target" required:"true" doc:"What to hold"`
 	Duration time.Duration `json:"duration" default:"1s" doc:"From 500ms to 10s"`
 	screen.Patience
+	screen.Fallback
 }
 
 func (a *actions) longPress(ctx context.Context, p longPressParams) (screen.Result, error) {
 	if err := checkDuration(p.Duration, leastPress); err != nil {
 		return screen.Result{}, err
 	}
-	return a.actor.ActOn(ctx, p.Target, screen.Options{Timeout: p.Timeout}, func(ctx context.Context, at uitree.Spot) error {
+	return a.actor.ActOn(ctx, p.Target, screen.Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, at uitree.Spot) error {
 		return a.screen.LongPress(ctx, at, p.Duration)
 	})
 }
@@ -51,6 +52,7 @@ type swipeParams struct {
 	To        *point         `json:"to" doc:"In place of a direction, the point at which it ends"`
 	Duration  time.Duration  `json:"duration" default:"300ms" doc:"From 20ms to 10s; a quick swipe flings"`
 	screen.Patience
+	screen.Fallback
 }
 
 // swipe heeds the critical words where it starts, since a short one is a tap and a long one may be "Slide to pay".
@@ -69,7 +71,7 @@ func (a *actions) swipe(ctx context.Context, p swipeParams) (screen.Result, erro
 		middle := front.Screen.Center()
 		p.Target = &screen.Target{X: &middle.X, Y: &middle.Y}
 	}
-	return a.actor.ActOn(ctx, *p.Target, screen.Options{Timeout: p.Timeout}, func(ctx context.Context, from uitree.Spot) error {
+	return a.actor.ActOn(ctx, *p.Target, screen.Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, from uitree.Spot) error {
 		front, err := a.phone.Front(ctx) // The screen may have turned during the wait.
 		if err != nil {
 			return err

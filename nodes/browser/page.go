@@ -16,10 +16,11 @@ const maxScript = 1 << 20
 type hoverParams struct {
 	Target screen.Target `json:"target" required:"true" doc:"What to point at"`
 	screen.Patience
+	screen.Fallback
 }
 
 func (a *actions) hover(ctx context.Context, p hoverParams) (screen.Result, error) {
-	return a.actor.ActOn(ctx, p.Target, screen.Options{Timeout: p.Timeout, Harmless: true}, a.browser.Hover)
+	return a.actor.ActOn(ctx, p.Target, screen.Options{Timeout: p.Timeout, Harmless: true, Fallback: p.Fallback}, a.browser.Hover)
 }
 
 type fullscreenParams struct {

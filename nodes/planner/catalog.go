@@ -66,7 +66,9 @@ type tool struct {
 	// fields are those of a read's result.
 	fields []string
 	// full has the rare parameters too.
-	full                json.RawMessage
+	full json.RawMessage
+	// chained is Params with [chainParam], until that is offered.
+	chained             json.RawMessage
 	keywords            []string
 	changes, repeatable bool
 	// rare tools are offered only if the goal or a search speaks of them.
@@ -153,6 +155,10 @@ func (a action) tool(isScreen, points bool) *tool {
 		// A check can name these without the model having made the call.
 		t.fields = fields
 		t.Description += " Gives " + clip(strings.Join(fields, ", "), maxParamText) + "."
+	}
+	if isScreen && strings.Contains(string(a.Params), `"`+chainParam+`"`) {
+		t.chained, _ = pruner{omit: omit, points: true}.params(a.Params)
+		omit = append(omit, chainParam)
 	}
 	t.Params, t.targets = pruner{omit: omit, points: points}.params(a.Params)
 	t.full, _ = pruner{points: points, whole: true}.params(a.Params)

@@ -55,12 +55,14 @@ func (t *task) perform(ctx context.Context, tool *tool, args map[string]any) out
 	if t.config.Screenshots {
 		o.picture, o.advice = pictureIn(ctx, text)
 	}
+	o.advice = joinLines(o.advice, t.box.noticeCanvas(tool.screen, o.body))
 	return o
 }
 
 func (t *task) failure(tool *tool, id, call string, err error) outcome {
 	class := node.ClassOf(err)
 	o := outcome{step: id, failed: true, head: fmt.Sprintf("step %s: failed (%v)", id, class), body: err.Error()}
+	o.advice = t.box.noticeCanvas(tool.screen, o.body)
 	switch {
 	case class == node.Unknown && !tool.repeatable:
 		o.stop = node.Errorf(node.Unknown, "stopped, since it is not known whether %s took effect: %v", tool.Name, err)

@@ -77,6 +77,11 @@ func (s *Screen) Press(ctx context.Context, focus uitree.ID, key uitree.Chord) e
 	})
 }
 
+// TypeKeys is like Press, for a line of text.
+func (s *Screen) TypeKeys(ctx context.Context, focus uitree.ID, text string) error {
+	return s.perform(ctx, func(g *gesture) error { return g.character(ctx, focus, text) })
+}
+
 func (g *gesture) character(ctx context.Context, focus uitree.ID, text string) error {
 	method, err := g.methodFor(ctx, text)
 	if err != nil {

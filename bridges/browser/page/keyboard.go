@@ -138,6 +138,18 @@ func (p *Page) Press(ctx context.Context, focus uitree.ID, key uitree.Chord) err
 	if events == nil {
 		return uitree.Refuse(uitree.Malformed, "a browser has no key %q", key.Key)
 	}
+	return p.withKeyboard(ctx, focus, func() error { return p.send(ctx, keyInput, events...) })
+}
+
+// TypeKeys is like Press, for a line of text.
+func (p *Page) TypeKeys(ctx context.Context, focus uitree.ID, text string) error {
+	if p.openDialog() != nil {
+		return refusal(errDialog, 0)
+	}
+	return p.withKeyboard(ctx, focus, func() error { return p.enter(ctx, text) })
+}
+
+func (p *Page) withKeyboard(ctx context.Context, focus uitree.ID, send func() error) error {
 	tree, err := p.Look(ctx)
 	if err != nil {
 		return err
@@ -148,7 +160,7 @@ func (p *Page) Press(ctx context.Context, focus uitree.ID, key uitree.Chord) err
 	if focus == 0 {
 		focus = tree.Root().ID
 	}
-	err = p.change(ctx, focus, func(*shown, int) error { return p.send(ctx, keyInput, events...) })
+	err = p.change(ctx, focus, func(*shown, int) error { return send() })
 	if errors.Is(err, cdp.ErrGone) {
 		return errors.New("the tab closed or crashed as the key was pressed")
 	}
