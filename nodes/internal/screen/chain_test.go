@@ -214,25 +214,21 @@ func TestCriticalWordsAreHeededInEveryTier(t *testing.T) {
 
 func TestAnApprovalHoldsWhileItsRowDoes(t *testing.T) {
 	t.Parallel()
-	for name, questions := range map[string]int{"Delete": 0, "the icon to delete": 1} {
+	for name, again := range map[string][]string{"Delete": nil, "delete it": {`ai.locate the element labelled or described as "delete it"`}} {
 		e := startEasel(t, withBoth, text("Bob", 50, 20), text("Delete", 150, 20), text("12:00", 50, 80))
 		e.points(text("", 150, 20))
-		approve := func(changed int, words string) {
-			e.asked = nil
-			e.node.Approve = func(target string) bool {
-				e.asked = append(e.asked, target)
-				e.edit(func() { e.strokes[changed].text = words })
+		meanwhile := func(changed int, words string) {
+			e.node.Approve = func(string) bool {
+				e.edit(func() { e.strokes[changed].text, e.log = words, nil })
 				return true
 			}
-			e.edit(func() { e.log = nil })
-			e.do("click", once(named(name)))
 		}
-		if approve(2, "12:01"); len(e.asked) != 1 || len(e.log) != questions+1 {
-			t.Errorf("%s: the owner saw %q, and then came %q", name, e.asked, e.log)
-		}
-		if approve(0, "Eve"); len(e.asked) != 2 || !strings.Contains(e.asked[1], `"Eve"`) || len(e.log) != 2*questions+1 {
-			t.Errorf("%s: the owner saw %q, and then came %q", name, e.asked, e.log)
-		}
+		meanwhile(2, "12:01")
+		e.do("click", once(named(name)))
+		e.did("click 150,20")
+		meanwhile(0, "Eve")
+		e.fails(node.Perception, "click", once(named(name)), `beside "Eve"`, "after it was approved")
+		e.did(again...)
 	}
 }
 
