@@ -157,7 +157,7 @@ func snapshotText(t task.Task) (string, bool) {
 	if !strings.HasSuffix(t.Action, ".snapshot") || json.Unmarshal(t.Result, &view) != nil {
 		return "", false
 	}
-	return view.Text, view.Text != "" && view.Perception != ""
+	return view.Text, view.Text != "" && view.Perception == "tree"
 }
 
 // callText is one line, whatever the call's values hold.
