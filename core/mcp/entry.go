@@ -96,9 +96,10 @@ func entriesOf(offer client.Offer) (entries []*entry) {
 		}
 		entries = append(entries, e)
 	}
+	leads := func(e *entry) bool { return screens[e.nodes[0]] && !e.shared && e.round == 1 && e.action.Risk == act }
 	slices.SortStableFunc(entries, func(a, b *entry) int {
 		return cmp.Or(firstIf(a.action.Risk != critical, b.action.Risk != critical), a.round-b.round,
-			firstIf(screens[a.nodes[0]], screens[b.nodes[0]]), firstIf(!a.shared, !b.shared))
+			firstIf(screens[a.nodes[0]], screens[b.nodes[0]]), firstIf(leads(a), leads(b)), firstIf(a.shared, b.shared))
 	})
 	nameAll(entries)
 	return entries

@@ -95,7 +95,7 @@ func (p *pruner) params(tool string, text json.RawMessage) *shape {
 		// screen's chain, which the results and errors that call for it name.
 		limit := param.shape.Default != nil && root.Properties[param.name] != nil && root.Properties[param.name].Format == "duration"
 		if !limit && param.name != "fallback_chain" || slices.Contains(top.Required, param.name) || p.firstWith(properties{param}, tool) == "" {
-			p.abridge(param.shape, tool)
+			p.abridge(param.shape, tool, slices.Contains(top.Required, param.name))
 			kept.Properties = append(kept.Properties, param)
 		}
 	}
@@ -116,13 +116,17 @@ func (p *pruner) firstWith(ps properties, tool string) string {
 }
 
 // abridge shortens an object that the list has in full elsewhere, as it has a screen's target.
-func (p *pruner) abridge(s *shape, tool string) {
+// What a required one is for, the tool's own description says.
+func (p *pruner) abridge(s *shape, tool string, required bool) {
 	if len(s.Properties) <= 2*repeatedKeys || s.Required != nil {
 		return
 	}
 	first := p.firstWith(s.Properties, tool)
 	if first == "" {
 		return
+	}
+	if required {
+		s.Description = ""
 	}
 	s.Description = strings.TrimPrefix(s.Description+"; more keys in "+first, "; ")
 	s.Properties = s.Properties[:repeatedKeys]

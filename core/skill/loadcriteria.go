@@ -92,6 +92,7 @@ func (l *loader) readCriterion(entry place, keys map[string]any) *criterion {
 	case byMedia:
 		c.call = l.readPlaying(entry, keys, spec.callSpec)
 		l.refuse(entry, keys, "media_playing takes its node and target under condition", "action", "params")
+		l.refuse(entry, keys, "media_playing goes by the tree alone", chainKey)
 		return c
 	default:
 		l.errorf(entry.in("type"), "unknown type %s%s", quoteID(c.kind), suggest.Hint(c.kind, criterionTypes))

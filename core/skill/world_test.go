@@ -37,7 +37,7 @@ func testKnown() Known {
 		{Name: "browser.playing", Risk: "read", Repeatable: true, Params: object(`"target":{"type":"object"}`, ""), Result: none},
 		{
 			Name: "browser.find", Risk: "read", Repeatable: true, Result: object(`"count":{"type":"integer"}`, ""),
-			Params: object(`"limit":{"type":"integer"},"target":`+string(object(`"role":{"type":"string"},"name":{"type":"string"}`, "")), ""),
+			Params: object(`"limit":{"type":"integer"},"fallback_chain":{"type":"array"},"target":`+string(object(`"role":{"type":"string"},"name":{"type":"string"}`, "")), ""),
 		},
 		{
 			Name: "web.get", Risk: "read", Repeatable: true, Params: object(`"url":{"type":"string","format":"uri"}`, ""),

@@ -42,7 +42,7 @@ func (c Chain) check() error {
 
 // Fallback is the parameter of an action that can find its target in a picture. Embed it in yours.
 type Fallback struct {
-	Chain Chain `json:"fallback_chain" doc:"How to look for the target; ocr reads a canvas (default: the node's)"`
+	Chain Chain `json:"fallback_chain" doc:"How to look for any target; ocr reads a canvas"`
 }
 
 func (a *Actor) declareChain(d *node.Decl, c Config) {
