@@ -23,6 +23,8 @@ func TestAChainFillsItsParameter(t *testing.T) {
 
 func TestAChainIsChecked(t *testing.T) {
 	const find = "look, action: browser.find, fallback_chain: "
+	known := testKnown()
+	known.Unchecked = nil
 	for step, want := range map[string]string{
 		find + "[tree, orc]":    `"ocr"`,
 		find + "[ocr, tree]":    "write [tree, ocr]",
@@ -33,12 +35,11 @@ func TestAChainIsChecked(t *testing.T) {
 		"read, action: sensor.read, fallback_chain: [ocr]":                       "sensor.read does not look",
 		"all, fallback_chain: [ocr], steps: [{step_id: a, action: sensor.read}]": "a block has only steps",
 	} {
-		_, problems := Parse("s.yml", []byte(steps(step)), testKnown())
+		_, problems := Parse("s.yml", []byte(steps(step)), known)
 		if len(problems) != 1 || !strings.Contains(problems[0].Message, want) {
 			t.Errorf("%s: got %v, want %s", step, problems, want)
 		}
 	}
-	known := testKnown()
 	known.Actions = append(known.Actions, catalog.Action{Name: "eyes.locate"})
 	if _, problems := Parse("s.yml", []byte(steps(find+"[vision]")), known); len(problems) > 0 {
 		t.Error(problems)
