@@ -132,7 +132,9 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 	}
 	b.made++
 	e := &element{node: describe(o, b.window), window: b.window, object: o, key: identity{program: o.Program, key: o.Key}}
-	in = b.place(e, in)
+	if in = b.place(e, in); in.surface != nil && in.surface.Tooltip {
+		return nil
+	}
 	// Qt has its current tab focused wherever the keyboard is.
 	if o.States.Has(atspi.Focused) && (o.Role != atspi.RolePageTab || o.Parent != nil && o.Parent.States.Has(atspi.Focused)) {
 		b.focus = e
@@ -146,11 +148,11 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 	var layers []layer
 	for _, child := range o.Children {
 		if inner := b.elements(child, in); len(inner) > 0 {
-			layers = append(layers, layerOf(child, inner))
+			layers = append(layers, layerOf(child, inner, in.surface))
 		}
 	}
 	if !o.Interfaces.Has(atspi.HasTable) && !in.floats {
-		b.coverByOverlays(layers)
+		b.coverByOverlays(layers, in.surface)
 	}
 	if o.Role == atspi.RolePanel && strings.EqualFold(b.window.view.Toolkit, "gtk") {
 		inReadingOrder(layers)
@@ -166,7 +168,7 @@ func (b *builder) place(e *element, in region) region {
 	bounds := b.window.pixels(e.object.Extents)
 	for i := 0; i < len(b.stack) && b.window.x != nil && !bounds.Empty() && e.object.Parent != nil; i++ {
 		x := &b.stack[i]
-		if !x.Popup || x.Tooltip || x.PID != b.window.x.PID {
+		if !x.Popup || x.PID != b.window.x.PID {
 			continue
 		}
 		box := rectOf(x.Bounds)
@@ -177,7 +179,7 @@ func (b *builder) place(e *element, in region) region {
 				in.shift = uitree.Point{X: box.X0 - bounds.X0, Y: box.Y0 - bounds.Y0}
 				break
 			}
-		} else if in.floats && box.Contains(bounds.Center()) {
+		} else if in.floats && !x.Tooltip && box.Contains(bounds.Center()) {
 			if x != in.surface {
 				in = b.whole(x)
 				in.floats = true

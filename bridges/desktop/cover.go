@@ -16,14 +16,16 @@ const maxEffort = 5_000_000
 type layer struct {
 	object   *atspi.Object
 	elements []*element
-	// bounds and visible span those of the elements.
+	// bounds and visible span those of the elements, but for any in an open menu.
 	bounds, visible uitree.Rect
 }
 
-func layerOf(o *atspi.Object, elements []*element) layer {
+func layerOf(o *atspi.Object, elements []*element, surface *x11.Window) layer {
 	l := layer{object: o, elements: elements}
 	for _, e := range elements {
-		l.bounds, l.visible = union(l.bounds, e.node.Bounds), union(l.visible, e.visible)
+		if e.surface == surface {
+			l.bounds, l.visible = union(l.bounds, e.node.Bounds), union(l.visible, e.visible)
+		}
 	}
 	return l
 }
@@ -37,7 +39,7 @@ func (e *element) coverWith(what string) {
 // coverByOverlays marks what lies under a later sibling. A layout gives each child a place of its
 // own, so siblings overlap only where one is laid over another. A bare container may let the
 // pointer through, so it hides only as much as its content spans.
-func (b *builder) coverByOverlays(layers []layer) {
+func (b *builder) coverByOverlays(layers []layer, surface *x11.Window) {
 	for i, upper := range layers {
 		for _, lower := range layers[:i] {
 			if b.effort++; b.effort > maxEffort {
@@ -48,7 +50,7 @@ func (b *builder) coverByOverlays(layers []layer) {
 			front := upper.elements[0].node
 			for _, e := range lower.elements {
 				e.all(func(e *element) {
-					if b.effort++; len(e.children) == 0 && !e.visible.Empty() && upper.visible.Contains(e.visible.Center()) {
+					if b.effort++; len(e.children) == 0 && e.surface == surface && !e.visible.Empty() && upper.visible.Contains(e.visible.Center()) {
 						e.coverWith(called(front.Role.Plain(), front.Name))
 					}
 				})

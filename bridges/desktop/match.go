@@ -90,9 +90,11 @@ func (d *scene) windows() []*window {
 	for i := range d.stack {
 		x := &d.stack[i]
 		view := d.viewOf(x.PID)
-		if w := taken[x]; w != nil {
+		if x.Tooltip {
+			continue // its text is its element's description
+		} else if w := taken[x]; w != nil {
 			windows = append(windows, w)
-		} else if !x.Tooltip && (!x.Popup || view == nil || len(view.Windows) == 0) {
+		} else if !x.Popup || view == nil || len(view.Windows) == 0 {
 			// The menus of a program that has accessibility are among its objects.
 			windows = append(windows, &window{x: x, view: view, pid: x.PID, scale: 1})
 		}

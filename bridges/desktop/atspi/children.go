@@ -70,7 +70,7 @@ func (w *walk) readSome(r *record, then func()) {
 					}
 				})
 			}
-		}, int32(x), int32(y), onScreen)
+		}, int32(x), int32(y), w.coordinates())
 	}
 	w.after(func() {
 		w.after(func() {

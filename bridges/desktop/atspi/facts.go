@@ -61,16 +61,24 @@ const farthest = 1 << 28
 func (w *walk) readExtents(r *record) {
 	// The boxes of GTK 3 are many, and only pass their place on.
 	mere := r.Role == RoleSeparator || w.gtk3 && r.Role == RoleFiller && r.depth > 1 && r.States.Has(Showing)
-	if r.extents = (image.Rectangle{}); mere || !r.Interfaces.Has(HasComponent) {
+	if r.extents, r.sized = (image.Rectangle{}), true; mere || !r.Interfaces.Has(HasComponent) {
 		return
 	}
 	w.ask(r.path, "Component.GetExtents", func(a []any) {
 		box := arg[[]any](a, 0)
 		x, y, width, height := int(arg[int32](box, 0)), int(arg[int32](box, 1)), int(arg[int32](box, 2)), int(arg[int32](box, 3))
-		if min(x, y) > -farthest && max(x, y, width, height) < farthest && min(width, height) > 0 {
+		if r.sized = min(width, height) > 1; min(x, y) > -farthest && max(x, y, width, height) < farthest && min(width, height) > 0 {
 			r.extents = image.Rect(x, y, x+width, y+height)
 		}
-	}, onScreen)
+	}, w.coordinates())
+}
+
+// coordinates avoids a warning that GTK 4 prints each time it is asked for the screen's.
+func (m *mirror) coordinates() uint32 {
+	if m.gtk4 {
+		return inWindow
+	}
+	return onScreen
 }
 
 // readText never asks for the text of a password.

@@ -37,6 +37,8 @@ type record struct {
 	key  uint64
 	Facts
 	extents image.Rectangle
+	// sized is set if it takes up room, whether it says where or not.
+	sized bool
 	// count is its number of children, of which children has the paths of those that are read.
 	count    int
 	children []string

@@ -11,8 +11,9 @@ const (
 	nullPath     = "/org/a11y/atspi/null"
 	cachePath    = "/org/a11y/atspi/cache"
 
-	// onScreen is the kind of coordinates that is asked for.
+	// These are the kinds of coordinates.
 	onScreen = uint32(0)
+	inWindow = uint32(1)
 
 	relationLabelledBy  = 2
 	relationNodeChildOf = 7

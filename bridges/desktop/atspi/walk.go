@@ -56,8 +56,8 @@ func (w *walk) visit(r *record, in setting) {
 		r.stale |= ofStates | ofName | ofText
 	} else if r.depth == 1 {
 		r.stale |= ofStates | ofName
-	} else if r.Role == RoleButton {
-		// No event tells which is the default.
+	} else if r.Role == RoleButton || in.scrolled {
+		// No event tells which button is the default, or what scrolling has brought into view.
 		r.stale |= ofStates
 	}
 	w.then(func() {
@@ -73,15 +73,20 @@ func (w *walk) visit(r *record, in setting) {
 		case in.options || in.cells:
 			r.extents = image.Rectangle{}
 			w.show(r, in)
-		case in.scrolled && r.States.Has(Visible):
-			// GTK 3 has these states both for what is scrolled away and for a page that is not the current one, which has no place.
+		case in.scrolled && r.States.Has(Visible) && r.Role != RoleScrollBar:
 			w.then(func() { w.readExtents(r) }, func() {
-				if !r.extents.Empty() {
+				if r.sized && r.parent.mayScrollAway() {
 					w.show(r, in)
 				}
 			})
 		}
 	})
+}
+
+// mayScrollAway reports whether a child that is not Showing may only be out of view. GTK 3 has
+// the same states for that and for what is in another page, a closed menu or a folded box.
+func (r *record) mayScrollAway() bool {
+	return r.sized && r.Role != RoleMenu && (r.Role != RolePageTab || r.States.Has(Selected))
 }
 
 // then runs next once the calls that first adds have their answers, and so at once if it adds none.
