@@ -140,15 +140,22 @@ func (b *builder) elements(o *atspi.Object, in region) []*element {
 		b.focus = e
 	}
 	b.measureScroll(e)
-	if e.node.Scroll != nil || o.Role == atspi.RoleScrollPane || o.Role == atspi.RoleViewport {
+	if e.node.Scroll != nil || o.Role == atspi.RoleScrollPane {
 		in.clip = e.visible
 	}
 	in.floats = in.floats || o.Role == atspi.RoleMenu || o.Role == atspi.RolePopupMenu || o.Role == atspi.RoleComboBox || o.Role == atspi.RoleMenuItem
 
 	var layers []layer
+	belowHeaders := in.clip.Y0
 	for _, child := range o.Children {
-		if inner := b.elements(child, in); len(inner) > 0 {
-			layers = append(layers, layerOf(child, inner, in.surface))
+		room := in
+		if child.Role == atspi.RoleTableCell {
+			room.clip.Y0 = belowHeaders
+		}
+		if inner := b.elements(child, room); len(inner) > 0 {
+			if layers = append(layers, layerOf(child, inner, in.surface)); inner[0].node.Role == "columnHeader" {
+				belowHeaders = max(belowHeaders, inner[0].visible.Y1)
+			}
 		}
 	}
 	if !o.Interfaces.Has(atspi.HasTable) && !in.floats {

@@ -52,7 +52,9 @@ func describe(o *atspi.Object, w *window) uitree.Node {
 
 // gtk4Name mends a name from GTK 4, which gives a label twice, as "7 7", and a widget's type if there is no label.
 func gtk4Name(o *atspi.Object, name string) string {
-	switch half := len(name) / 2; {
+	// The first of the two may have the mark of a shortcut.
+	twice := strings.Replace(name, "_", "", 1-len(name)%2)
+	switch half := len(twice) / 2; {
 	case o.Role == atspi.RoleLabel:
 		return strings.TrimSpace(o.Text)
 	case isTypeName(name, o.Role == atspi.RoleFiller) && o.Parent != nil:
@@ -60,8 +62,8 @@ func gtk4Name(o *atspi.Object, name string) string {
 			return label
 		}
 		return ""
-	case len(name)%2 == 1 && name[half] == ' ' && name[:half] == name[half+1:]:
-		return name[:half]
+	case len(twice)%2 == 1 && twice[half] == ' ' && twice[:half] == twice[half+1:]:
+		return twice[:half]
 	}
 	return name
 }

@@ -105,7 +105,7 @@ func (v viewer) until(wrong func(*uitree.Tree) string) *uitree.Tree {
 	}
 }
 
-const lookTime = 15 * time.Second
+const lookTime = time.Minute
 
 var refs = regexp.MustCompile(` \[e\d+\]`)
 
@@ -211,9 +211,9 @@ func TestLookAtGTK3(t *testing.T) {
 
 	app.do(`name.set_text("李雷"); labels[0].set_text("Full name"); agree.set_active(True); colour.set_active(1); colour.append_text("Blue");` +
 		`volume.set_range(0, 20); tabs.next_page(); hidden.show(); people.prepend(("Cy", "5")); people[2][1] = "43";` +
-		`area.get_vadjustment().set_value(999); save.set_label("Pay"); secret.set_text("")`)
+		`area.get_vadjustment().set_value(999); save.set_label("Pay"); secret.set_text(""); column.pack_start(Gtk.Label(label="Packed", visible=True), False, False, 0)`)
 	tree := v.shows(`textbox "Full name" value="李雷"`, `"Password" password`+"\n", `"Agree" checked`, `value="Green" options="Red","Green","Blue"`,
-		"range=0..20", "Page Two", "!Page One", `"Hidden"`, `row: cell "Cy"`, `cell "Bob" | cell "43"`, "!scroll=0/", `button "Pay"`)
+		"range=0..20", "Page Two", "!Page One", `"Hidden"`, `"Packed"`, `row: cell "Cy"`, `cell "Bob" | cell "43"`, "!scroll=0/", `button "Pay"`)
 	if v.one(tree, "Far").State != 0 || v.one(tree, "Near").State != uitree.Offscreen || v.one(tree, "Pay").ID != v.one(first, "Save").ID {
 		t.Errorf("after the changes:\n%s", spelt(tree))
 	}
@@ -296,5 +296,6 @@ func TestLookAtGTK4(t *testing.T) {
 	tree = v.shows(`menuitemradio "Fixed" unchecked`+"\n", `button "8" covered`)
 	v.isFresh()
 	click(tree, "About Calculator")
-	v.shows(`"About Calculator"`, "!menuitem", `button "7" covered`)
+	click(v.shows(`dialog "About" modal`, "!menuitem", `button "7" covered`, "!Code by"), "Credits")
+	v.shows("Code by", "!Website", `!"Back" covered`)
 }

@@ -75,6 +75,9 @@ func windowRole(o *atspi.Object) uitree.Role {
 	case "dialog", "menu", "tooltip":
 		return role
 	}
+	if o.States.Has(atspi.Modal) {
+		return "dialog"
+	}
 	return "window"
 }
 

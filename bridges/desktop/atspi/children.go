@@ -2,18 +2,24 @@ package atspi
 
 import "slices"
 
-// probes is at how many points a long list is asked what is there.
-const probes = 8
+// A long list is asked what is there at a grid of so many points.
+const across, down = 3, 8
 
 // readChildren runs then once an object's children are known.
 func (w *walk) readChildren(r *record, then func()) {
-	if !r.due(ofChildren) && r.count <= maxChildren {
+	listed := !r.due(ofChildren) && r.count <= maxChildren
+	if listed && !(w.gtk3 && r.Role.holdsWidgets()) {
 		then()
 		return
 	}
 	// The count comes first, since a table asked for its children makes an object of every cell.
 	w.get(r.path, "Accessible", "ChildCount", func(a []any) {
-		r.count, r.foreign, r.gap = int(arg[int32](a, 0)), false, 0
+		count := int(arg[int32](a, 0))
+		if listed && count == r.count {
+			then()
+			return
+		}
+		r.count, r.foreign, r.gap = count, false, 0
 		switch {
 		case r.count <= 0:
 			r.children = nil
@@ -30,6 +36,15 @@ func (w *walk) readChildren(r *record, then func()) {
 			})
 		}
 	})
+}
+
+// holdsWidgets reports whether GTK 3 may give an object of a role a child with no event, as packing a box does.
+func (r Role) holdsWidgets() bool {
+	switch r {
+	case RoleFiller, RolePanel, RoleMenu, RoleMenuBar, RoleListBox, RolePageTabList, RoleFrame, RoleDialog, RoleAlert, RoleToolBar, RoleSplitPane:
+		return true
+	}
+	return false
 }
 
 // adopt sets the children of an object, each once.
@@ -60,8 +75,8 @@ func (w *walk) readSome(r *record, then func()) {
 			box = box.Intersect(outer.extents)
 		}
 	}
-	for i := range probes {
-		x, y := box.Min.X+box.Dx()/4, box.Min.Y+box.Dy()*(2*i+1)/(2*probes)
+	for i := range across * down {
+		x, y := box.Min.X+box.Dx()/(2*across)*(2*(i%across)+1), box.Min.Y+int(int64(box.Dy())*int64(2*(i/across)+1)/(2*down))
 		w.ask(r.path, "Component.GetAccessibleAtPoint", func(a []any) {
 			if path := pathOf(arg[[]any](a, 0)); usable(path) && path != r.path {
 				w.ask(path, "Accessible.GetIndexInParent", func(a []any) {

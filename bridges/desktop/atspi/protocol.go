@@ -46,11 +46,13 @@ const (
 	RoleScrollPane   Role = 49
 	RoleSeparator    Role = 50
 	RoleSpinButton   Role = 52
+	RoleSplitPane    Role = 53
 	RoleTable        Role = 55
 	RoleTableCell    Role = 56
 	RoleTerminal     Role = 60
 	RoleText         Role = 61
 	RoleToggleButton Role = 62
+	RoleToolBar      Role = 63
 	RoleTree         Role = 65
 	RoleTreeTable    Role = 66
 	RoleViewport     Role = 68

@@ -27,6 +27,10 @@ func (w *walk) run() error {
 	root.stale |= ofChildren
 	w.readName(root)
 	w.descend(root, setting{})
+	if err := w.drain(); err != nil || !w.gtk4 {
+		return err
+	}
+	w.hideTurnedPages()
 	return w.drain()
 }
 
@@ -66,8 +70,14 @@ func (w *walk) visit(r *record, in setting) {
 	}, func() {
 		switch {
 		case r.States.Has(Defunct):
-		// Before 4.10, only the windows of GTK 4 are Showing.
-		case r.States.Has(Showing) || w.gtk4 && r.States.Has(Visible):
+		case w.gtk4 && r.depth > 1:
+			// Before 4.10 only windows are Showing, and a page that was never opened is Visible, but has no size.
+			w.then(func() { w.readExtents(r) }, func() {
+				if r.States.Has(Visible) && (!r.extents.Empty() || r.Role == RoleScrollBar || r.parent.Role == RoleScrollBar) {
+					w.show(r, in)
+				}
+			})
+		case r.States.Has(Showing):
 			w.readExtents(r)
 			w.show(r, in)
 		case in.options || in.cells:
