@@ -155,8 +155,8 @@ func (r *rig) bringsBack(t *testing.T) {
 	atom, err := xproto.InternAtom(r.user.x, false, uint16(len(changeState)), changeState).Reply()
 	check(t, err)
 	r.user.atoms[changeState] = atom.Atom
-	for kind, value := range map[string]uint32{changeState: iconic, "_NET_WM_DESKTOP": 1} {
-		r.user.tellManager(xproto.Window(r.main.ID), kind, value)
+	for i, kind := range []string{"_NET_WM_DESKTOP", changeState} {
+		r.user.tellManager(xproto.Window(r.main.ID), kind, []uint32{1, iconic}[i])
 		r.await(t, r.main.Title, func(w Window) bool { return w.Hidden && !w.Active })
 		check(t, r.Activate(t.Context(), r.main.ID))
 		r.press(t, "End")

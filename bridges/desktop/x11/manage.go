@@ -33,8 +33,9 @@ func (d *Display) Activate(ctx context.Context, id WindowID) error {
 		}
 		d.tellManager(xproto.Window(id), "_NET_ACTIVE_WINDOW", fromPager)
 		return d.awaitManager(ctx, w, "activate", func(now Window, all []Window) bool {
-			own := family(all, id)
-			return !now.Hidden && slices.ContainsFunc(own, func(w Window) bool { return w.Active })
+			// A window that comes back may fly in, with its frame not yet around it.
+			landed := !now.Hidden && (!w.Hidden || now.Bounds.In(now.Frame))
+			return landed && slices.ContainsFunc(family(all, id), func(w Window) bool { return w.Active })
 		})
 	})
 }
