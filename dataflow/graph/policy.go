@@ -22,7 +22,7 @@ type Policy struct {
 	AllowCritical []Rule              `json:"allow_critical" doc:"Critical actions that need no approval."`
 	Ask           []Rule              `json:"ask" doc:"Actions that always need approval."`
 	Deny          []Rule              `json:"deny" doc:"Actions that are never performed."`
-	Secrets       map[string][]string `json:"secrets" doc:"For each secret that a model may type, the sites, and apps as app:PACKAGE, where it may."`
+	Secrets       map[string][]string `json:"secrets" doc:"For each secret that a model may type, the sites, and apps as app:PACKAGE or app:/PATH, where it may."`
 }
 
 // SitesFor returns where a model may use a secret, whose name ignores case.
@@ -108,7 +108,7 @@ func (l *loader) checkPolicy() {
 		if err := secret.CheckName(name); err != nil {
 			l.errorf(root("policy", "secrets", name), "%v", err)
 		} else if len(sites) == 0 || slices.ContainsFunc(sites, func(site string) bool { return !secret.IsPlace(site) }) {
-			l.errorf(root("policy", "secrets", name), "list hosts, with no scheme or path, or whole package names, as in [mail.example.com, \"*.example.org\", \"app:com.example.mail\"]")
+			l.errorf(root("policy", "secrets", name), "list hosts, with no scheme or path, or whole package names or programs' paths, as in [mail.example.com, \"*.example.org\", \"app:com.example.mail\", \"app:/usr/bin/mail\"]")
 		}
 	}
 	for key, rules := range map[string][]Rule{"allow": policy.Allow, "allow_critical": policy.AllowCritical, "ask": policy.Ask, "deny": policy.Deny} {

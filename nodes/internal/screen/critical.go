@@ -51,10 +51,13 @@ func (w words) onClick(tree *uitree.Tree, n *uitree.Node) *uitree.Node {
 			return nil // the click only gives it the keyboard
 		}
 		answers := isButton(widget) || widget.Role == "link"
-		if w.in(n.Name, widget.Name, widget.Description, caption(tree, widget)) || answers && w.confirms(tree, widget, widget.Name) {
+		if w.in(n.Name, widget.Name, widget.Description, caption(tree, widget)) || pastes(tree, widget) || answers && w.confirms(tree, widget, widget.Name) {
 			return widget
 		}
 		return nil
+	}
+	if isTerminal(n) {
+		return nil // its name is the command that it runs
 	}
 	if len(n.Children) == 0 && w.in(n.Name) || w.captioned(tree, n) {
 		return n
@@ -93,10 +96,18 @@ func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord
 		return require(ctx, "a key in ", tree, terminal)
 	}
 	enter := key.Key == "Enter"
+	focus := tree.Node(tree.Focus())
+	if focus != nil && isMnemonic(tree, focus, key) && w.confirms(tree, focus, "") {
+		return require(ctx, "a key in ", tree, focus)
+	}
 	if !enter && key.Key != " " || tree.Root() == nil {
 		return nil
 	}
-	focus := tree.Node(tree.Focus())
+	for _, item := range highlighted(tree) {
+		if stake := w.onClick(tree, item); stake != nil {
+			return require(ctx, "", tree, stake)
+		}
+	}
 	if focus == nil || focus == tree.Root() {
 		modal := below(tree, tree.Root(), func(n *uitree.Node) bool { return isDialog(n) && n.State&uitree.Modal != 0 })
 		if modal == nil {
@@ -131,12 +142,18 @@ func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord
 }
 
 // keyedTerminal returns the terminal that has the keyboard. Where the screen does not
-// say what has it, that is any terminal.
+// say what has it, that is any terminal, and where it names only a window, any in that.
 func keyedTerminal(tree *uitree.Tree) *uitree.Node {
-	if focus := tree.Node(tree.Focus()); focus != nil && focus != tree.Root() {
-		return closest(tree, focus, isTerminal)
+	scope := tree.Root()
+	if focus := tree.Node(tree.Focus()); focus != nil && focus != scope {
+		if terminal := closest(tree, focus, isTerminal); terminal != nil || focus != windowOf(tree, focus) {
+			return terminal
+		}
+		scope = focus
+	} else if scope == nil {
+		return nil
 	}
-	for n := range tree.All() {
+	for n := range tree.Below(scope.ID) {
 		if isTerminal(n) {
 			return n
 		}
@@ -151,7 +168,7 @@ func maySubmit(tree *uitree.Tree, field *uitree.Node) (buttons []*uitree.Node) {
 		return nil
 	}
 	passed, ended := false, false
-	for n := range tree.All() {
+	for n := range tree.Below(windowOf(tree, field).ID) {
 		switch {
 		case !passed:
 			passed = n == field

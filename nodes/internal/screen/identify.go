@@ -12,7 +12,7 @@ import (
 
 // identify says what and where n is. The text ends in a digest of what it shows only in
 // part, so that it is the same for an element that was merely drawn again, and differs
-// for a twin, in a reused row, and on another page.
+// for a twin, in a reused row, on another page and in another window.
 func identify(lead string, tree *uitree.Tree, n *uitree.Node) string {
 	what, around := tree.Describe(n.ID), surroundings(tree, n)
 	text := clip(lead, 1<<10) + what
@@ -24,13 +24,21 @@ func identify(lead string, tree *uitree.Tree, n *uitree.Node) string {
 		text += " in " + around.Role.Plain() + " " + quote(story)
 	}
 	document := closest(tree, n, func(at *uitree.Node) bool { return at.Role == "rootWebArea" })
-	if text += " on " + site(tree.Root()); document != nil && site(document) != site(tree.Root()) {
+	window := windowOf(tree, n)
+	if window != tree.Root() {
+		if window != n && window != around {
+			text += " in " + tree.Describe(window.ID)
+		}
+	} else if text += " on " + site(tree.Root()); document != nil && site(document) != site(tree.Root()) {
 		text += ", in a frame from " + site(document)
 	}
 
 	digest := sha256.New()
-	_, _ = fmt.Fprintf(digest, "%d %q %q %q %q %q", tree.Root().ID, tree.Root().URL, lead, n.Name, n.URL, story)
-	for other := range tree.All() {
+	_, _ = fmt.Fprintf(digest, "%d %q %q %q %q %q", window.ID, window.URL, lead, n.Name, n.URL, story)
+	if window != tree.Root() {
+		_, _ = fmt.Fprintf(digest, "%q", window.Name) // it names the document
+	}
+	for other := range tree.Below(window.ID) {
 		if other != n && other.Role == n.Role && other.Name == n.Name && hasStory(tree, other, around, story) {
 			_, _ = fmt.Fprint(digest, n.ID) // only its identity tells it from its twin
 			break
@@ -46,6 +54,9 @@ func hasStory(tree *uitree.Tree, n, known *uitree.Node, story string) bool {
 
 // surroundings returns the row or dialog that n is in, else the card, else nil.
 func surroundings(tree *uitree.Tree, n *uitree.Node) *uitree.Node {
+	if isTerminal(n) {
+		return nil // what it shows changes all the time
+	}
 	parent := tree.Parent(n.ID)
 	around := closest(tree, parent, func(at *uitree.Node) bool {
 		return isDialog(at) || at.Role == "row" || at.Role == "listItem" && len(at.Children) > 1
@@ -53,8 +64,9 @@ func surroundings(tree *uitree.Tree, n *uitree.Node) *uitree.Node {
 	if around != nil {
 		return around
 	}
+	window := windowOf(tree, n)
 	for at := range upFrom(tree, parent) {
-		if at == tree.Root() {
+		if at == tree.Root() || at == window {
 			break
 		}
 		if text, short := shortCaption(tree, at); !short {

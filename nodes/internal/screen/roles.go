@@ -21,11 +21,11 @@ func isControl(n *uitree.Node) bool { return isWidget(n) || n.Actions&uitree.Cli
 func isButton(n *uitree.Node) bool { return n.Role == "button" || n.Role == "defaultButton" }
 
 func isOption(n *uitree.Node) bool {
-	switch n.Role {
-	case "listBoxOption", "menuListOption", "menuItem", "menuItemCheckBox", "menuItemRadio", "treeItem":
-		return true
-	}
-	return false
+	return isMenuItem(n) || n.Role == "listBoxOption" || n.Role == "menuListOption" || n.Role == "treeItem"
+}
+
+func isMenuItem(n *uitree.Node) bool {
+	return n.Role == "menuItem" || n.Role == "menuItemCheckBox" || n.Role == "menuItemRadio"
 }
 
 func isList(n *uitree.Node) bool { return n.Role == "comboBox" || n.Role == "listBox" }
@@ -45,7 +45,9 @@ func isField(n *uitree.Node) bool {
 
 func isTerminal(n *uitree.Node) bool { return n.Role == "terminal" }
 
-func isDialog(n *uitree.Node) bool { return n.Role == "dialog" || n.Role == "alertDialog" }
+func isDialog(n *uitree.Node) bool {
+	return n.Role == "dialog" || n.Role == "alertDialog" || n.Role == "window" && n.State&uitree.Modal != 0
+}
 
 // isPage reports whether a tree is a browser's.
 func isPage(tree *uitree.Tree) bool { return tree.Root().Role == "rootWebArea" }

@@ -78,6 +78,12 @@ type Typist interface {
 	TypeKeys(ctx context.Context, focus uitree.ID, text string) error
 }
 
+// Shared is a screen that shows the programs of this machine.
+type Shared interface {
+	// Executable returns the path of the file that an element's program runs, or "". It must not be the program's own word.
+	Executable(id uitree.ID) string
+}
+
 // Midway marks an error that cut short a gesture which Aim, Focus or MakeRoom had to
 // make. Any other error from those is taken to mean that nothing was done.
 type Midway interface {

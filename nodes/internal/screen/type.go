@@ -50,7 +50,7 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 		if field, err = a.reachField(ctx, tree, field, p); err != nil {
 			return err
 		}
-		if err := mayHaveSecret(ctx, tree, field); err != nil {
+		if err := a.mayHaveSecret(ctx, tree, field); err != nil {
 			return err
 		}
 		if isTerminal(field) {
