@@ -12,7 +12,7 @@ LATER_MS = 1000
 
 
 def report(event: str) -> None:
-    print(event, flush=True)
+    print(f"event {event}", flush=True)
 
 
 def described(widget: Gtk.Widget, name: str = "", role: Atk.Role | None = None) -> Gtk.Widget:
