@@ -71,6 +71,7 @@ func (d *scene) coverByWindows(tops []*element) {
 				break
 			}
 		}
+		top.window.blocker = blocker
 		top.all(func(e *element) {
 			if e.visible.Empty() {
 				return

@@ -32,6 +32,8 @@ type Screen struct {
 	turn chan struct{}
 	ids  identities
 
+	hands hands
+
 	mu sync.Mutex
 	// bus is nil while there is no accessibility, and noBus then says why.
 	bus      *atspi.Bus

@@ -30,6 +30,8 @@ type window struct {
 	// view is its program, and is nil if that is not on the accessibility bus. With view.Err it does not answer.
 	view *atspi.View
 	pid  int
+	// blocker names the modal dialog that keeps it from being worked, if there is one.
+	blocker string
 
 	// The program's point p is the screen's pixel origin + p*scale.
 	origin uitree.Point

@@ -19,6 +19,9 @@ func (b *builder) simplify(e *element) []*element {
 	case e.object.Parent == nil:
 	case n.Role == "comboBox":
 		b.comboBox(e)
+	case n.Role == "listBox" && n.State&uitree.Multiselectable != 0:
+		// A click would end the selection of the others.
+		n.Actions |= uitree.SetValue
 	case n.Role == "tabList":
 		tabs(e)
 	case n.Role == "table" || n.Role == "treeGrid":
@@ -88,7 +91,7 @@ func (b *builder) comboBox(e *element) {
 			option.node.State |= uitree.Offscreen
 			option.node.Bounds, option.visible = uitree.Rect{}, uitree.Rect{}
 		}
-		if n.Value == "" && option.node.State&uitree.Selected != 0 {
+		if option.object != nil && option.object.Path == e.object.Chosen || n.Value == "" && option.node.State&uitree.Selected != 0 {
 			n.Value = option.node.Name
 		}
 	}

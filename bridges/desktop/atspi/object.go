@@ -49,6 +49,8 @@ type Facts struct {
 	Level, Row int
 	// Min, Max and Now are set with [HasValue].
 	Min, Max, Now float64
+	// Chosen is the Path of a combo box's selected option, if it tells that.
+	Chosen string
 	// Actions has the names of its actions by their index, in lower case.
 	Actions []string
 }

@@ -50,6 +50,8 @@ type Program struct {
 	last View
 	// missed is set if a caller has gone on without the current read.
 	missed bool
+	// spare is a connection that is free for the next act.
+	spare *conn
 }
 
 // flight is one read of a program, which all share who asked before it began.

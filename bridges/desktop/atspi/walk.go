@@ -117,6 +117,9 @@ func (w *walk) show(r *record, in setting) {
 	if r.due(ofDetails) {
 		w.readDetails(r)
 	}
+	if r.Role == RoleComboBox && r.Interfaces.Has(HasSelection) {
+		w.ask(r.path, "Selection.GetSelectedChild", func(a []any) { r.Chosen = clip(pathOf(arg[[]any](a, 0)), maxPath) }, int32(0))
+	}
 	if r.parent.Interfaces.Has(HasTable) {
 		w.readRow(r)
 	}
