@@ -95,14 +95,17 @@ func (o *Object) ReadLength(ctx context.Context) (length int32, err error) {
 	return length, err
 }
 
-// ReadText asks for all its text, even that of a password.
+// ReadText asks for all its text. That of a password is bullets in most programs.
 func (o *Object) ReadText(ctx context.Context) (string, error) {
 	length, err := o.ReadLength(ctx)
 	if err != nil || length <= 0 {
 		return "", err
 	}
 	reply, err := o.Call(ctx, "Text.GetText", int32(0), length)
-	return arg[string](reply, 0), err
+	if text := arg[string](reply, 0); text != "" || o.Role != RolePassword {
+		return text, err
+	}
+	return strings.Repeat("•", min(int(length), maxText)), err // Qt tells only the length.
 }
 
 // ReadValue asks for its number.

@@ -54,6 +54,20 @@ def ask(window: Gtk.Window) -> None:
     loop.run()
 
 
+def sizes() -> Gtk.Widget:
+    names = [f"Size {i}" for i in range(1, 15)]
+    if GTK4:
+        widget = Gtk.DropDown.new_from_strings(names)
+        widget.connect("notify::selected", lambda *_: report("size", widget.get_selected() + 1))
+        return widget
+    widget = Gtk.ComboBoxText()
+    for name in names:
+        widget.append_text(name)
+    widget.set_active(0)
+    widget.connect("changed", lambda _: report("size", widget.get_active() + 1))
+    return widget
+
+
 def values() -> list[Gtk.Widget]:
     name, secret = Gtk.Entry(), Gtk.PasswordEntry() if GTK4 else Gtk.Entry(visibility=False)
     for field in (name, secret):
@@ -64,12 +78,7 @@ def values() -> list[Gtk.Widget]:
     volume.connect("value-changed", lambda _: report("volume", round(volume.get_value())))
     agree = Gtk.CheckButton(label="Agree")
     agree.connect("toggled", lambda _: report("agree"))
-    size = Gtk.ComboBoxText()
-    for i in range(1, 15):
-        size.append_text(f"Size {i}")
-    size.set_active(0)
-    size.connect("changed", lambda _: report("size", size.get_active() + 1))
-    names = {"Name": name, "Secret": secret, "Count": count, "Volume": volume, "Size": size}
+    names = {"Name": name, "Secret": secret, "Count": count, "Volume": volume, "Size": sizes()}
     return [*(named(label, widget) for label, widget in names.items()), agree]
 
 
