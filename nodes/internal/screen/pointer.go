@@ -22,6 +22,11 @@ type clickParams struct {
 
 func (a *Actor) click(ctx context.Context, p clickParams) (Result, error) {
 	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, at uitree.Spot) error {
+		if terminal := closest(a.seen, a.seen.Node(at.ID), isTerminal); terminal != nil && p.Button == "middle" {
+			if err := require(ctx, "pasting into ", a.seen, terminal); err != nil {
+				return err
+			}
+		}
 		return a.screen.Click(ctx, at, uitree.Tap{Button: p.Button, Count: p.Count})
 	})
 }
@@ -107,6 +112,12 @@ func (a *Actor) dragBetween(ctx context.Context, tree *uitree.Tree, p dragParams
 			lead += s.String() + " in "
 		}
 		if err := p.To.gaze.require(ctx, identify(lead, tree, from)+" to "+drawn, tree, cmp.Or(stake, to)); err != nil {
+			return err
+		}
+	}
+	// A terminal takes what is dropped on it as typed.
+	if terminal := closest(tree, to, isTerminal); terminal != nil && stake == nil && !inside(tree, from, terminal) {
+		if err := require(ctx, identify("dragging ", tree, from)+" to ", tree, terminal); err != nil {
 			return err
 		}
 	}
