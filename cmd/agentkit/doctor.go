@@ -11,8 +11,8 @@ import (
 func doctorVerb() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "List this machine's board, buses, sensors, cameras, browser and phones, and how to fix what does not work",
-		Long: `List this machine's board, buses, sensors, cameras, browser and phones, and for each
+		Short: "List this machine's board, buses, sensors, cameras, browser, phones and desktop, and how to fix what does not work",
+		Long: `List this machine's board, buses, sensors, cameras, browser, phones and desktop, and for each
 problem the command that fixes it. It changes nothing and probes no bus.
 It looks at no other machine of a flow: run it on each.
 

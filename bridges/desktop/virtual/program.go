@@ -18,13 +18,16 @@ import (
 // stopLimit is how long a program has to remove its sockets.
 const stopLimit = 3 * time.Second
 
+// AccessibilityPackage holds the accessibility bus, which any desktop needs.
+const AccessibilityPackage = "at-spi2-core"
+
 // tool is a program that a display needs, with its package in Debian.
 type tool struct{ name, pkg string }
 
 var (
 	xvfb        = tool{"Xvfb", "xvfb"}
 	busDaemon   = tool{"dbus-daemon", "dbus-daemon"}
-	busLauncher = tool{"at-spi-bus-launcher", "at-spi2-core"}
+	busLauncher = tool{"at-spi-bus-launcher", AccessibilityPackage}
 )
 
 func (t tool) find() (path string, found bool) {
@@ -40,19 +43,23 @@ func (t tool) find() (path string, found bool) {
 	return t.name, false
 }
 
-// Check says what this machine lacks for a virtual display, if anything.
+// MissingPackages names, as Debian does, the packages that a virtual display needs and this machine lacks.
+func MissingPackages() (packages []string) {
+	for _, t := range []tool{xvfb, busDaemon, busLauncher} {
+		if _, found := t.find(); !found {
+			packages = append(packages, t.pkg)
+		}
+	}
+	return packages
+}
+
+// Check says why this machine can have no virtual display, if it cannot.
 func Check() error {
 	if runtime.GOOS != "linux" {
 		return errors.New("a virtual display needs Linux")
 	}
-	var names, packages []string
-	for _, t := range []tool{xvfb, busDaemon, busLauncher} {
-		if _, found := t.find(); !found {
-			names, packages = append(names, t.name), append(packages, t.pkg)
-		}
-	}
-	if len(names) > 0 {
-		return fmt.Errorf("a virtual display needs %s: sudo apt install %s", strings.Join(names, " and "), strings.Join(packages, " "))
+	if missing := MissingPackages(); len(missing) > 0 {
+		return fmt.Errorf("a virtual display needs programs that are not installed: run `sudo apt install %s`, or your system's equivalent", strings.Join(missing, " "))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/screensaver"
 	"github.com/jezek/xgb/xproto"
 
@@ -100,6 +101,10 @@ func (r *rig) points(t *testing.T) {
 	check(t, r.Drag(ctx, id, r.inMain(30, 40), r.inMain(200, 150)))
 	r.heard(t, "press 1 10,20", "release 1 10,20", "press 1 10,20", "release 1 10,20", "wheel down", "wheel down", "wheel left", "press 1 30,40", "release 1 200,150")
 
+	r.showTooltip(t, r.inMain(0, 100))
+	check(t, r.Click(ctx, id, r.inMain(15, 115), uitree.Tap{Button: "middle", Count: 1}))
+	r.heard(t, "press 2 15,115", "release 2 15,115")
+
 	mapping, err := xproto.GetPointerMapping(r.user.x).Reply()
 	check(t, err)
 	for _, buttons := range [][]byte{append([]byte{3, 2, 1}, mapping.Map[3:]...), mapping.Map} {
@@ -109,6 +114,24 @@ func (r *rig) points(t *testing.T) {
 		check(t, r.Click(ctx, id, r.inMain(x, 90), uitree.Tap{Button: "right", Count: 1}))
 		r.heard(t, fmt.Sprintf("press 3 %d,90", x), fmt.Sprintf("release 3 %d,90", x))
 	}
+}
+
+// showTooltip shows a window that goes when the pointer enters it.
+func (r *rig) showTooltip(t *testing.T, at image.Point) {
+	l, err := connect(t.Context(), r.desk.Env())
+	check(t, err)
+	tip, err := xproto.NewWindowId(l.x)
+	check(t, err)
+	l.listen(func(event xgb.Event) {
+		if _, entered := event.(xproto.EnterNotifyEvent); entered {
+			xproto.DestroyWindow(l.x, tip)
+		}
+	})
+	t.Cleanup(l.close)
+	xproto.CreateWindow(l.x, 0, tip, l.root, int16(at.X), int16(at.Y), 30, 30, 0, xproto.WindowClassInputOutput, 0,
+		xproto.CwOverrideRedirect|xproto.CwEventMask, []uint32{1, xproto.EventMaskEnterWindow})
+	xproto.ChangeProperty(l.x, xproto.PropModeReplace, tip, l.atoms["_NET_WM_WINDOW_TYPE"], xproto.AtomAtom, 32, 1, pack(l.atoms["_NET_WM_WINDOW_TYPE_TOOLTIP"]))
+	check(t, xproto.MapWindowChecked(l.x, tip).Check())
 }
 
 func (r *rig) handlesADialog(t *testing.T) {

@@ -148,12 +148,16 @@ func (d *Display) aim(ctx context.Context, on WindowID, at image.Point) (w Windo
 		return w, nil, err
 	}
 	if on != 0 && w.ID != on {
-		if _, err := d.window(on); err != nil {
+		switch target, err := d.window(on); {
+		case err != nil:
 			return w, nil, err
-		} else if w.ID == 0 {
+		case w.ID == 0:
 			return w, nil, uitree.Refuse(uitree.Unready, "the window is not at %d,%d", at.X, at.Y)
+		case w.Tooltip:
+			w = target
+		default:
+			return w, nil, uitree.Refuse(uitree.Obscured, "%v is in the way", w)
 		}
-		return w, nil, uitree.Refuse(uitree.Obscured, "%v is in the way", w)
 	}
 	if ctx.Err() != nil {
 		return w, nil, context.Cause(ctx)
@@ -163,19 +167,20 @@ func (d *Display) aim(ctx context.Context, on WindowID, at image.Point) (w Windo
 	if err != nil {
 		return w, nil, err
 	}
-	// A window manager holds the pointer still while it thinks about the last click.
-	var pointer *xproto.QueryPointerReply
-	arrived, err := await(ctx, handsOffLimit, func() (_ bool, err error) {
-		pointer, err = xproto.QueryPointer(d.x, d.root).Reply()
-		return err == nil && image.Pt(int(pointer.RootX), int(pointer.RootY)) == at, err
+	// A window manager holds the pointer still while it thinks about the last click, and a tooltip takes a moment to go.
+	var arrived bool
+	reached, err := await(ctx, handsOffLimit, func() (bool, error) {
+		pointer, err := xproto.QueryPointer(d.x, d.root).Reply()
+		arrived = err == nil && image.Pt(int(pointer.RootX), int(pointer.RootY)) == at
+		return arrived && (on == 0 || pointer.Child == w.top), err
 	})
 	switch {
 	case err != nil:
 		return w, nil, err
 	case !arrived:
 		return w, nil, uitree.Refuse(uitree.Unready, "the pointer does not stay at %d,%d: no monitor shows that point, or someone is moving it", at.X, at.Y)
-	case on != 0 && pointer.Child != w.top:
-		return w, nil, uitree.Refuse(uitree.Obscured, "another window came in the way")
+	case !reached:
+		return w, nil, uitree.Refuse(uitree.Obscured, "another window is in the way")
 	}
 	return w, mapping.Map, context.Cause(ctx)
 }

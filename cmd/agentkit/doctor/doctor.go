@@ -1,12 +1,13 @@
 // Package doctor lists what a machine offers AgentKit, and what stands in the way.
 //
 // It changes nothing. It takes no GPIO line, sends nothing on a bus, opens no serial
-// port, and neither starts nor contacts a browser or an adb server.
+// port, and neither starts nor contacts a browser or an adb server. It asks the session's X server for its size.
 package doctor
 
 import (
 	"context"
 	"fmt"
+	"image"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"unicode"
 
 	"agentkit/bridges/browser/chromium"
+	"agentkit/bridges/desktop/virtual"
+	"agentkit/bridges/desktop/x11"
 	"agentkit/devices/board"
 	"agentkit/devices/gpio"
 	"agentkit/devices/i2c"
@@ -67,6 +70,9 @@ type machine struct {
 	serialPorts  func() ([]string, error)
 	iioDevices   func() ([]iio.Device, error)
 	thermometers func() []thermometer.Sensor
+
+	measureDisplay func(ctx context.Context, env []string) (image.Point, error)
+	virtualLacks   func() (packages []string)
 }
 
 // Examine looks at this machine, as the current user.
@@ -76,6 +82,7 @@ func Examine(ctx context.Context) Report {
 		access: accessTo, lookPath: exec.LookPath, findBrowser: chromium.Find, findHome: home.Find,
 		gpioChips: gpio.Chips, i2cBuses: i2c.Buses, spiDevices: spi.Devices, pwmChips: pwm.Chips,
 		serialPorts: serial.Ports, iioDevices: iio.Devices, thermometers: thermometer.List,
+		measureDisplay: x11.Measure, virtualLacks: virtual.MissingPackages,
 	}
 	return m.examine(ctx)
 }
@@ -99,6 +106,7 @@ func (m machine) examine(ctx context.Context) Report {
 		{"media", m.checkMedia, true},
 		{"browser", m.checkBrowser, false},
 		{"phones", m.checkPhones, true},
+		{"desktop", func(a *Area) { m.checkDesktop(ctx, a) }, true},
 		{"state", m.checkState, false},
 	} {
 		if check.needsLinux && m.system != "linux" {

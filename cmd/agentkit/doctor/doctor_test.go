@@ -3,8 +3,10 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"image"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"agentkit/bridges/browser/chromium"
+	"agentkit/bridges/desktop/x11"
 	"agentkit/devices/board"
 	"agentkit/devices/gpio"
 	"agentkit/devices/i2c"
@@ -72,6 +75,10 @@ func fakeMachine(t *testing.T, trees ...tree) machine {
 	m.serialPorts = listing(m, "/dev/tty*", func(name string) string { return "/dev/" + name })
 	m.iioDevices = listing(m, "/dev/iio*", func(name string) iio.Device { return iio.Device{ID: name, Name: "dht11", Channels: []string{"temp"}} })
 	m.thermometers = func() []thermometer.Sensor { return nil }
+	m.virtualLacks = func() []string { return strings.Fields(m.read("lacks")) }
+	m.measureDisplay = func(context.Context, []string) (image.Point, error) {
+		return image.Pt(1920, 1080), map[string]error{"": x11.ErrNoDisplay, "wayland": x11.ErrWayland, "locked": errors.New("set XAUTHORITY")}[m.read("session")]
+	}
 	return m
 }
 
@@ -132,6 +139,11 @@ func TestEachProblemHasItsFix(t *testing.T) {
 			"sound card plughw:Headphones", `SUBSYSTEM=="sound", GROUP="audio"`, "sudo apt install espeak-ng", "!apt install ffmpeg",
 		}},
 		"a microphone":    {[]tree{{"proc/asound/card0/id": "C920", "dev/snd/pcmC0D0c": ""}}, true, []string{"no sound card"}},
+		"X11":             {[]tree{{"session": "x11"}}, true, []string{"an X11 session of 1920x1080", "!desktop warning"}},
+		"Wayland":         {[]tree{{"session": "wayland"}}, true, []string{"desktop warning: on Wayland", "!1920"}},
+		"a foreign X":     {[]tree{{"session": "locked"}}, true, []string{"desktop warning: set XAUTHORITY"}},
+		"no AT-SPI":       {[]tree{{"session": "x11", "lacks": "at-spi2-core"}}, true, []string{"every window as empty", "apt install at-spi2-core"}},
+		"headless":        {[]tree{{"lacks": "xvfb at-spi2-core"}}, true, []string{"no session", "apt install xvfb at-spi2-core", "!as empty"}},
 		"fastboot":        {[]tree{phone, {"sys/bus/usb/devices/1-2:1.1/bInterfaceProtocol": "03"}}, true, []string{"no phone", "!Pixel"}},
 		"root's state":    {[]tree{{"my home/state/.owner": "root's"}}, false, []string{"sudo chown -R $USER '/", "my home/state'"}},
 		"root's home":     {[]tree{{"my home/.owner": "root's"}}, false, []string{"sudo install -d -m 700"}},
