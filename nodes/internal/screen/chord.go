@@ -18,8 +18,8 @@ const (
 		"Insert ContextMenu F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12 Control Alt Shift Meta"
 )
 
-// parseChord reads "Control+Shift+a". Its errors repeat only the part that is wrong.
-func parseChord(text string) (chord uitree.Chord, err error) {
+// ParseChord reads "Control+Shift+a". Its errors repeat only the part that is wrong.
+func ParseChord(text string) (chord uitree.Chord, err error) {
 	if len(text) > maxChord {
 		return chord, errors.New("this is too long for a key; use type for text")
 	}

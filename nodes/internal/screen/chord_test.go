@@ -17,7 +17,7 @@ func TestParseChord(t *testing.T) {
 		"Control+Shift+a": {Key: "a", Control: true, Shift: true}, "Ctrl + A": {Key: "a", Control: true},
 		"Cmd++": {Key: "+", Meta: true}, "option+Left": {Key: "ArrowLeft", Alt: true},
 	} {
-		if got, err := parseChord(text); err != nil || got != want {
+		if got, err := ParseChord(text); err != nil || got != want {
 			t.Errorf("%q gives %+v, %v; want %+v", text, got, err, want)
 		}
 	}
@@ -25,7 +25,7 @@ func TestParseChord(t *testing.T) {
 		"": "name a key", "Control+": "name a key", "Entr": `"Enter"`, "Contrl+a": `"Control"`, "a+b": "not a modifier",
 		"hello": "use type", "\n": "name a key", "\x00": "not a key", strings.Repeat("Alt+", 99): "too long",
 	} {
-		if _, err := parseChord(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseChord(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
 	}
@@ -37,7 +37,7 @@ func TestModifiersComeInAnyOrder(t *testing.T) {
 		key := rapid.SampledFrom([]string{"Tab", "+", "7", "é", "F12"}).Draw(t, "key")
 		has := func(name string) bool { return strings.Contains(held, name) }
 		want := uitree.Chord{Key: key, Control: has("Ctrl"), Alt: has("alt"), Shift: has("SHIFT"), Meta: has("Cmd")}
-		if got, err := parseChord(held + key); err != nil || got != want {
+		if got, err := ParseChord(held + key); err != nil || got != want {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
@@ -46,7 +46,7 @@ func TestModifiersComeInAnyOrder(t *testing.T) {
 func FuzzParseChord(f *testing.F) {
 	f.Add("Control+Shift++")
 	f.Fuzz(func(t *testing.T, text string) {
-		if chord, err := parseChord(text); err == nil && utf8.RuneCountInString(chord.Key) != 1 && keyName(chord.Key) != chord.Key {
+		if chord, err := ParseChord(text); err == nil && utf8.RuneCountInString(chord.Key) != 1 && keyName(chord.Key) != chord.Key {
 			t.Errorf("%q gives the key %q", text, chord.Key)
 		}
 	})

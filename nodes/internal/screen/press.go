@@ -14,7 +14,7 @@ type pressParams struct {
 }
 
 func (a *Actor) press(ctx context.Context, p pressParams) (Result, error) {
-	key, err := parseChord(p.Key)
+	key, err := ParseChord(p.Key)
 	if err != nil {
 		return Result{}, malformed("key: %v", err)
 	}
