@@ -105,7 +105,7 @@ func sample(f *frame, lines []ocr.Line) string {
 	var texts []string
 	for _, line := range lines {
 		at := sighted(byOCR, f, "", line.Box()).at
-		if len(texts) < maxListed && slices.ContainsFunc(f.showing(), func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }) {
+		if len(texts) < maxListed && !whole(line).Weak && slices.ContainsFunc(f.showing(), func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }) {
 			texts = append(texts, quote(line.Text()))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"image"
 	"math"
@@ -20,7 +21,7 @@ const (
 	maxReason = 400
 )
 
-// located is the result of an ai node's locate.
+// located is part of the result of an ai node's locate.
 type located struct {
 	Found   bool    `json:"found"`
 	Outcome string  `json:"outcome"`
@@ -86,7 +87,14 @@ func locateIn(ctx context.Context, action string, img image.Image, description s
 	if err != nil {
 		return located{}, err
 	}
-	return node.Call[located](ctx, action, map[string]any{"image": artifact, "description": description})
+	value, err := node.Call[node.Value](ctx, action, map[string]any{"image": artifact, "description": description})
+	if err != nil {
+		return located{}, err
+	}
+	var answer located
+	text, _ := value.MarshalJSON() // it came as JSON
+	err = json.Unmarshal(text, &answer)
+	return answer, err
 }
 
 // description puts the locator into words.
