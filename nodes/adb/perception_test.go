@@ -16,12 +16,11 @@ func TestOCRFindsAButtonOnARotatedPhone(t *testing.T) {
 	var taps []string
 	game := &simphone.App{Package: "org.example.game", Main: func(a *simphone.Activity) {
 		button := func(name string) *widget.View { return widget.Button(name, func() { taps = append(taps, name) }) }
-		a.Content = widget.Column(widget.Row(button("FILE"), button("LIST"), button("HELP")))
+		a.Content = widget.Column(widget.Row(button("FILE"), button("HELP")))
 	}}
 	r := start(t, simphone.Options{Apps: []*simphone.App{game}}, params{})
 	r.do("launch", params{"app": game.Package})
 	r.phone.Rotate(1)
-	t.Log(r.do("find", params{"target": params{"regex": "."}, "fallback_chain": []string{"ocr"}}))
 	result := r.do("click", params{"target": params{"name": "HELP"}, "fallback_chain": []string{"ocr"}})
 	r.phone.Do(func() { r.equal(fmt.Sprint(taps, result["perception"]), "[HELP]ocr") })
 }

@@ -39,6 +39,7 @@ func newRig(t *testing.T) *rig {
 		Target screen.Target `json:"target" required:"true"`
 		Button string        `json:"button"`
 		screen.Patience
+		screen.Fallback
 	}
 	targeted := json.RawMessage(schema.Marshal(schema.For(reflect.TypeFor[clickParams]())))
 	r := &rig{t: t, config: object{}}

@@ -51,9 +51,10 @@ func (g *gaze) read(ctx context.Context, f *frame, scopes []*uitree.Node) findin
 		return missing("%s is not among the %d lines that it read%s", quote(g.words()), len(lines), sample(f, lines))
 	case len(found.sure) == 0 && len(all) == 1 && l.Nth == nil:
 		return finding{weak: found.weak, cause: uitree.Unready, account: fmt.Sprintf("it is not sure of %s", all[0])}
-	case found.weak != nil && (found.sure == nil || l.Nth != nil || g.eye.purpose != toAwait && g.eye.purpose != toMiss):
+	case found.weak != nil && (found.sure == nil || l.Nth != nil || g.eye.purpose == toAct || g.eye.purpose == toRead):
 		return doubtful("it is not sure of %s, among %d places that may fit", listSightings(found.weak), len(all))
 	}
+	g.partial = found.weak != nil
 	return g.count(found.sure)
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
@@ -85,17 +86,19 @@ func TestASlowPageIsNotBeatenByALookAlike(t *testing.T) {
 func TestWhatTheTreeKnowsIsNotOverruled(t *testing.T) {
 	t.Parallel()
 	heading, off, twin := text("Save", 50, 110), text("Send", 50, 130), text("Edit", 50, 150)
-	e := startEasel(t, withOCR, heading, off, twin, text("Edit", 50, 20), text("Play", 150, 60))
+	e := startEasel(t, withOCR, heading, off, twin, text("Edit", 50, 20), text("Play", 150, 60), text("Hung", 150, 130))
 	e.edit(func() {
 		e.add("heading", heading, 0)
 		e.add("button", off, uitree.Disabled)
 		e.add("button", twin, 0)
-		e.add("dialog", stroke{x: 150, y: 60}, 0).Role = "genericContainer"
+		e.add("genericContainer", stroke{x: 150, y: 60}, 0)
+		e.add("window", stroke{x: 150, y: 130}, uitree.Unread)
 	})
 	e.fails(node.Perception, "click", once(object{"role": "button", "name": "Save"}), `the tree's heading "Save"`)
 	e.fails(node.Perception, "click", once(named("Send")), "is disabled")
 	e.fails(node.Perception, "click", once(named("Send"), "fallback_chain", Chain{byOCR}), "is disabled")
 	e.fails(node.Perception, "click", once(named("Play")), "is covered by")
+	e.fails(node.Perception, "wait", once(named("Hung")), "its picture may be old")
 	e.fails(node.Perception, "click", once(object{"name": "Edit", "nth": 1}), "the last match is 0")
 	e.fails(node.Perception, "click", once(object{"name": "Play", "id": "play"}), "with no id, css or has")
 	e.fails(node.Perception, "click", once(named("Edit"), "fallback_chain", Chain{byOCR}), "in 2 places")
@@ -146,6 +149,23 @@ func TestAModelIsAskedOnceAndEveryTierReports(t *testing.T) {
 	e.fails(node.Transient, "click", once(named("Quit")), "ocr: tesseract is not installed", "the server is busy")
 	e.edit(func() { e.model = func() (any, error) { return nil, node.Errorf(node.Unknown, "cut short") } })
 	e.fails(node.Perception, "click", once(named("Quit")), "cut short")
+}
+
+func TestASlowModelFailsTheCallInTime(t *testing.T) {
+	t.Parallel()
+	e := startEasel(t, object{"fallback_chain": Chain{byVision}})
+	answered := make(chan struct{})
+	defer close(answered)
+	e.edit(func() {
+		e.model = func() (any, error) {
+			e.mu.Unlock()
+			defer e.mu.Lock()
+			<-answered
+			return pointing(text("Start", 50, 20)), nil
+		}
+	})
+	e.node.CallTimeout = 4 * time.Second
+	e.fails(node.Perception, "click", once(named("Start")), "ai.locate took longer than the call's own timeout")
 }
 
 func TestAModelsAnswerIsHeldAgainstTheScreen(t *testing.T) {
@@ -251,6 +271,7 @@ func TestReadsSayWhatAPictureCannotProve(t *testing.T) {
 	holds(t, e.do("read", once(object{"role": "canvas"})), object{"text": "Item 1\nItem 2", "truncated": true})
 	holds(t, e.do("find", object{"target": named("Error")}), object{"count": 0, "truncated": true})
 	holds(t, e.do("find", object{"target": object{"id": "error"}}), object{"count": 0, "truncated": false})
+	holds(t, e.do("find", object{"target": object{"regex": `\d`}}), object{"count": 2, "truncated": true})
 	e.fails(node.Perception, "find", object{"target": named("lt3m")}, "not sure")
 
 	e.fails(node.Perception, "wait", once(named("Item 1"), "gone", true), "still there")

@@ -19,6 +19,8 @@ type gaze struct {
 	// found is what the current look sighted, and pictured is set if it went by a picture at all.
 	found    []*sighting
 	pictured bool
+	// partial is set if OCR is unsure of further matches.
+	partial bool
 	// known is set once the tree has had the target.
 	known bool
 	// held waits for a look that shows it still in place, and recalled is from before an approval.

@@ -103,7 +103,7 @@ func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 			result.Elements = append(result.Elements, s.element())
 		}
 		// That a picture shows nothing is no proof, and a model is not asked how many it sees.
-		result.Truncated = len(found) == 0 || result.Perception == byVision || p.Offset+p.Limit < len(found)
+		result.Truncated = len(found) == 0 || g.partial || result.Perception == byVision || p.Offset+p.Limit < len(found)
 		return result, nil
 	}
 	result.Truncated = len(found) == 0 && mayHide(tree, p.Target) != nil
