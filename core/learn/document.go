@@ -62,15 +62,18 @@ func (d *draft) document(warnings []string) []byte {
 }
 
 func writeEntry(out *strings.Builder, s *step, keys map[string]any) {
+	params := maps.Clone(s.written)
 	if chain := s.Params[chainKey]; chain != nil && s.screen {
 		keys[chainKey] = chain
-		delete(s.written, chainKey)
+		delete(params, chainKey)
 	}
 	if condition := s.condition(); condition != nil {
 		keys["if"] = condition
 	}
-	if len(s.written) == 0 {
+	if len(params) == 0 {
 		delete(keys, "params")
+	} else if keys["params"] != nil {
+		keys["params"] = params
 	}
 	lead := "  - "
 	for _, key := range ordered(keys) {
