@@ -111,7 +111,11 @@ func (s *step) prove(entry any, vars map[string]any) error {
 		if _, isCode := s.written[key].(formula); isCode {
 			continue
 		}
-		if err := s.proveValue(at(params, key), s.Params[key], fieldOf(s.schema, key), vars); err != nil {
+		written := at(params, key)
+		if key == chainKey && s.screen {
+			written = at(entry, key)
+		}
+		if err := s.proveValue(written, s.Params[key], fieldOf(s.schema, key), vars); err != nil {
 			return fmt.Errorf("%.40q: %w", key, err)
 		}
 	}

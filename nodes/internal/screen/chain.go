@@ -59,7 +59,7 @@ func (a *Actor) declareChain(d *node.Decl, c Config) {
 
 // isBlindSpot reports whether only a picture can show what is in n.
 func isBlindSpot(n *uitree.Node) bool {
-	return n.Role == "canvas" || len(n.Children) == 0 && (n.Role == "window" || n.Role == "webView" || isDialog(n))
+	return n.Role == "canvas" || len(n.Children) == 0 && (n.Role == "window" || n.Role == "webView" || isDialog(n) || isTerminal(n) && n.Value == "")
 }
 
 // isSurface also takes in what may merely have words in it.

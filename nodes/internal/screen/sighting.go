@@ -99,8 +99,7 @@ func (a *Actor) place(ctx context.Context, f *frame, s *sighting) error {
 			}
 		case s.owner != nil && !n.Bounds.Contains(s.at):
 		case resembles(s.text, n.Name+" "+n.Value+" "+n.Placeholder),
-			// OCR misreads, so plain text counts whatever it was read as. A control's name need not be what it shows.
-			s.text != "" && !isSurface(host) && (isField(n) || !isControl(n)) && (inside(f.tree, n, host) || inside(f.tree, host, n)):
+			s.text != "" && !isSurface(host) && s.isAllOf(n) && (inside(f.tree, n, host) || inside(f.tree, host, n)):
 			s.owner = n
 		}
 	}
@@ -113,6 +112,13 @@ func (a *Actor) place(ctx context.Context, f *frame, s *sighting) error {
 		s.cover = f.tree.Describe(host.ID)
 	}
 	return nil
+}
+
+// isAllOf reports whether all text in n must be n's own, whatever OCR made of it. That does not
+// hold for a control, whose name need not be what it shows, nor for a large box with a short name.
+func (s *sighting) isAllOf(n *uitree.Node) bool {
+	const mostLines = 4
+	return isField(n) || !isControl(n) && (n.Bounds.Y1-n.Bounds.Y0 <= float64(mostLines*s.box.Dy()) || len(n.Name) > maxCaption/2)
 }
 
 // resembles reports whether most of what was read is in a text.
