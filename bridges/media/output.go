@@ -35,7 +35,7 @@ func (d Device) Check() error {
 func (d Device) next() (before, after []string, file string, err error) {
 	// ffmpeg takes a device's rate and channels as they are, and most take these.
 	after = []string{"-ar", "48000", "-ac", "2", "-f", "alsa", "--", string(d)}
-	return nil, after, "", errors.Join(NeedLinux("sound"), d.Check())
+	return nil, after, "", d.Check()
 }
 
 // Simulated is a folder that stands in for a speaker. Each sound becomes a WAV file, numbered

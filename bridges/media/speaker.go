@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -162,6 +161,9 @@ func (s *Speaker) Silence(ctx context.Context) {
 }
 
 func (s *Sound) play(ctx context.Context, output Output) error {
+	if err := NeedLinux("sound"); err != nil {
+		return err
+	}
 	stuck := time.AfterFunc(patience, func() { s.cancel(fmt.Errorf("the sound got no further for %s: check the sound card", patience)) })
 	defer stuck.Stop()
 	before, after, file, err := output.next()
@@ -194,24 +196,6 @@ func (s *Sound) play(ctx context.Context, output Output) error {
 	}}
 	if err = player.run(); err == nil && played == 0 {
 		return errors.New("it holds no sound")
-	}
-	return explain(err, player.said.String())
-}
-
-// explain puts the cause and the cure in front of ffmpeg's words.
-func explain(err error, said string) error {
-	if err == nil {
-		return nil
-	}
-	for _, hint := range [][2]string{
-		{"cannot open audio device", "there is no sound card that this user can open: connect one, name it in device (`aplay -L` lists them), and check that the user is in the group audio"},
-		{"not on whitelist", "it is not a WAV, MP3, Ogg, FLAC, AAC, MP4, WebM, AIFF or AU file"},
-		{"Invalid data found", "it is damaged, or not a WAV, MP3, Ogg, FLAC, AAC, MP4, WebM, AIFF or AU file"},
-		{"matches no streams", "it holds no sound"},
-	} {
-		if strings.Contains(said, hint[0]) {
-			return fmt.Errorf("%s; %w", hint[1], err)
-		}
 	}
 	return err
 }

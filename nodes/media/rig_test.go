@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 	if tapes, err = os.MkdirTemp("", "tapes"); err != nil {
 		panic(err)
 	}
-	var devices string
+	// ALSA says much about a card that it cannot find, which must not bury the cause.
+	devices := "pcm.default { type hw; card { @func concat; strings [ { @func card_inum; card no-such-card } ] } }\n"
 	for _, name := range []string{"tones", "voice"} {
 		devices += fmt.Sprintf("pcm.%s { type file; slave.pcm { type null }; format raw; file %q }\n", name, filepath.Join(tapes, name))
 	}

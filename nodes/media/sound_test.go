@@ -100,7 +100,7 @@ func TestSpeechReachesALSA(t *testing.T) {
 			t.Errorf("%q: the device got %d bytes, which are not the %d of %q", text, len(got), len(want), heard)
 		}
 	}
-	r.fails("speak", object{"text": "a", "language": "zz"}, node.Business, "voice does not exist")
+	r.fails("speak", object{"text": "a", "language": "zz"}, node.Business, "no such language")
 	r.fails("speak", object{"text": "a", "language": "../../x"}, node.Invalid, "not a code")
 	r.fails("speak", object{"text": " \x01"}, node.Invalid, "empty")
 	r.fails("speak", object{"text": strings.Repeat("热", media.MaxText+1)}, node.Invalid, "the limit is 2000")
