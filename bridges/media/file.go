@@ -19,4 +19,4 @@ func (f file) open(_ context.Context, player *command) (input []string, err erro
 	return []string{"-protocol_whitelist", "file", "-format_whitelist", formats, "-i", "/dev/stdin"}, nil
 }
 
-func (f file) close() { f.File.Close() }
+func (f file) close() { _ = f.Close() }

@@ -34,11 +34,13 @@ type session struct {
 	t    *testing.T
 	x    *xgb.Conn
 	root xproto.Window
+	end  func() error
 }
 
 func join(t *testing.T) session {
 	need(t)
-	for _, variable := range desktoptest.StartWith(t, virtual.Options{Width: width, Height: height}).Env() {
+	display := desktoptest.StartWith(t, virtual.Options{Width: width, Height: height})
+	for _, variable := range display.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
@@ -46,7 +48,7 @@ func join(t *testing.T) session {
 	check(t, err)
 	t.Cleanup(x.Close)
 	check(t, screensaver.Init(x))
-	return session{t, x, xproto.Setup(x).DefaultScreen(x).Root}
+	return session{t, x, xproto.Setup(x).DefaultScreen(x).Root, display.Close}
 }
 
 func (s session) paint(rgb uint32) {
@@ -101,6 +103,14 @@ func TestOnADisplay(t *testing.T) {
 			s.paint(0xff0000)
 			test(t, s)
 		})
+	}
+
+	r := open(t, object{}, nodetest.Setup{})
+	r.do("start_recording", nil)
+	check(t, s.end())
+	eventually(t, "the recording ends with its display", func() bool { return recorders(t) == 0 })
+	if got := call[finishResult](r, "stop_recording", nil); !got.Truncated || got.Size == 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 
