@@ -110,6 +110,10 @@ func (b *builder) top() *element {
 	case w.object != nil:
 		e = b.elements(w.object, in)[0]
 	}
+	// Qt does not tell AT-SPI that a dialog is modal. Its message boxes nearly always are.
+	if w.object != nil && (w.x != nil && w.x.Modal || w.x == nil && w.qt() && e.node.Role == "alertDialog") {
+		e.node.State |= uitree.Modal
+	}
 	if w.x != nil {
 		e.node.Name, e.node.Bounds, e.visible = cmp.Or(w.x.Title, e.node.Name), rectOf(w.x.Bounds), in.clip
 		if e.node.State &^= uitree.Offscreen; e.visible.Empty() {

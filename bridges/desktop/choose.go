@@ -35,28 +35,41 @@ func (s *Screen) Choose(ctx context.Context, list uitree.ID, options []uitree.ID
 	return s.chooseByClicks(ctx, e, option)
 }
 
-// chooseInList makes some options the whole selection.
+// chooseInList makes some options the whole selection. Those come first, since in a list that takes one they end the others.
 func (s *Screen) chooseInList(ctx context.Context, list *element, wanted []*element) error {
-	changed := false
-	for _, option := range list.children {
-		want, is := slices.Contains(wanted, option), option.node.State&uitree.Selected != 0
-		var err error
-		switch {
-		case want == is || option.object == nil || !want && list.node.State&uitree.Multiselectable == 0:
-			continue
-		case !list.has(atspi.HasSelection):
-			err = option.object.Do(ctx, "toggle")
-		case want:
-			err = list.object.Select(ctx, option.object)
-		default:
-			err = list.object.Deselect(ctx, option.object)
+	begun := false
+	// step does a deed if an option's state is not yet as it should be.
+	step := func(option *element, selected bool, deed func() error) error {
+		states, err := option.object.ReadStates(ctx)
+		if err == nil && states.Has(atspi.Selected) == selected {
+			return s.made(list.window, byAction, nil)
+		} else if err = unmade(option, err); err == nil {
+			err = s.made(list.window, byAction, acted(option, deed()))
 		}
-		if err = s.made(list.window, byAction, acted(option, err)); err != nil && changed {
-			return halfway("a part of the selection was changed", err)
-		} else if err != nil {
+		if begun {
+			return halfway("a part of the selection was set", err)
+		}
+		begun = true
+		return err
+	}
+	for _, option := range slices.Concat(wanted, list.children, wanted) {
+		selected := slices.Contains(wanted, option)
+		if option.object == nil || !selected && option.node.State&uitree.Selected == 0 {
+			continue
+		}
+		err := step(option, selected, func() error {
+			switch {
+			case !list.has(atspi.HasSelection): // as in Qt
+				return option.object.Do(ctx, "toggle")
+			case selected:
+				return list.object.Select(ctx, option.object)
+			}
+			// Asked to deselect one row, GTK 3 takes another. So all go, and the wanted ones come again.
+			return list.object.ClearSelection(ctx)
+		})
+		if err != nil {
 			return err
 		}
-		changed = true
 	}
 	return nil
 }

@@ -72,6 +72,8 @@ func clickAction(e *element) string {
 		names = []string{"toggle"}
 	case role == "menuListOption" || role == "listBoxOption" || role == "cell" || role == "slider":
 		return ""
+	case e.window.qt() && e.surface != nil && e.surface.Popup && !slices.Contains(e.object.Actions, "showmenu"):
+		return "" // The action would leave the menu open.
 	case isToggle(role) || e.object.Role == atspi.RoleToggleButton:
 		names = append(names, "toggle", "check", "uncheck", "activate")
 	case role == "menuItem" || role == "comboBox":

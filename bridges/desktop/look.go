@@ -29,6 +29,8 @@ type element struct {
 	object *atspi.Object
 	// bars are the scroll bars of a node that has a Scroll, where it has any.
 	bars struct{ across, down *atspi.Object }
+	// list is what scrolls the options of an open combo box. It is not in the tree.
+	list *element
 	// visible is the part of its bounds that is not scrolled away or off the screen.
 	visible uitree.Rect
 	// surface is the X11 window that it is drawn in: its window's, or an open menu's. It may be nil.

@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -68,6 +69,7 @@ type bisection struct{ least, most float64 }
 // nextMove returns the innermost track that hides e, and the pixels by which to move it. Those are 0 if none can help.
 func (seen *sight) nextMove(e *element, hunt *bisection) (t track, pixels float64) {
 	for _, area := range seen.around(e)[1:] {
+		area = cmp.Or(area.list, area)
 		scroll := area.node.Scroll
 		if scroll == nil {
 			continue

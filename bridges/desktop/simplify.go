@@ -3,6 +3,7 @@ package desktop
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/uitree"
@@ -19,8 +20,7 @@ func (b *builder) simplify(e *element) []*element {
 	case e.object.Parent == nil:
 	case n.Role == "comboBox":
 		b.comboBox(e)
-	case n.Role == "listBox" && n.State&uitree.Multiselectable != 0:
-		// A click would end the selection of the others.
+	case n.Role == "listBox":
 		n.Actions |= uitree.SetValue
 	case n.Role == "tabList":
 		tabs(e)
@@ -76,6 +76,16 @@ func (b *builder) comboBox(e *element) {
 				fields = append(fields, inner)
 			case b.focus == inner:
 				b.focus = e
+			}
+			if inner.node.Scroll != nil {
+				e.list = inner
+			} else if inner.node.Role == "button" && b.window.gtk4() {
+				// GTK 4 has the choice only on its button, beside a text for none that has no size.
+				for o := range inner.object.All() {
+					if o.Role == atspi.RoleLabel && !o.Extents.Empty() {
+						n.Value = strings.TrimSpace(cmp.Or(o.Text, o.Name))
+					}
+				}
 			}
 		})
 	}

@@ -61,15 +61,6 @@ func (o *Object) SetValue(ctx context.Context, value float64) error {
 
 // Select adds a child to the selection, or makes it the selection where there can be only one.
 func (o *Object) Select(ctx context.Context, child *Object) error {
-	return o.withChild(ctx, "Selection.SelectChild", child)
-}
-
-// Deselect takes a child out of the selection.
-func (o *Object) Deselect(ctx context.Context, child *Object) error {
-	return o.withChild(ctx, "Selection.DeselectChild", child)
-}
-
-func (o *Object) withChild(ctx context.Context, method string, child *Object) error {
 	if !o.Interfaces.Has(HasSelection) {
 		return ErrRefused
 	}
@@ -80,7 +71,12 @@ func (o *Object) withChild(ctx context.Context, method string, child *Object) er
 		return ErrRefused
 	}
 	defer child.Touch()
-	return o.act(ctx, prefix+method, arg[int32](reply, 0))
+	return o.act(ctx, prefix+"Selection.SelectChild", arg[int32](reply, 0))
+}
+
+// ClearSelection leaves no child selected.
+func (o *Object) ClearSelection(ctx context.Context) error {
+	return o.act(ctx, prefix+"Selection.ClearSelection")
 }
 
 // ReadStates asks for the states that the object has now.

@@ -41,6 +41,8 @@ type Window struct {
 	Popup bool
 	// Tooltip marks a popup that goes when the pointer moves.
 	Tooltip bool
+	// Modal marks a dialog that keeps the other windows of its program from being worked.
+	Modal bool
 	// Hidden marks a window that is minimized or on another workspace.
 	Hidden bool
 
@@ -218,6 +220,7 @@ func (d *Display) describe(w Window) func() (_ Window, there bool) {
 		states := state.numbers()
 		is := func(name string) bool { return slices.Contains(states, uint32(d.atoms["_NET_WM_STATE_"+name])) }
 		w.Maximized = is("MAXIMIZED_HORZ") && is("MAXIMIZED_VERT") || is("FULLSCREEN")
+		w.Modal = is("MODAL")
 		w.Hidden = a.MapState != xproto.MapStateViewable || is("HIDDEN")
 		return w, true
 	}

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -87,7 +88,7 @@ func (a *Actor) selectOptions(ctx context.Context, p selectParams) (Result, erro
 	result, after := a.conclude(ctx, before, list)
 	result.Element.foundBy(&p.Target)
 	for _, option := range chosen {
-		if now, shown := after.Node(option.ID), after.Node(list.ID); now != nil && shown != nil && now.State&uitree.Selected == 0 && !sameName(shown.Value, option.Name) {
+		if now, shown := after.Node(option.ID), after.Node(list.ID); now != nil && shown != nil && now.State&uitree.Selected == 0 && (option.Name == "" || !sameName(shown.Value, option.Name)) {
 			return result, notKept(before, option.Name, shown)
 		}
 	}
@@ -104,7 +105,8 @@ func notKept(tree *uitree.Tree, option string, list *uitree.Node) error {
 
 // choose sets the selection of a list that is the platform's own.
 func (a *Actor) choose(ctx context.Context, tree *uitree.Tree, list *uitree.Node, names optionNames) (chosen []*uitree.Node, err error) {
-	if len(names) != 1 && list.State&uitree.Multiselectable == 0 {
+	// Most lists of a desktop do not say that they take several, so there only the outcome tells.
+	if len(names) != 1 && list.State&uitree.Multiselectable == 0 && (!isDesktop(tree) || list.Role != "listBox") {
 		return nil, uitree.Refuse(uitree.Malformed, "%s takes exactly one option", tree.Describe(list.ID))
 	}
 	options := below(tree, list, isOption)
@@ -116,7 +118,7 @@ func (a *Actor) choose(ctx context.Context, tree *uitree.Tree, list *uitree.Node
 			return nil, err
 		}
 		if !slices.Contains(ids, option.ID) {
-			chosen, ids, shown = append(chosen, option), append(ids, option.ID), append(shown, option.Name)
+			chosen, ids, shown = append(chosen, option), append(ids, option.ID), append(shown, cmp.Or(option.Name, tree.Text(option.ID)))
 		}
 	}
 	if err := a.reveal(ctx, list); err != nil {
