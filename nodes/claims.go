@@ -2,17 +2,19 @@ package nodes
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"agentkit/devices/gpio"
 	"agentkit/nodes/adb"
+	"agentkit/nodes/desktop"
 )
 
 const lineClaim = "GPIO line "
 
 // Overlap returns a function that says why two claims with different texts take the
-// same GPIO line, chip or phone, and whether that is certain. It asks nothing of this
-// machine with sim, or about claims that are not made here.
+// same GPIO line, chip, phone or display, and whether that is certain. It asks nothing of this
+// machine's hardware with sim, or about claims that are not made here.
 func Overlap(sim bool) func(claim, other string, here bool) (reason string, certain bool) {
 	var local gpio.Wiring
 	if !sim {
@@ -20,8 +22,12 @@ func Overlap(sim bool) func(claim, other string, here bool) (reason string, cert
 	}
 	return func(claim, other string, here bool) (string, bool) {
 		var wiring gpio.Wiring
+		var display string
 		if here {
-			wiring = local
+			wiring, display = local, os.Getenv("DISPLAY")
+		}
+		if reason, certain := desktop.Overlap(claim, other, display); reason != "" {
+			return reason, certain
 		}
 		if isChannelOf(claim, other) || isChannelOf(other, claim) {
 			return "only nodes that each take a channel can share a chip", true

@@ -17,6 +17,7 @@ func TestKeysThatReachIntoTheMachineAreMarked(t *testing.T) {
 		"browser.executable": "program", "browser.folder": "folder", "browser.profile": "profile", "browser.allow_file": "unconfined",
 		"camera.file": "folder", "camera.pipeline": "program",
 		"command.commands.*.run": "program", "exec.command": "program", "native.library": "program",
+		"desktop.apps.*": "program", "desktop.display": "display",
 		"file.folder": "folder", "history.folder": "folder",
 		"mcp.command": "program", "mcp.env": "environment", "mcp.accepted": "locked",
 		"media.folder": "folder", "media.session": "unconfined",

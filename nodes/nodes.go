@@ -12,6 +12,7 @@ import (
 	"agentkit/nodes/button"
 	"agentkit/nodes/camera"
 	"agentkit/nodes/command"
+	"agentkit/nodes/desktop"
 	"agentkit/nodes/exec"
 	"agentkit/nodes/feed"
 	"agentkit/nodes/file"
@@ -52,6 +53,7 @@ func All() []*node.Kind {
 		button.Kind,
 		camera.Kind,
 		command.Kind,
+		desktop.Kind,
 		exec.Kind,
 		feed.Kind,
 		file.Kind,
