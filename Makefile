@@ -50,6 +50,8 @@ test-tools:
 	e2e/install.sh /usr/libexec/at-spi-bus-launcher:at-spi2-core openbox:openbox || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
+	e2e/install.sh tesseract:tesseract-ocr || test "$$CI" != true
+	tesseract --list-langs | grep -qx chi_sim || e2e/install.sh none:tesseract-ocr-chi-sim || test "$$CI" != true
 	e2e/install.sh ip:iproute2 || test "$$CI" != true
 	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
 	e2e/install.sh ffmpeg:ffmpeg espeak-ng:espeak-ng gst-launch-1.0:gstreamer1.0-tools || test "$$CI" != true

@@ -1,9 +1,11 @@
 package ocr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 )
 
@@ -33,18 +35,81 @@ var (
 
 // Find returns every match, in the order of the lines.
 func Find(lines []Line, q Query) (found []Match) {
-	want := " " + strings.ToLower(strings.Join(strings.Fields(q.Text), " ")) + " "
+	want := spell(Line{[]Word{{Text: q.Text}}})
+	if !q.Part {
+		want = want.trimmed()
+	}
+	if len(want) == 0 {
+		return nil
+	}
 	for _, l := range lines {
-		if text := " " + strings.ToLower(l.Text()) + " "; text == want || q.Part && strings.Contains(text, want) {
-			m := Match{Text: l.Text(), Box: l.Box(), Confidence: 100}
-			for _, w := range l.Words {
-				m.Confidence = min(m.Confidence, w.Confidence)
-			}
-			m.Weak = m.Confidence < 60
+		read := spell(l)
+		if q.Part {
+			found = append(found, findParts(l, read, want)...)
+		} else if m, ok := findWhole(l, read.trimmed(), want); ok {
 			found = append(found, m)
 		}
 	}
 	return found
+}
+
+func findWhole(l Line, read, want spelling) (Match, bool) {
+	for _, s := range [...]spelling{read, read.withoutSigns().trimmed()} {
+		if s.same(want) {
+			return s.match(l, true), true
+		}
+	}
+	if read.near(want) {
+		return read.match(l, false), true
+	}
+	// An icon beside a label is read as a letter or two.
+	for _, cut := range [...][2]int{{1, 0}, {0, 1}, {1, 1}} {
+		if rest, ok := read.withoutIcons(cut[0] == 1, cut[1] == 1); ok && rest.trimmed().same(want) {
+			return rest.match(l, false), true
+		}
+	}
+	// A line that reads badly, or has wide gaps, may be several labels that were run together.
+	parts := read.gapes
+	if read.confidence() < sure {
+		parts = read.parts
+	}
+	for from := 0; from+len(want) <= len(read); from++ {
+		if part := read[from : from+len(want)]; part.same(want) && parts(from) && parts(from+len(want)) {
+			return part.match(l, false), true
+		}
+	}
+	return Match{}, false
+}
+
+func findParts(l Line, read, want spelling) (found []Match) {
+	// Where a text is there exactly, what overlaps it is no second copy.
+	taken := make([]bool, len(read))
+	for _, exact := range [...]bool{true, false} {
+		for from := range read {
+			for _, to := range [...]int{from + len(want), from + len(want) - 1, from + len(want) + 1} {
+				if to <= from || to > len(read) || !read.parts(from) || !read.parts(to) || slices.Contains(taken[from:to], true) {
+					continue
+				}
+				if part := read[from:to]; exact && part.same(want) || !exact && part.near(want) {
+					found = append(found, part.match(l, exact))
+					for i := from; i < to; i++ {
+						taken[i] = true
+					}
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Match) int { return cmp.Compare(a.Box.Min.X, b.Box.Min.X) })
+	return found
+}
+
+func (s spelling) match(l Line, exact bool) Match {
+	m := Match{Text: l.Text(), Confidence: s.confidence()}
+	for _, c := range s {
+		m.Box = m.Box.Union(c.box)
+	}
+	m.Weak = !exact || m.Confidence < sure
+	return m
 }
 
 // One returns the only match, if it is not weak. A weak one beside it makes it ambiguous.

@@ -1,14 +1,14 @@
 // Package ocr reads the text on a picture of a screen with the tesseract program, and
 // finds a label in it.
+//
+// Tesseract's own layout analysis is made for scans. So the labels are found here, by their
+// edges and the frames around them, and Tesseract gets each as a black line on white.
 package ocr
 
 import (
-	"context"
 	"image"
 	"strings"
 	"unicode"
-
-	"golang.org/x/image/draw"
 )
 
 // Word is one word, or a few Chinese characters.
@@ -43,6 +43,16 @@ func (l Line) Box() (box image.Rectangle) {
 	return box
 }
 
+// Weak reports whether Tesseract doubts any of the words.
+func (l Line) Weak() bool { return l.confidence() < sure }
+
+func (l Line) confidence() float64 {
+	if len(l.Words) == 0 {
+		return 0
+	}
+	return spell(l).confidence()
+}
+
 func isHan(r rune) bool         { return unicode.Is(unicode.Han, r) }
 func startsInHan(s string) bool { return strings.TrimLeftFunc(s, isHan) != s }
 func endsInHan(s string) bool   { return strings.TrimRightFunc(s, isHan) != s }
@@ -53,27 +63,12 @@ type Options struct {
 	Languages []string
 }
 
-// LanguagesFor returns the languages in which to read when looking for a text.
+// LanguagesFor returns the languages in which to read when looking for a text. Chinese
+// has the Latin letters too, and with English beside it small characters are read as those.
 func LanguagesFor(text string) []string {
 	if strings.ContainsFunc(text, isHan) {
-		return []string{chinese, english}
+		return []string{chinese}
 	}
 	return []string{english}
 }
 
-// Read returns the lines of text in an image, from top to bottom.
-func Read(ctx context.Context, img image.Image, o Options) ([]Line, error) {
-	sheet := image.NewGray(image.Rectangle{Max: img.Bounds().Size().Mul(2)})
-	draw.BiLinear.Scale(sheet, sheet.Rect, img, img.Bounds(), draw.Src, nil)
-	rows, err := recognize(ctx, sheet, o.Languages)
-	var lines []Line
-	for i, w := range rows {
-		w.Box = image.Rectangle{w.Box.Min.Div(2), w.Box.Max.Div(2)}.Add(img.Bounds().Min)
-		if last := len(lines) - 1; i > 0 && w.Box.Min.X > lines[last].Box().Min.X && w.Box.Inset(-w.Box.Dy()).Overlaps(lines[last].Box()) {
-			lines[last].Words = append(lines[last].Words, w)
-		} else {
-			lines = append(lines, Line{[]Word{w}})
-		}
-	}
-	return lines, err
-}

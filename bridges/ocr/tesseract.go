@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,6 +14,8 @@ import (
 
 const (
 	program = "tesseract"
+	// oneLine is the mode in which Tesseract takes a page for one line of text.
+	oneLine = "7"
 	english = "eng"
 	chinese = "chi_sim"
 )
@@ -22,43 +23,62 @@ const (
 // ErrNotInstalled is in the error of a missing program or language, which names the package.
 var ErrNotInstalled = errors.New("not installed")
 
-// Check reports whether Tesseract can read in these languages.
-func Check(ctx context.Context, languages ...string) error {
+// Languages says which of Chinese and English are installed.
+func Languages(ctx context.Context) (have, lacking []string, err error) {
 	out, _, err := run(ctx, nil, "--list-langs")
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	have := strings.Fields(string(out))
-	for _, language := range languages {
-		if !slices.Contains(have, language) {
-			return lacking(language)
+	for _, language := range [...]string{chinese, english} {
+		if slices.Contains(strings.Fields(string(out)), language) {
+			have = append(have, language)
+		} else {
+			lacking = append(lacking, language)
 		}
 	}
-	return nil
+	return have, lacking, nil
 }
 
-func lacking(language string) error {
-	return fmt.Errorf("the language %s of Tesseract is %w; install the package tesseract-ocr-%s", language, ErrNotInstalled, strings.ReplaceAll(language, "_", "-"))
+// Check reports whether Tesseract can read in some of the [Languages].
+func Check(ctx context.Context, languages ...string) error {
+	_, lacking, err := Languages(ctx)
+	for _, language := range languages {
+		if slices.Contains(lacking, language) {
+			return notInstalled(language)
+		}
+	}
+	return err
 }
 
-// recognize returns the words on a sheet of dark lines of text.
-func recognize(ctx context.Context, sheet *image.Gray, languages []string) ([]Word, error) {
+// Package returns the Debian package of a language.
+func Package(language string) string {
+	return "tesseract-ocr-" + strings.ReplaceAll(language, "_", "-")
+}
+
+func notInstalled(language string) error {
+	return fmt.Errorf("the language %s of Tesseract is %w; install the package %s", language, ErrNotInstalled, Package(language))
+}
+
+// recognize returns the words of each strip.
+func recognize(ctx context.Context, strips []strip, languages []string) ([][]Word, error) {
 	if len(languages) == 0 {
 		languages = []string{english}
 	}
-	pgm := append(fmt.Appendf(nil, "P5\n%d %d\n255\n", sheet.Rect.Dx(), sheet.Rect.Dy()), sheet.Pix...)
-	out, complaints, err := run(ctx, pgm, "stdin", "stdout", "-l", strings.Join(languages, "+"), "--psm", "11", "--dpi", "300",
-		"-c", "tessedit_create_tsv=1")
+	if len(strips) == 0 {
+		return nil, Check(ctx, languages...)
+	}
+	out, complaints, err := run(ctx, tiffOf(strips), "stdin", "stdout", "-l", strings.Join(languages, "+"), "--psm", oneLine, "--dpi", "300",
+		"-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0")
 	// With one language of two, Tesseract complains, goes on, and succeeds.
 	for _, language := range languages {
 		if strings.Contains(complaints, "Failed loading language '"+language+"'") {
-			return nil, lacking(language)
+			return nil, notInstalled(language)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return parseTSV(out)
+	return parseTSV(out, len(strips))
 }
 
 func run(ctx context.Context, input []byte, args ...string) (out []byte, complaints string, err error) {

@@ -12,24 +12,28 @@ const (
 	wordLevel = "5"
 )
 
-// parseTSV returns the words in Tesseract's table, which quotes and escapes nothing.
-func parseTSV(table []byte) ([]Word, error) {
+// parseTSV returns the words of so many pages in Tesseract's table, which quotes and escapes nothing.
+func parseTSV(table []byte, pages int) ([][]Word, error) {
 	rows := strings.Split(strings.ReplaceAll(string(table), "\r\n", "\n"), "\n")
 	if rows[0] != tsvHeader {
 		return nil, fmt.Errorf("%s gave no table of words, but %.80q; version 4 or later is needed", program, rows[0])
 	}
-	var words []Word
+	words := make([][]Word, pages)
 	for i, row := range rows[1:] {
 		cells := strings.SplitN(row, "\t", 12)
 		if cells[0] != wordLevel {
 			continue
 		}
 		word, ok := wordOf(cells)
-		if !ok {
+		page := 0
+		if ok {
+			page, _ = strconv.Atoi(cells[1])
+		}
+		if page < 1 || page > pages {
 			return nil, fmt.Errorf("line %d of %s's table makes no sense: %.80q", i+2, program, row)
 		}
 		if word.Text != "" && !word.Box.Empty() {
-			words = append(words, word)
+			words[page-1] = append(words[page-1], word)
 		}
 	}
 	return words, nil
