@@ -107,6 +107,7 @@ func (m machine) examine(ctx context.Context) Report {
 		{"browser", m.checkBrowser, false},
 		{"phones", m.checkPhones, true},
 		{"desktop", func(a *Area) { m.checkDesktop(ctx, a) }, true},
+		{"ocr", func(a *Area) { m.checkOCR(ctx, a) }, false},
 		{"state", m.checkState, false},
 	} {
 		if check.needsLinux && m.system != "linux" {

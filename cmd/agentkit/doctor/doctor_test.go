@@ -107,12 +107,15 @@ func TestEachProblemHasItsFix(t *testing.T) {
 		"a Pi 5's fan":    {[]tree{pi, {"sys/class/pwm/1f0009c000.pwm": ""}}, true, []string{"2 channels", "dtoverlay=pwm-2chan"}},
 		"no raspi-config": {[]tree{pi, {"boot/config.txt": ""}}, true, []string{"echo dtparam=i2c_arm=on | sudo tee -a /boot/config.txt"}},
 		"a ready Pi": {[]tree{pi, {
-			"bin/chromium": "", "dev/i2c-1": "", "sys/bus/i2c/devices/i2c-1": "", "sys/class/i2c-dev": "", "dev/spidev0.0": "", "dev/iio:device0": "",
+			"bin/tesseract": "echo List: chi_sim eng",
+			"bin/chromium":  "", "dev/i2c-1": "", "sys/bus/i2c/devices/i2c-1": "", "sys/class/i2c-dev": "", "dev/spidev0.0": "", "dev/iio:device0": "",
 			"sys/class/pwm/1f00098000.pwm": "", w1 + "w1_bus_master1": "", w1 + "28-01/w1_slave": "", "dev/ttyUSB0": "",
 		}}, true, []string{"bus 1: DesignWare", "device 0.0", "2 channels", "device 28-01", "/dev/ttyUSB0", "dht11", "bin/chromium", "!warning"}},
 		"modules": {[]tree{pi, {"sys/bus/i2c/devices/i2c-1": "", "sys/bus/spi/devices/spi0.0": ""}}, true, []string{
 			"modprobe i2c-dev", "modprobe spidev", "!i2c_arm", "!spi=on",
 		}},
+		"no Tesseract":  {nil, true, []string{"ocr warning", "sudo apt install tesseract-ocr tesseract-ocr-chi-sim"}},
+		"no Chinese":    {[]tree{{"bin/tesseract": "echo List: eng osd"}}, true, []string{"bin/tesseract, eng", "sudo apt install tesseract-ocr-chi-sim", "!ocr-eng"}},
 		"no w1_therm":   {[]tree{{w1 + "w1_bus_master1": "", w1 + "28-01/id": ""}}, false, []string{"modprobe w1_therm"}},
 		"no pull-up":    {[]tree{{w1 + "w1_bus_master1": "", w1 + "00-80/id": ""}}, true, []string{"4.7 kΩ", "!00-80"}},
 		"under-voltage": {[]tree{pi, {"bin/vcgencmd": "echo throttled=0x50005"}}, false, []string{"board error: the supply voltage is too low"}},
