@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"image/png"
@@ -30,6 +31,14 @@ func (p *Page) screenshot(ctx context.Context) (uitree.Picture, error) {
 	}
 	params := cdp.Params{"format": "png", "optimizeForSpeed": true}
 	if clip["scale"] != 1 {
+		// A clip is in the pixels that the page would have without the browser's zoom.
+		var metrics struct{ CSSVisualViewport struct{ Zoom float64 } }
+		if err := p.call(ctx, p.session, "Page.getLayoutMetrics", nil, &metrics); err != nil {
+			return uitree.Picture{}, err
+		}
+		for _, key := range [...]string{"x", "y", "width", "height"} {
+			clip[key] *= cmp.Or(metrics.CSSVisualViewport.Zoom, 1)
+		}
 		params["clip"] = clip
 	}
 	var reply struct{ Data []byte }
