@@ -16,8 +16,18 @@ import (
 	"agentkit/bridges/uitree"
 )
 
-// MaxPixels is the most that [Decode] takes, which is a little more than an 8K screen has.
-const MaxPixels = 36_000_000
+// The limits of a picture. The largest page that the browser can be set to, 7680 x 7680, is within them.
+const (
+	maxPixels = 60_000_000
+	maxSide   = 16_384
+)
+
+func checkSize(size image.Point) error {
+	if min(size.X, size.Y) <= 0 || max(size.X, size.Y) > maxSide || size.X*size.Y > maxPixels {
+		return fmt.Errorf("the picture has %d x %d pixels; the limit is %d million, and from 1 to %d on a side", size.X, size.Y, maxPixels/1_000_000, maxSide)
+	}
+	return nil
+}
 
 // Decode reads a PNG or a JPEG. It refuses one that is too large by its header alone.
 func Decode(data []byte) (*image.RGBA, error) {
@@ -27,10 +37,9 @@ func Decode(data []byte) (*image.RGBA, error) {
 		return nil, errors.New("the picture is not a PNG or a JPEG")
 	case err != nil:
 		return nil, fmt.Errorf("the picture is damaged: %w", err)
-	case size.Width <= 0 || size.Height <= 0:
-		return nil, errors.New("the picture has no pixels")
-	case int64(size.Width)*int64(size.Height) > MaxPixels:
-		return nil, fmt.Errorf("the picture has %d x %d pixels; the limit is %d million", size.Width, size.Height, MaxPixels/1_000_000)
+	}
+	if err := checkSize(image.Pt(size.Width, size.Height)); err != nil {
+		return nil, err
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
@@ -68,6 +77,18 @@ func Blank(img *image.RGBA, box image.Rectangle) { fill(img, box, color.RGBA{128
 
 func fill(img *image.RGBA, box image.Rectangle, c color.RGBA) {
 	draw.Draw(img, box, image.NewUniform(c), image.Point{}, draw.Src)
+}
+
+// Fill returns the image at another size, less what the new shape leaves over on both sides.
+func Fill(img *image.RGBA, size image.Point) (*image.RGBA, error) {
+	if err := checkSize(size); err != nil {
+		return nil, err
+	}
+	whole := img.Rect.Size()
+	kept := image.Pt(min(whole.X, whole.Y*size.X/size.Y), min(whole.Y, whole.X*size.Y/size.X))
+	scaled := image.NewRGBA(image.Rectangle{Max: size})
+	draw.BiLinear.Scale(scaled, scaled.Rect, img, image.Rectangle{Max: kept}.Add(img.Rect.Min.Add(whole.Sub(kept).Div(2))), draw.Src, nil)
+	return scaled, nil
 }
 
 // Square puts an image in the top left corner of a black square, scaled down if it

@@ -36,7 +36,7 @@ func TestScreen(t *testing.T) {
 		"UnpluggedInMidTap": unpluggedInMidTap, "UnpluggedWhileFocusing": unpluggedWhileFocusing, "StalePortal": stalePortal,
 		"OtherApp": otherApp, "Password": password, "Hints": hints, "Terminal": terminal, "SecretForAnApp": secretForAnApp,
 		"EnterBesideCancel": enterBesideCancel, "PushedOutByKeyboard": pushedOutByKeyboard,
-		"SearchBothWays": searchBothWays, "LongDropDown": longDropDown, "SlowLooks": slowLooks,
+		"SearchBothWays": searchBothWays, "LongDropDown": longDropDown, "SlowLooks": slowLooks, "Screenshots": screenshots,
 	} {
 		tests[name] = func(t *testing.T) { test(t, server) }
 	}

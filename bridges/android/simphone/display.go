@@ -1,6 +1,7 @@
 package simphone
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"strings"
@@ -18,14 +19,19 @@ type display struct {
 	keyboardFor     *window // the window that last asked for the keyboard
 	windowsMade     int
 	finger          finger
+	override        image.Point // the size that "wm size" has set, if any
 }
 
 func (p *Phone) screen() image.Rectangle {
+	size := cmp.Or(p.override, image.Pt(screenWidth, screenHeight))
 	if p.rotation%2 == 1 {
-		return image.Rect(0, 0, screenHeight, screenWidth)
+		return image.Rect(0, 0, size.Y, size.X)
 	}
-	return image.Rect(0, 0, screenWidth, screenHeight)
+	return image.Rectangle{Max: size}
 }
+
+// Resize overrides the size of the upright display, as "wm size" does.
+func (p *Phone) Resize(width, height int) { p.Do(func() { p.override = image.Pt(width, height) }) }
 
 // shown returns the windows with views that are on the screen, from the lowest to the one with the focus.
 func (p *Phone) shown() []*window {
@@ -142,7 +148,11 @@ func (p *Phone) service(c *Call, args []string) int {
 func (p *Phone) wm(c *Call, args []string) int {
 	switch verb := strings.Join(args, " "); {
 	case verb == "size":
-		return c.Say("Physical size: %dx%d", screenWidth, screenHeight)
+		c.Say("Physical size: %dx%d", screenWidth, screenHeight)
+		if p.override != (image.Point{}) {
+			c.Say("Override size: %dx%d", p.override.X, p.override.Y)
+		}
+		return 0
 	case verb == "density":
 		return c.Say("Physical density: 420")
 	case verb == "dismiss-keyguard" && p.since(23):

@@ -11,9 +11,15 @@ import (
 	pb "agentkit/proto/agentkit/v1"
 )
 
+// Load returns the content of an artifact that the node has stored, or nil.
+func (n *Node) Load(artifact *pb.Artifact) []byte {
+	stored, _ := n.artifacts.Load(artifact.GetSha256())
+	content, _ := stored.([]byte)
+	return content
+}
+
 // runErrands plays the core for the node's calls and artifacts, which it keeps in memory.
 func (n *Node) runErrands(calls func(action string, params []byte) (any, error)) error {
-	artifacts := map[string][]byte{}
 	return bus.Listen(n.conn, n.conn.Errand(n.id), func(_ string, errand *pb.Errand) {
 		result := &pb.ErrandResult{Id: errand.GetId()}
 		var err error
@@ -24,11 +30,11 @@ func (n *Node) runErrands(calls func(action string, params []byte) (any, error))
 			content := task.Store.GetContent()
 			sum := sha256.Sum256(content)
 			result.Artifact = &pb.Artifact{Sha256: hex.EncodeToString(sum[:]), Mime: task.Store.GetMime(), Size: int64(len(content))}
-			artifacts[result.GetArtifact().GetSha256()] = content
+			n.artifacts.Store(result.GetArtifact().GetSha256(), content)
 		case *pb.Errand_Note:
 		case *pb.Errand_Load:
-			var ok bool
-			if result.Content, ok = artifacts[task.Load.GetSha256()]; !ok {
+			result.Content = n.Load(task.Load)
+			if _, ok := n.artifacts.Load(task.Load.GetSha256()); !ok {
 				err = node.Errorf(node.Invalid, "there is no artifact %q", task.Load.GetSha256())
 			}
 		}

@@ -74,6 +74,8 @@ type Node struct {
 	outputs map[string]*bus.Inbox
 	results chan *pb.ActionResult
 	logs    lockedBuffer
+	// artifacts maps a digest to its content.
+	artifacts sync.Map
 
 	// done is closed when the node has ended, with err.
 	done chan struct{}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"agentkit/bridges/ocr"
-	"agentkit/bridges/uitree"
 	"agentkit/dataflow/node"
 	pb "agentkit/proto/agentkit/v1"
 )
@@ -40,8 +39,8 @@ type Actor struct {
 	tree     *node.Out[*pb.TreeUpdate]
 	attaches []func()
 	glance   time.Duration
-	// seen is the tree of the latest look that succeeded.
-	seen *uitree.Tree
+	// passwords learns from every look.
+	passwords passwordMemory
 	// extends set the timeouts of the actions that make a gesture.
 	extends []func(time.Duration)
 

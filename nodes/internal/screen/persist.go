@@ -56,7 +56,7 @@ func passing(err error) bool {
 func (a *Actor) look(ctx context.Context) (*uitree.Tree, error) {
 	tree, err := a.screen.Look(ctx)
 	if err == nil {
-		a.seen = tree
+		a.passwords.learn(tree)
 	}
 	return tree, refusal(err)
 }
