@@ -109,6 +109,11 @@ func (f *finder) search(ground *shape) {
 			found = append(found, box)
 		}
 	}
+	// Letters that touch their frame are a part of it, and show only as a bite out of the ground.
+	// "Print" must not pass for the whole of "Print preview", so the label then takes all the room.
+	if len(found) == 1 && isRoomy(ground) && ground.box.Dy() < 2*found[0].Dy()+4 && ground.spanned-ground.solid() > leastText*leastText/2 {
+		found[0] = found[0].Union(ground.box.Inset(2))
+	}
 	if wrapped(found, ground) {
 		f.labels = append(f.labels, found)
 		return

@@ -71,4 +71,3 @@ func LanguagesFor(text string) []string {
 	}
 	return []string{english}
 }
-

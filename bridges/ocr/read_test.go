@@ -37,6 +37,16 @@ func TestAWrappedLabelIsOne(t *testing.T) {
 	}
 }
 
+func TestLettersThatTouchTheFrameStayInTheLabel(t *testing.T) {
+	img := button("Print")
+	draw.Draw(img, image.Rect(120, 120, 220, 126), image.Black, image.Point{}, draw.Src)
+	draw.Draw(img, image.Rect(120, 146, 220, 170), image.Black, image.Point{}, draw.Src)
+	draw.Draw(img, image.Rect(195, 133, 205, 146), image.White, image.Point{}, draw.Src)
+	if got, err := labelsIn(img); err != nil || len(got) != 1 || got[0][0].Max.X < 205 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestWhatIsMissingNamesItsPackage(t *testing.T) {
 	needTesseract(t)
 	for _, img := range []*image.RGBA{button("Go"), button()} {

@@ -17,12 +17,22 @@ type shape struct {
 	inside []*shape
 	// spanned counts the pixels between the ends of each row, and so takes in the holes.
 	spanned int
+	area    int
 	// rowEnd is where the latest row that was counted ends.
 	rowEnd int
 }
 
 // fullness is 1 for a rectangle, 0.79 for a disc, and less for most letters.
 func (s *shape) fullness() float64 { return float64(s.spanned) / float64(s.box.Dx()*s.box.Dy()) }
+
+// solid counts the pixels of a shape and of all in it.
+func (s *shape) solid() int {
+	total := s.area
+	for _, inner := range s.inside {
+		total += inner.solid()
+	}
+	return total
+}
 
 // stretch is a run of one row that is all edge or all flat.
 type stretch struct {
@@ -96,6 +106,7 @@ func shapesOf(img *image.RGBA, contrast int) (*shape, error) {
 		if s.box.Max.Y != box.Max.Y || s.box.Empty() {
 			s.rowEnd = box.Min.X
 		}
+		s.area += box.Dx()
 		s.spanned += box.Max.X - s.rowEnd
 		s.box, s.rowEnd = s.box.Union(box), box.Max.X
 	}

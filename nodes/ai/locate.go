@@ -18,6 +18,8 @@ const (
 	maxDescription = 4 << 10
 	// leastConfidence is the least that a model must claim for its one match.
 	leastConfidence = 0.7
+	// leastSize keeps an answer in fractions of the picture from passing for a box in its corner.
+	leastSize = 2
 	// side is that of the square in which a model sees the image. Some models count in pixels and
 	// some in thousandths of the picture, whatever they are told, and at this size the two agree.
 	side = 1000
@@ -131,14 +133,14 @@ func judge(matches []sighting, extent, size image.Point) location {
 	s := matches[0]
 	l := location{Text: s.Text, Confidence: s.Confidence}
 	switch {
-	case s.Left < 0 || s.Top < 0 || s.Right > float64(extent.X) || s.Bottom > float64(extent.Y) || s.Right <= s.Left || s.Bottom <= s.Top:
+	case s.Left < 0 || s.Top < 0 || s.Right > float64(extent.X) || s.Bottom > float64(extent.Y) || s.Right-s.Left < leastSize || s.Bottom-s.Top < leastSize:
 		l.Outcome = outside
 		l.Reason = fmt.Sprintf("the model gave left %g, top %g, right %g, bottom %g, which is no box within %d x %d", s.Left, s.Top, s.Right, s.Bottom, extent.X, extent.Y)
 	case s.Confidence < leastConfidence:
 		l.Outcome, l.Reason = unsure, fmt.Sprintf("the model's confidence is %g, and %g is needed", s.Confidence, leastConfidence)
 	default:
 		across, down := float64(size.X)/float64(extent.X), float64(size.Y)/float64(extent.Y)
-		left, top, right, bottom := math.Floor(s.Left*across), math.Floor(s.Top*down), math.Ceil(s.Right*across), math.Ceil(s.Bottom*down)
+		left, top, right, bottom := math.Floor(s.Left*across), math.Floor(s.Top*down), min(math.Ceil(s.Right*across), float64(size.X)), min(math.Ceil(s.Bottom*down), float64(size.Y))
 		l.Found, l.Outcome, l.Bounds = true, found, &bounds{left, top, right - left, bottom - top}
 		l.X, l.Y = new(math.Floor((left+right)/2)), new(math.Floor((top+bottom)/2))
 	}

@@ -23,7 +23,7 @@ type Config struct {
 	MaxTime     time.Duration `json:"max_time" default:"30m" doc:"The longest that a task may take"`
 	MaxPrompt   int           `json:"max_prompt" default:"49152" min:"12288" max:"4194304" doc:"The most bytes in one request: instructions, tools, history and results together"`
 	MaxReply    int           `json:"max_reply" default:"8192" min:"64" doc:"The most tokens in one reply, with any reasoning"`
-	Screenshots bool          `json:"screenshots" doc:"Let the model see screenshots, in which secrets cannot be masked"`
+	Screenshots bool          `json:"screenshots" doc:"Let the model see screenshots, in which only password fields are blanked"`
 }
 
 const (

@@ -111,8 +111,8 @@ type reading struct {
 
 // lines reads a frame in the languages that a text needs, or for "" in all that are installed.
 func (r *reader) lines(ctx context.Context, f *frame, text string) ([]ocr.Line, error) {
-	if all := ocr.LanguagesFor("中文"); text == "" && r.languages == nil && ocr.Check(ctx, all...) == nil {
-		r.languages = all
+	if text == "" && r.languages == nil {
+		r.languages, _, _ = ocr.Languages(ctx) // the reading reports what is wrong
 	}
 	languages := ocr.LanguagesFor(text)
 	if text == "" && r.languages != nil {
