@@ -22,8 +22,8 @@ type clickParams struct {
 
 func (a *Actor) click(ctx context.Context, p clickParams) (Result, error) {
 	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, at uitree.Spot) error {
-		if terminal := closest(a.seen, a.seen.Node(at.ID), isTerminal); terminal != nil && p.Button == "middle" {
-			if err := require(ctx, "pasting into ", a.seen, terminal); err != nil {
+		if terminal := closest(a.passwords.tree, a.passwords.tree.Node(at.ID), isTerminal); terminal != nil && p.Button == "middle" {
+			if err := require(ctx, "pasting into ", a.passwords.tree, terminal); err != nil {
 				return err
 			}
 		}
