@@ -185,9 +185,13 @@ func (b *builder) place(e *element, in region) region {
 		box := rectOf(x.Bounds)
 		if b.window.gtk4() {
 			// A popover says that it is in the corner of its button, so only its size tells which window it is.
-			if x != in.surface && math.Abs(box.X1-box.X0-(bounds.X1-bounds.X0))+math.Abs(box.Y1-box.Y0-(bounds.Y1-bounds.Y0)) <= 2 {
+			slack := 2.0
+			if o := e.object; o.Role == atspi.RoleMenu || strings.HasPrefix(o.Name, "Gtk") && strings.Contains(o.Name, "Popover") {
+				slack = 24 * b.window.scale // for its margins
+			}
+			if x != in.surface && math.Abs(box.X1-box.X0-(bounds.X1-bounds.X0))+math.Abs(box.Y1-box.Y0-(bounds.Y1-bounds.Y0)) <= slack {
 				in = b.whole(x)
-				in.shift = uitree.Point{X: box.X0 - bounds.X0, Y: box.Y0 - bounds.Y0}
+				in.shift = uitree.Point{X: math.Round(box.Center().X - bounds.Center().X), Y: math.Round(box.Center().Y - bounds.Center().Y)}
 				break
 			}
 		} else if in.floats && !x.Tooltip && box.Contains(bounds.Center()) {

@@ -42,6 +42,9 @@ func describe(o *atspi.Object, w *window) uitree.Node {
 	if n.Name == "" && isPressed(n.Role) {
 		n.Name = cmp.Or(textIn(o), n.Description)
 	}
+	if n.Name == "" && n.Role == "listBoxOption" && len(textsIn(o)) == 1 {
+		n.Name = textIn(o)
+	}
 	n.State |= stateOf(o, n.Role)
 	n.Actions = actionsOf(o, n)
 	if n.Description == n.Name {
@@ -57,6 +60,8 @@ func gtk4Name(o *atspi.Object, name string) string {
 	switch half := len(twice) / 2; {
 	case o.Role == atspi.RoleLabel:
 		return strings.TrimSpace(o.Text)
+	case o.Role == atspi.RolePageTab && textIn(o) != "":
+		return textIn(o) // they are all called "Tab"
 	case isTypeName(name, o.Role == atspi.RoleFiller) && o.Parent != nil:
 		if label := strings.TrimSpace(o.Label); !isTypeName(label, false) {
 			return label
@@ -80,14 +85,16 @@ func isTypeName(name string, anyPrefix bool) bool {
 }
 
 // textIn joins the labels in an object.
-func textIn(o *atspi.Object) string {
-	var texts []string
+func textIn(o *atspi.Object) string { return strings.Join(textsIn(o), " ") }
+
+// textsIn returns the first few labels in an object.
+func textsIn(o *atspi.Object) (texts []string) {
 	for inner := range o.All() {
 		if inner.Role == atspi.RoleLabel && cmp.Or(inner.Text, inner.Name) != "" && len(texts) < 8 {
 			texts = append(texts, strings.TrimSpace(cmp.Or(inner.Text, inner.Name)))
 		}
 	}
-	return strings.Join(texts, " ")
+	return texts
 }
 
 func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
@@ -108,7 +115,7 @@ func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
 	set(uitree.Modal, s.Has(atspi.Modal))
 	set(uitree.Multiselectable, s.Has(atspi.Multiselectable))
 	set(uitree.Selected, s.Has(atspi.Selected))
-	set(uitree.Expanded, s.Has(atspi.Expanded))
+	set(uitree.Expanded, s.Has(atspi.Expanded) || role == "menuItem" && o.Role == atspi.RoleMenu && len(o.Children) > 0)
 	set(uitree.Collapsed, s.Has(atspi.Expandable) && !s.Has(atspi.Expanded))
 	set(uitree.Unread, o.Unread)
 	// In Qt every cell has the action "toggle", and no other.

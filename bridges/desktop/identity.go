@@ -15,6 +15,8 @@ type identity struct {
 	key uint64
 	// row is set for the row that starts with that object.
 	row bool
+	// content is the first text of the list item that it is in.
+	content string
 	// window and pid are those of a window with no accessibility.
 	window uint32
 	pid    int

@@ -196,7 +196,7 @@ func TestLookAtGTK3(t *testing.T) {
     tablist
       tab "One" selected
       tab "Two"
-      "Page One"
+    "Page One"
     scrollview scroll=0/`, `
     table
       row header: columnheader "Who" | columnheader "Age"
@@ -298,4 +298,10 @@ func TestLookAtGTK4(t *testing.T) {
 	click(tree, "About Calculator")
 	click(v.shows(`dialog "About" modal`, "!menuitem", `button "7" covered`, "!Code by"), "Credits")
 	v.shows("Code by", "!Website", `!"Back" covered`)
+
+	script, _ := filepath.Abs("testdata/look_gtk4.py")
+	v.display.Run(t, "/usr/bin/python3", script)
+	click(v.shows(`"GTK 4 form"`+"\n    textbox password filled", "!hunter2", `textbox value="*3"`, `tab "One" selected`, `value="Red"`), "Colour")
+	click(v.shows(`option "Green"`), "Green")
+	v.shows(`value="Green"`, `!option "Green"`)
 }

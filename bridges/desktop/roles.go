@@ -50,17 +50,26 @@ func roleOf(o *atspi.Object) uitree.Role {
 		} else if o.Role == atspi.RoleToggleButton && len(o.Actions) == 1 && o.Actions[0] == "toggle" {
 			return "switch"
 		}
+	case "checkBox":
+		if o.Name == "GtkSwitch" {
+			return "switch"
+		}
+	case "dialog":
+		// A chooser of files, fonts or colours is also a part of a dialog.
+		if o.Role != atspi.RoleDialog && o.Parent != nil {
+			return container
+		}
 	case "menu":
 		// GTK 3 has one object for an item and the menu that it opens.
 		if o.Role == atspi.RoleMenu && o.States.Has(atspi.Selectable) && (outer == atspi.RoleMenuBar || outer == atspi.RoleMenu) {
 			return "menuItem"
 		}
 	case "list":
-		if len(o.Children) > 0 && o.Children[0].States.Has(atspi.Selectable) {
+		if len(o.Children) > 0 && roleOf(o.Children[0]) == "listBoxOption" {
 			return "listBox"
 		}
 	case "listItem":
-		if o.States.Has(atspi.Selectable) {
+		if o.States.Has(atspi.Selectable) || o.States.Has(atspi.Focusable) && o.Parent != nil && o.Parent.Interfaces.Has(atspi.HasSelection) {
 			return "listBoxOption"
 		}
 	}

@@ -16,6 +16,12 @@ func (b *builder) simplify(e *element) []*element {
 	if e.object.Skipped > 0 {
 		n.Description = "only the part in view is listed"
 	}
+	if b.window.gtk4() && (n.Role == "listItem" || n.Role == "listBoxOption" || n.Role == "row") {
+		// A list uses the widgets of a row again for other data.
+		if texts := textsIn(e.object); texts != nil {
+			e.all(func(inner *element) { inner.key.content = texts[0] })
+		}
+	}
 	switch {
 	case e.object.Parent == nil:
 	case n.Role == "comboBox":
@@ -23,7 +29,7 @@ func (b *builder) simplify(e *element) []*element {
 	case n.Role == "listBox":
 		n.Actions |= uitree.SetValue
 	case n.Role == "tabList":
-		tabs(e)
+		return tabs(e)
 	case n.Role == "table" || n.Role == "treeGrid":
 		rows(e)
 	case n.Role == "button" && !slices.Contains(e.object.Actions, "click") && len(e.children) > 0 && e.children[0].node.Role == "button" && b.window.gtk4():
@@ -33,7 +39,7 @@ func (b *builder) simplify(e *element) []*element {
 			inner.Description = e.object.Description
 		}
 		return e.children
-	case isPressed(n.Role) || isTextField(n.Role):
+	case isPressed(n.Role) || isTextField(n.Role) || n.Role == "listBoxOption" && n.Name != "":
 		e.children = slices.DeleteFunc(e.children, func(inner *element) bool {
 			if n.Name == "" && inner.node.Role == "image" && isPressed(n.Role) {
 				n.Name = inner.node.Name
@@ -48,7 +54,9 @@ func (b *builder) simplify(e *element) []*element {
 		switch {
 		case n.Scroll != nil:
 			n.Role = "scrollView"
-		case n.Name != "" && len(e.children) == 0:
+		case len(e.children) == 0 && n.State&uitree.Unread == 0 && n.Bounds.Y1-n.Bounds.Y0 <= b.window.scale && n.State&uitree.Offscreen == 0:
+			return nil // it is folded away
+		case n.Name != "" && len(e.children) == 0 && e.object.Interfaces.Has(atspi.HasText):
 			n.Role = "label"
 		case n.Name != "" || n.State&(uitree.Modal|uitree.Unread) != 0:
 			n.Role = "group"
@@ -96,6 +104,10 @@ func (b *builder) comboBox(e *element) {
 	} else {
 		n.Name = cmp.Or(e.object.Label, own)
 	}
+	if b.window.gtk4() && len(fields) == 0 && len(e.object.Children) > 0 {
+		// GTK 4 has the choice only as the label of a button.
+		n.Value = cmp.Or(n.Value, textIn(e.object.Children[0]))
+	}
 	for _, option := range options {
 		if option.node.Role, option.children = "menuListOption", nil; !open {
 			option.node.State |= uitree.Offscreen
@@ -116,7 +128,7 @@ func (b *builder) comboBox(e *element) {
 	if n.State &^= uitree.Expanded | uitree.Collapsed; open {
 		n.State |= uitree.Expanded
 	}
-	if e.children = append(fields[:min(len(fields), 1)], options...); len(options) > 0 {
+	if e.children = append(fields[:min(len(fields), 1)], options...); len(options) > 0 && !b.window.gtk4() {
 		n.Actions |= uitree.SetValue
 	}
 }
@@ -137,8 +149,8 @@ func inReadingOrder(layers []layer) {
 	}
 }
 
-// tabs moves a page out of its tab, where GTK 3 has it, to after the tabs.
-func tabs(list *element) {
+// tabs returns a list of tabs, and after it the page that GTK 3 has inside its tab.
+func tabs(list *element) []*element {
 	var pages []*element
 	for _, tab := range list.children {
 		if tab.node.Role == "tab" {
@@ -155,7 +167,13 @@ func tabs(list *element) {
 			})
 		}
 	}
-	list.children = append(list.children, pages...)
+	if list.window.gtk4() && list.node.Name == "Tab list" {
+		list.node.Name = ""
+	}
+	if !slices.ContainsFunc(list.children, func(tab *element) bool { return tab.node.Name != "" || !tab.node.Bounds.Empty() }) {
+		return pages // the tabs are not shown
+	}
+	return append([]*element{list}, pages...)
 }
 
 // rows groups the cells of a table, which toolkits list one after another.

@@ -5,6 +5,8 @@ import (
 	"image"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // due reports whether an aspect must be read, and takes it as read.
@@ -91,14 +93,29 @@ func (w *walk) readText(r *record) {
 			return
 		}
 		w.bytes += min(r.Length, maxText)
+		shown := ""
+		if w.gtk4 && !r.States.Has(MultiLine) && r.Role == RoleText {
+			w.ask(r.path, "Text.GetStringAtOffset", func(a []any) { shown = arg[string](a, 0) }, int32(0), byLine)
+		}
 		w.ask(r.path, "Text.GetText", func(a []any) {
-			if text := arg[string](a, 0); len(text) <= maxText && r.Length > maxText {
+			text := arg[string](a, 0)
+			if r.masked = masks(shown, text); r.masked {
+				return
+			} else if len(text) <= maxText && r.Length > maxText {
 				r.Text = text + "…"
 			} else {
 				r.Text = clip(text, maxText)
 			}
 		}, int32(0), int32(min(r.Length, maxText)))
 	})
+}
+
+// masks reports whether a field shows its text as a row of one sign. GTK 4 gives away the text of an
+// entry that hides it, and does not call that a password, but it gives a line as it is drawn.
+func masks(shown, text string) bool {
+	sign, _ := utf8.DecodeRuneInString(shown)
+	// The last character may be shown for a moment.
+	return shown != "" && shown != text && !unicode.IsLetter(sign) && strings.Count(shown, string(sign)) >= utf8.RuneCountInString(shown)-1
 }
 
 // readValue does not wait for an event, since none tells of a new range.

@@ -48,6 +48,8 @@ type record struct {
 	label string
 	// described is set while its description is fresh from the cache.
 	described bool
+	// masked is set for a field that has been seen to hide its text.
+	masked bool
 	// foreign is set if it has a child in another program.
 	foreign bool
 	// stale is what must be read before it is used.
@@ -166,6 +168,9 @@ func (m *mirror) publish(p *Program) []*Object {
 
 func (m *mirror) object(p *Program, r *record, parent *Object) *Object {
 	o := &Object{Program: p, Path: r.path, Key: r.key, Facts: r.Facts, Extents: r.extents, Parent: parent, Unread: r.unread || r.foreign}
+	if r.masked {
+		o.Role = RolePassword
+	}
 	if r.count > maxChildren {
 		o.Skipped = r.count - len(r.children)
 	}

@@ -13,7 +13,7 @@ import (
 
 const (
 	// patience is how long a program may say nothing before a read goes on without it.
-	patience = 2 * time.Second
+	patience = 3 * time.Second
 	// readTime is how long a read waits for a program that keeps answering.
 	readTime = 10 * time.Second
 	// callTime is how long a program has for one call.

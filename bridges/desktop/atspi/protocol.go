@@ -15,8 +15,10 @@ const (
 	onScreen = uint32(0)
 	inWindow = uint32(1)
 
-	relationLabelledBy  = 2
-	relationNodeChildOf = 7
+	// byLine is a granularity of text.
+	byLine = uint32(3)
+
+	relationLabelledBy = 2
 )
 
 // Role is one of AT-SPI's roles. Toolkits agree on the numbers, and not on the names.

@@ -115,7 +115,10 @@ func (a *Actor) inTree(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 		if n := t.referent(tree); n != nil {
 			return n, nil
 		}
-		return nil, final{hintAtUnread(tree, t, t.stale())}
+		if mayHide(tree, t) != nil {
+			return nil, hintAtUnread(tree, t, t.stale()) // it is back once its program answers
+		}
+		return nil, final{t.stale()}
 	case t.isPoint():
 		return a.hit(ctx, tree, uitree.Point{X: *t.X, Y: *t.Y})
 	case t.hunt != nil:
