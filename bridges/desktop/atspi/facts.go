@@ -22,7 +22,7 @@ func (w *walk) readKind(r *record) {
 	}
 	w.ask(r.path, "Accessible.GetRole", func(a []any) {
 		if role := Role(arg[uint32](a, 0)); role != r.Role {
-			r.Facts, r.stale = Facts{Role: role}, everything&^(ofKind|ofStates)
+			r.Facts, r.rowAt, r.masked, r.stale = Facts{Role: role}, [2]int{}, false, everything&^(ofKind|ofStates)
 			w.renew(r)
 		}
 	})
@@ -123,6 +123,13 @@ func (w *walk) readValue(r *record) {
 	if !r.Interfaces.Has(HasValue) {
 		return
 	}
+	if w.gtk3 {
+		w.add(r.path, properties+".GetAll", func(a []any) {
+			all := dictionary[float64](a)
+			r.Now, r.Min, r.Max = all["CurrentValue"], all["MinimumValue"], all["MaximumValue"]
+		}, []any{prefix + "Value"})
+		return
+	}
 	w.get(r.path, "Value", "CurrentValue", func(a []any) { r.Now = arg[float64](a, 0) })
 	w.get(r.path, "Value", "MinimumValue", func(a []any) { r.Min = arg[float64](a, 0) })
 	w.get(r.path, "Value", "MaximumValue", func(a []any) { r.Max = arg[float64](a, 0) })
@@ -146,10 +153,7 @@ func (w *walk) readDetails(r *record) {
 	// Chromium shows its page only once some attributes have been asked for.
 	if r.depth == 1 || r.States.Has(Editable) || r.Role == RoleHeading {
 		w.ask(r.path, "Accessible.GetAttributes", func(a []any) {
-			attributes := map[string]string{}
-			for _, pair := range list[[]any](a, 0) {
-				attributes[arg[string](pair, 0)] = arg[string](pair, 1)
-			}
+			attributes := dictionary[string](a)
 			r.Placeholder = clip(cmp.Or(attributes["placeholder-text"], attributes["placeholder"]), maxName)
 			level, _ := strconv.ParseUint(attributes["level"], 10, 8)
 			r.Level = int(level)
@@ -187,5 +191,10 @@ func (w *walk) readRelations(r *record) {
 
 // readRow asks a table which row a child is in.
 func (w *walk) readRow(r *record) {
+	at := [2]int{r.index, r.parent.count}
+	if r.rowAt == at {
+		return
+	}
+	r.rowAt = at
 	w.ask(r.parent.path, "Table.GetRowAtIndex", func(a []any) { r.Row = int(arg[int32](a, 0)) }, int32(r.index))
 }

@@ -48,6 +48,8 @@ type record struct {
 	label string
 	// described is set while its description is fresh from the cache.
 	described bool
+	// rowAt is its index and its table's count when its row was read.
+	rowAt [2]int
 	// masked is set for a field that has been seen to hide its text.
 	masked bool
 	// foreign is set if it has a child in another program.
@@ -123,7 +125,9 @@ func (m *mirror) take(n news) {
 	}
 	if n.ofAll != 0 {
 		for _, r := range m.records {
-			r.stale, r.described = r.stale|n.ofAll, r.described && n.ofAll&ofDetails == 0
+			if r.stale |= n.ofAll; n.ofAll&ofDetails != 0 {
+				r.described, r.rowAt = false, [2]int{}
+			}
 		}
 	}
 }

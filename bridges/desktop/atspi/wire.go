@@ -221,6 +221,15 @@ func list[T any](values []any, i int) (items []T) {
 	return items
 }
 
+// dictionary returns the first of some values as a map.
+func dictionary[T any](values []any) map[string]T {
+	entries := map[string]T{}
+	for _, pair := range list[[]any](values, 0) {
+		entries[arg[string](pair, 0)] = arg[T](pair, 1)
+	}
+	return entries
+}
+
 // appendTo appends a call as a message. Unless it is checked, its arguments are only strings and 32-bit integers.
 func (c *call) appendTo(out []byte) ([]byte, error) {
 	dot := strings.LastIndexByte(c.method, '.')
