@@ -302,6 +302,13 @@ func TestWithNoTreeAPictureIsOnlyRead(t *testing.T) {
 	e.fails(node.Transient, "wait", once(named("Error"), "gone", true), "tree: the screen did not answer", "cannot be blanked")
 	e.fails(node.Transient, "find", object{"target": named("Error")})
 	e.fails(node.Transient, "click", once(named("Start")), "never idle")
+	e.edit(func() {
+		e.on = func(method string) error {
+			return map[string]error{"Look": uitree.Refuse(uitree.Unready, "never still")}[method]
+		}
+	})
+	holds(t, e.do("find", object{"target": named("Start")}), object{"count": 1, "perception": "ocr"})
+	e.fails(node.Perception, "wait", once(named("Error"), "gone", true), "never still")
 	e.did()
 }
 

@@ -17,7 +17,9 @@ func TestWhatIsCriticalOnADesktop(t *testing.T) {
 	menu := func(state uitree.State) *part {
 		return window(el("menuItem", "Edit", el("menuItem", "Delete").is(state)), el("multilineTextInput", "Text"))
 	}
-	shell := func() *part { return window(el("menuItem", "Paste"), el("textInput", "Search"), el("terminal", "remove")) }
+	shell := func() *part {
+		return window(el("menuItem", "Paste"), el("textInput", "Search"), el("terminal", "remove"))
+	}
 	key := func(key, name string) object { return object{"key": key, "target": named(name)} }
 	for name, c := range map[string]struct {
 		screen *part

@@ -109,12 +109,17 @@ func (e *eye) due(tier string) bool {
 // goesBlind reports whether the targets can be looked for although a look failed. A
 // gesture cannot, since only the tree says what would take it.
 func (e *eye) goesBlind(err error) bool {
-	if !e.pictures() || e.purpose == toAct || causeOf(err) != uitree.Unavailable || !e.chain.has(byOCR) ||
+	if !e.pictures() || e.purpose == toAct || !unreadable(err) || !e.chain.has(byOCR) ||
 		len(e.gazes) == 0 || slices.ContainsFunc(e.gazes, func(g *gaze) bool { return !g.drawable() || g.locator.Within != nil }) {
 		return false
 	}
 	e.unread = err
 	return true
+}
+
+// unreadable reports whether a look failed on a screen that may yet be pictured, such as a phone that is never still.
+func unreadable(err error) bool {
+	return causeOf(err) == uitree.Unavailable || causeOf(err) == uitree.Unready
 }
 
 // picture returns the frame of the current look.

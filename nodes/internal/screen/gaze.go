@@ -196,7 +196,7 @@ func (g *gaze) seek(ctx context.Context, scopes []*uitree.Node, miss error) ([]*
 	}
 	switch {
 	case e.unread != nil:
-		cause = uitree.Unavailable
+		cause = causeOf(e.unread)
 	case !g.pictured && miss != nil && cause == uitree.NotFound:
 		return nil, miss
 	}

@@ -44,7 +44,7 @@ func (a *Actor) snapshot(ctx context.Context, p snapshotParams) (snapshotResult,
 		root = n.ID
 	}
 	var drawn string
-	if e.chain.has(byOCR) && (err == nil || p.Target == nil && causeOf(err) == uitree.Unavailable) {
+	if e.chain.has(byOCR) && (err == nil || p.Target == nil && unreadable(err)) {
 		drawn, err = e.supplement(ctx, tree, n, err, p.MaxBytes/2)
 	}
 	if err != nil {
