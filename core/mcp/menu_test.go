@@ -2,7 +2,10 @@ package mcp
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,12 +21,14 @@ import (
 )
 
 // house returns the offer of testdata/house.yml, as the built-in kinds declare it.
-func house(t *testing.T) client.Offer {
+func house(t *testing.T) client.Offer { return offerOf(t, "testdata/house.yml") }
+
+func offerOf(t *testing.T, path string) client.Offer {
 	kinds := graph.Kinds{}
 	for _, kind := range nodes.All() {
 		kinds[kind.Name()] = kind.Describe
 	}
-	flow, problems := graph.Load("testdata/house.yml", kinds)
+	flow, problems := graph.Load(path, kinds)
 	if problems.Failed() {
 		t.Fatal(problems)
 	}
@@ -95,6 +100,24 @@ func TestABrowserAPhoneAndTenDevicesFitIn12KB(t *testing.T) {
 			t.Errorf("%s: listed as %q, and call is %s", e.action.Name, listed[e.name], listed["call"])
 		}
 	}
+}
+
+func TestADesktopFitsBesideThem(t *testing.T) {
+	flow, err := os.ReadFile("testdata/house.yml")
+	path := filepath.Join(t.TempDir(), "house.yml")
+	if err = errors.Join(err, os.WriteFile(path, append(flow, "  - {id: desktop, kind: desktop}\n"...), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	m := newMenu(offerOf(t, path))
+	listed := checkList(t, m)
+	t.Logf("%d tools in %d bytes: %s", len(listed), sizeOf(m.list()), m.listedNames())
+	for _, name := range strings.Fields("snapshot find read wait screenshot click type press select scroll drag") {
+		wantIn(t, listed[name], `"enum":["browser","phone","desktop"]`)
+	}
+	wantIn(t, listed["browser_navigate"], `"url":`)
+	wantIn(t, listed["desktop_launch"], `"app":`)
+	wantIn(t, listed["call"], "desktop.{back,")
+	wantIn(t, listed["snapshot"], `"fallback_chain":`)
 }
 
 func TestOneLookGivesAllThatADeviceTakes(t *testing.T) {
