@@ -21,7 +21,7 @@ type Display struct {
 	// hands is held by the step that sends input, and guards the fields after it.
 	hands     chan struct{}
 	loans     map[xproto.Keycode]keysym
-	borrower  WindowID
+	borrower  Window
 	lastLoan  time.Time
 	repayment *time.Timer
 	lastClick click

@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,11 +86,11 @@ func (t *typist) run(ctx context.Context) (err error) {
 	if err := t.checkTarget(); err != nil {
 		return err
 	}
-	if t.borrower != t.to.ID {
+	if t.borrower.ID != t.to.ID {
 		if err := t.repayLate(ctx); err != nil {
 			return err
 		}
-		t.borrower = t.to.ID
+		t.borrower = t.to
 	}
 	// The server shows the layout of the keyboard that was used last, and the one for made-up input
 	// may have another. Letting go of a key that is not down switches to it, and reaches no program.
@@ -145,7 +146,10 @@ func (t *typist) plan(ctx context.Context, m *keymap, now keyboardState) (stroke
 		case len(strokes) > 0:
 			return strokes, nil
 		case len(t.loans) > 0:
-			return nil, t.repayLate(ctx)
+			if !t.awaitIdle(ctx) {
+				return nil, cmp.Or(context.Cause(ctx), errUnread)
+			}
+			return nil, t.repay()
 		default:
 			return nil, uitree.Refuse(uitree.Unavailable, "the keyboard's layout lacks a character, and has no spare key to type it with")
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -97,8 +98,13 @@ func (r *rig) typesIntoAMuteProgram(t *testing.T) {
 	d, err := Open(t.Context(), r.desk.Env())
 	check(t, err)
 	defer d.Close()
-	check(t, d.TypeText(t.Context(), r.main.ID, "你好"))
-	r.heard(t, "text 你好")
+	// The program falls behind by more than the time that it would get in any case.
+	pid := strconv.Itoa(r.witness.Pid)
+	r.desk.Output(t, "sh", "-c", "kill -STOP "+pid)
+	r.desk.Run(t, "sh", "-c", "sleep 1; kill -CONT "+pid)
+	text := string([]rune(poem)[:30])
+	check(t, d.TypeText(t.Context(), r.main.ID, text))
+	r.heard(t, "text "+text)
 	check(t, d.Close())
 	if after, _ := r.keyboard(t); !reflect.DeepEqual(after, before) {
 		t.Errorf("the spare keys went from %v to %v", before, after)

@@ -1,8 +1,11 @@
 package x11
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/jezek/xgb/xproto"
@@ -13,11 +16,13 @@ import (
 const (
 	// readLimit is how long a program has to say that it has read its keys.
 	readLimit = 5 * time.Second
-	// readGrace is what a program gets that cannot say so, before its keycodes are used again.
+	// readGrace is the least that a program gets that cannot say so, before its keycodes are used again.
 	readGrace = 500 * time.Millisecond
 	// loanTerm is when loans end that nothing has ended before.
 	loanTerm = 10 * time.Second
 )
+
+var errUnread = errors.New("typing stopped, since the program does not read its keys")
 
 func (d *Display) borrow(code xproto.Keycode, sym keysym) {
 	// Given one sym alone, the server would make a pair of a small and a capital letter.
@@ -50,7 +55,7 @@ func (d *Display) repayAfter(ctx context.Context, to WindowID, more bool) error 
 		if d.awaitPong(ctx, w.ID) {
 			return d.repay()
 		} else if more {
-			return errors.New("typing stopped, since the program does not read its keys")
+			return errUnread
 		}
 		break
 	}
@@ -83,10 +88,35 @@ func (d *Display) repayLate(ctx context.Context) error {
 	if len(d.loans) == 0 {
 		return nil
 	}
-	if err := pause(ctx, readGrace-time.Since(d.lastLoan)); err != nil {
-		return err
+	if d.awaitIdle(ctx); ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	return d.repay()
+}
+
+// awaitIdle stands in for a ping, which xterm does not answer. A process that is asleep each time
+// that the server has caught up is waiting for events, and so has read the earlier ones.
+func (d *Display) awaitIdle(ctx context.Context) bool {
+	const enough = 5
+	if pause(ctx, readGrace-time.Since(d.lastLoan)) != nil {
+		return false
+	}
+	asleep := 0
+	idle, _ := await(ctx, readLimit, func() (bool, error) {
+		err := d.sync()
+		if asleep++; isBusy(d.borrower.PID) {
+			asleep = 0
+		}
+		return asleep == enough, err
+	})
+	return idle
+}
+
+// isBusy reports whether a process is running, waiting for a CPU or a disk, or stopped. It is false where that is not known.
+func isBusy(pid int) bool {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return len(fields) > 0 && bytes.ContainsAny(fields[0], "RDTt")
 }
 
 func (d *Display) repay() error {
