@@ -28,6 +28,7 @@ type config struct {
 	Display string             `json:"display" format:"display" doc:"virtual for a private one, or an X display such as :0 (default: the session's)"`
 	Size    string             `json:"size" doc:"The size of a virtual display (default: 1280x800)"`
 	Apps    map[string]command `json:"apps" doc:"What launch may start: a name, and its program and arguments as a list"`
+	HaltKey string             `json:"halt_key" doc:"A key that halts the flow from any window, such as Control+Alt+Escape"`
 	screen.Config
 }
 
@@ -45,6 +46,9 @@ func (command) JSONSchema() *schema.Schema {
 func (c config) declare(d *node.Decl) (o virtual.Options) {
 	if err := checkApps(c.Apps); err != nil {
 		d.Reject("apps", err)
+	}
+	if _, err := c.haltChord(); err != nil {
+		d.Reject("halt_key", err)
 	}
 	if c.Display == virtualDisplay {
 		var err error

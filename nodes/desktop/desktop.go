@@ -10,6 +10,7 @@ import (
 
 	"agentkit/bridges/desktop"
 	"agentkit/bridges/desktop/virtual"
+	"agentkit/bridges/desktop/x11"
 	"agentkit/dataflow/node"
 	"agentkit/nodes/internal/screen"
 )
@@ -49,6 +50,7 @@ type actions struct {
 	virtual  *virtual.Display
 	screen   *desktop.Screen
 	launcher *desktop.Launcher
+	haltKey  *x11.Hotkey
 }
 
 func (a *actions) open(ctx context.Context, c config, size virtual.Options) error {
@@ -64,6 +66,9 @@ func (a *actions) open(ctx context.Context, c config, size virtual.Options) erro
 	} else if a.env, err = sessionEnv(os.Environ(), c.Display); err != nil {
 		return err
 	}
+	if err := a.armHaltKey(ctx, c); err != nil {
+		return err
+	}
 	if a.screen, err = desktop.Open(ctx, desktop.Options{Env: a.env, NextID: nextID}); err != nil {
 		return err
 	}
@@ -76,6 +81,9 @@ func (a *actions) open(ctx context.Context, c config, size virtual.Options) erro
 
 // Close leaves the programs on the user's own desktop running, since they may hold unsaved work.
 func (a *actions) Close() (err error) {
+	if a.haltKey != nil {
+		defer a.haltKey.Close()
+	}
 	if a.screen != nil {
 		defer a.launcher.Close()
 		err = a.screen.Close()

@@ -53,7 +53,7 @@ func newRig(t *testing.T, o virtual.Options) *rig {
 }
 
 func (r *rig) startWitness(t *testing.T, width, height int) {
-	desktoptest.Need(t, "/usr/lib/python3/dist-packages/gi", "/usr/share/doc/gir1.2-gtk-3.0")
+	desktoptest.Need(t, "/usr/lib/python3/dist-packages/gi")
 	r.witness = r.desk.Run(t, "env", "NO_AT_BRIDGE=1", "/usr/bin/python3", "testdata/witness.py", "主窗口", strconv.Itoa(width), strconv.Itoa(height))
 	r.main = r.await(t, "主窗口", func(w Window) bool { return w.Active })
 }
