@@ -121,7 +121,8 @@ func (f *flow) awaitStatus(what string, ok func([]nodeStatus) bool) {
 			f.Fatalf("the flow ended while waiting for %s", what)
 		}
 		var status struct{ Nodes []nodeStatus }
-		result := f.tryAgentkit("status --json")
+		// At the lowest priority, one look lasts until the flow has nothing left to do.
+		result := f.try(f.script("renice -n 19 -p $$; agentkit status --json"))
 		return result, json.Unmarshal([]byte(result.Stdout), &status) == nil && len(status.Nodes) > 0 && ok(status.Nodes)
 	})
 }

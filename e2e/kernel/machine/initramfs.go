@@ -9,10 +9,15 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 )
 
 //go:embed init.sh
 var initScript []byte
+
+var agentBinary = sync.OnceValues(func() ([]byte, error) {
+	return Build(context.Background(), "agentkit/e2e/kernel/machine/agent")
+})
 
 // Files maps paths in the guest, such as "bin/agentkit", to their contents.
 // Everyone may read and run them.
@@ -20,10 +25,10 @@ type Files map[string][]byte
 
 // initramfs packs the rig's own files, the agent and extra into a root file
 // system. It is not compressed, because unpacking under emulation is slow.
-func (r Rig) initramfs(ctx context.Context, extra Files) ([]byte, error) {
+func (r Rig) initramfs(extra Files) ([]byte, error) {
 	files := Files{"init": initScript}
 	var err error
-	if files["bin/agent"], err = Build(ctx, "agentkit/e2e/kernel/machine/agent"); err != nil {
+	if files["bin/agent"], err = agentBinary(); err != nil {
 		return nil, err
 	}
 	if files["bin/busybox"], err = os.ReadFile(r.path("busybox")); err != nil {

@@ -23,7 +23,7 @@ type Machine struct {
 // Boot starts a guest that holds files, and waits until it takes commands.
 // The context bounds only the boot. Further QEMU arguments can add devices.
 func (r Rig) Boot(ctx context.Context, files Files, qemuArgs ...string) (*Machine, error) {
-	initramfs, err := r.initramfs(ctx, files)
+	initramfs, err := r.initramfs(files)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,9 @@ func (m *Machine) arguments(rig Rig) []string {
 		"-icount", "shift=1",
 		"-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", rig.path("vmlinuz"), "-initrd", m.path("initramfs"),
-		"-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests",
+		// Hardening and huge pages have no bearing on drivers, and cost a sixth of the emulation.
+		"-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests " +
+			"mitigations=off nokaslr norandmaps rodata=off init_on_alloc=0 audit=0 transparent_hugepage=never",
 		"-chardev", "socket,id=agent,path=" + m.path("agent"),
 		"-device", "virtio-serial-device", "-device", "virtserialport,chardev=agent",
 		"-qtest", "unix:" + m.path("qtest"), "-qtest-log", "none",
