@@ -27,7 +27,7 @@ type Line struct{ Words []Word }
 func (l Line) Text() string {
 	var text strings.Builder
 	for i, w := range l.Words {
-		if i > 0 && !(endsInHan(l.Words[i-1].Text) && startsInHan(w.Text)) {
+		if i > 0 && (!endsInHan(l.Words[i-1].Text) || !startsInHan(w.Text)) {
 			text.WriteByte(' ')
 		}
 		text.WriteString(w.Text)

@@ -59,7 +59,8 @@ func shapesOf(img *image.RGBA, contrast int) (*shape, error) {
 		markEdges(edges, img, y, contrast)
 		first := len(runs)
 		for x, end := 0, 0; x < width; x = end {
-			for end = x + 1; end < width && edges[end] == edges[x]; end++ {
+			for end < width && edges[end] == edges[x] {
+				end++
 			}
 			r := stretch{int32(x), int32(end), int32(y), int32(len(runs)), edges[x]}
 			runs = append(runs, r)

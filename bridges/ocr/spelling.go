@@ -89,7 +89,8 @@ func (s spelling) parts(i int) bool {
 	case s[i].spaced:
 		return true
 	}
-	return !(isWordy(before) && (isWordy(after) || binds(i)) || binds(i-1))
+	joined := isWordy(before) && (isWordy(after) || binds(i)) || binds(i-1)
+	return !joined
 }
 
 // gapes reports whether more than a usual space comes before s[i].
