@@ -82,7 +82,7 @@ func (a *actions) open(ctx context.Context, c config, size virtual.Options) erro
 // Close leaves the programs on the user's own desktop running, since they may hold unsaved work.
 func (a *actions) Close() (err error) {
 	if a.haltKey != nil {
-		defer a.haltKey.Close()
+		defer func() { _ = a.haltKey.Close() }()
 	}
 	if a.screen != nil {
 		defer a.launcher.Close()

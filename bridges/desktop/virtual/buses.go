@@ -39,7 +39,7 @@ func (d *Display) startBuses(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reach its session bus: %w", err)
 	}
-	defer session.Close()
+	defer func() { _ = session.Close() }()
 
 	if err := d.startLauncher(ctx, session); err != nil {
 		return err

@@ -110,7 +110,7 @@ func checkAccessibility(t *testing.T, d *virtual.Display, dir string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer session.Close()
+	defer func() { _ = session.Close() }()
 	launcher := session.Object("org.a11y.Bus", "/org/a11y/bus")
 	for name, want := range map[string]bool{"IsEnabled": true, "ScreenReaderEnabled": false} {
 		if got, err := launcher.GetProperty("org.a11y.Status." + name); err != nil || got.Value() != want {

@@ -239,7 +239,7 @@ func (r *rig) keepsAwake(t *testing.T) {
 	before := saver()
 	awake, err := KeepAwake(t.Context(), r.desk.Env())
 	check(t, err)
-	defer awake.Close()
+	defer func() { _ = awake.Close() }()
 	if after := saver(); before.State != screensaver.StateOn || after.State == screensaver.StateOn {
 		t.Errorf("the screen saver went from %+v to %+v", before, after)
 	}
@@ -272,7 +272,7 @@ func (r *rig) outlastsAHang(t *testing.T) {
 func (r *rig) noticesTheEnd(t *testing.T) {
 	key, err := GrabKey(t.Context(), r.desk.Env(), uitree.Chord{Key: "F9"})
 	check(t, err)
-	defer key.Close()
+	defer func() { _ = key.Close() }()
 	changed := r.Watch(t.Context())
 	check(t, r.desk.Close())
 	<-changed

@@ -97,7 +97,7 @@ func (r *rig) typesIntoAMuteProgram(t *testing.T) {
 	before, _ := r.keyboard(t)
 	d, err := Open(t.Context(), r.desk.Env())
 	check(t, err)
-	defer d.Close()
+	defer func() { _ = d.Close() }()
 	// The program falls behind by more than the time that it would get in any case.
 	pid := strconv.Itoa(r.witness.Pid)
 	r.desk.Output(t, "sh", "-c", "kill -STOP "+pid)
@@ -137,7 +137,7 @@ func (r *rig) hearsAHotkey(t *testing.T) {
 	ctx, chord := t.Context(), uitree.Chord{Key: "z", Control: true, Alt: true}
 	key, err := GrabKey(ctx, r.desk.Env(), chord)
 	check(t, err)
-	defer key.Close()
+	defer func() { _ = key.Close() }()
 	if _, err := GrabKey(ctx, r.desk.Env(), chord); !errors.Is(err, ErrKeyTaken) {
 		t.Errorf("a second grab: %v", err)
 	}

@@ -99,8 +99,8 @@ type (
 
 func (e rawEvent) Bytes() []byte      { return e }
 func (e rawEvent) String() string     { return "an event of an extension" }
-func (e rawError) SequenceId() uint16 { return wire.Uint16(e[2:]) } //nolint:revive,staticcheck // xgb's name
-func (e rawError) BadId() uint32      { return wire.Uint32(e[4:]) } //nolint:revive,staticcheck // xgb's name
+func (e rawError) SequenceId() uint16 { return wire.Uint16(e[2:]) } //nolint:revive // xgb's name
+func (e rawError) BadId() uint32      { return wire.Uint32(e[4:]) } //nolint:revive // xgb's name
 func (e rawError) Error() string      { return "an extension of the X server refused a request" }
 
 var prepared sync.Once
