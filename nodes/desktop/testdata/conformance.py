@@ -5,7 +5,7 @@ from functools import partial
 
 import gi
 
-gi.require_version("Gtk", "3.0")
+gi.require_versions({"Atk": "1.0", "Gdk": "3.0", "Gtk": "3.0"})
 from gi.repository import Atk, Gdk, GLib, Gtk  # noqa: E402
 
 LATER_MS = 1000
