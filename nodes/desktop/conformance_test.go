@@ -1,0 +1,48 @@
+package desktop_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"agentkit/bridges/desktop/desktoptest"
+	"agentkit/nodes/desktop"
+	"agentkit/nodes/internal/screen/screentest"
+)
+
+const (
+	systemPython = "/usr/bin/python3"
+	pythonGI     = "/usr/lib/python3/dist-packages/gi/__init__.py"
+)
+
+// TestConformance works a real GTK 3 program. Its tests take turns on one display, since that has one keyboard.
+func TestConformance(t *testing.T) {
+	desktoptest.Need(t, pythonGI)
+	d := desktoptest.Start(t)
+	for _, pair := range d.Env() {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	screentest.Run(t, func(t *testing.T) screentest.App {
+		return screentest.App{Kind: desktop.Kind, Real: true, Events: runScript(t, d, "conformance.py")}
+	})
+}
+
+// runScript starts a program of testdata, and returns a function that gives the events that it has printed.
+func runScript(t *testing.T, d *desktoptest.Desktop, name string, args ...string) func() []string {
+	t.Helper()
+	script, err := filepath.Abs(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	program := d.Run(t, append([]string{systemPython, script}, args...)...)
+	return func() (events []string) {
+		for line := range strings.Lines(program.Output()) {
+			// A toolkit's warnings come on the same stream.
+			if event, ok := strings.CutPrefix(line, "event "); ok && strings.HasSuffix(event, "\n") {
+				events = append(events, strings.TrimSuffix(event, "\n"))
+			}
+		}
+		return events
+	}
+}
