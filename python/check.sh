@@ -11,7 +11,7 @@ lint)
 	e2e/pip.sh python/requirements-dev.txt dev
 	"$envs/dev/bin/ruff" check
 	"$envs/dev/bin/ruff" format --check
-	(cd python && "$envs/dev/bin/mypy" src ../examples/python ../bench/dora/python)
+	(cd python && "$envs/dev/bin/mypy" src ../examples/python ../bench/dora/python ../nodes/desktop/testdata)
 	python/generate.sh .cache/generated-python
 	diff -r -x __pycache__ python/src/agentkit/v1 .cache/generated-python/agentkit/v1 ||
 		{ echo 'the generated Python code is stale: run python/generate.sh'; exit 1; }

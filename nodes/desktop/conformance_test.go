@@ -1,3 +1,5 @@
+//go:build linux
+
 package desktop_test
 
 import (
@@ -24,25 +26,28 @@ func TestConformance(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	screentest.Run(t, func(t *testing.T) screentest.App {
-		return screentest.App{Kind: desktop.Kind, Real: true, Events: runScript(t, d, "conformance.py")}
+		return screentest.App{Kind: desktop.Kind, Real: true, Events: runScript(t, d, "conformance.py").events}
 	})
 }
 
-// runScript starts a program of testdata, and returns a function that gives the events that it has printed.
-func runScript(t *testing.T, d *desktoptest.Desktop, name string, args ...string) func() []string {
+// script is a running program of testdata.
+type script struct{ *desktoptest.Program }
+
+func runScript(t *testing.T, d *desktoptest.Desktop, name string, args ...string) script {
 	t.Helper()
-	script, err := filepath.Abs(filepath.Join("testdata", name))
+	path, err := filepath.Abs(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	program := d.Run(t, append([]string{systemPython, script}, args...)...)
-	return func() (events []string) {
-		for line := range strings.Lines(program.Output()) {
-			// A toolkit's warnings come on the same stream.
-			if event, ok := strings.CutPrefix(line, "event "); ok && strings.HasSuffix(event, "\n") {
-				events = append(events, strings.TrimSuffix(event, "\n"))
-			}
+	return script{d.Run(t, append([]string{systemPython, path}, args...)...)}
+}
+
+// events returns those that it has printed. A toolkit's warnings come on the same stream.
+func (s script) events() (events []string) {
+	for line := range strings.Lines(s.Output()) {
+		if event, ok := strings.CutPrefix(line, "event "); ok && strings.HasSuffix(event, "\n") {
+			events = append(events, strings.TrimSuffix(event, "\n"))
 		}
-		return events
 	}
+	return events
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package desktop_test
 
 import (
@@ -5,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,9 +28,9 @@ func called(role, name string) fields { return fields{"role": role, "name": name
 // bench is a node on a program that prints what happens to it.
 type bench struct {
 	*testing.T
-	node   *nodetest.Node
-	events func() []string
-	seen   int
+	script
+	node *nodetest.Node
+	seen int
 }
 
 // kindOn serves the common actions on the desktop of some variables. The real kind takes them from its process.
@@ -44,9 +48,23 @@ func kindOn(env []string) *node.Kind {
 	})
 }
 
-func benchOn(t *testing.T, env []string, events func() []string) *bench {
-	b := &bench{T: t, events: events, node: nodetest.Start(t, kindOn(env), nodetest.Setup{Unheard: true, Real: true})}
+// startToolkit starts a program, and a node that has some more variables.
+func startToolkit(t *testing.T, kit toolkit, more ...string) *bench {
+	desktoptest.Need(t, kit.needs)
+	d := desktoptest.Start(t)
+	b := &bench{T: t, node: nodetest.Start(t, kindOn(append(d.Env(), more...)), nodetest.Setup{Unheard: true, Real: true})}
 	b.node.Approve = func(string) bool { return false }
+	// On a busy machine, Qt 5.15 often connects to the accessibility bus and then never registers there.
+	for range 12 {
+		b.script = runScript(t, d, kit.script[0], kit.script[1:]...)
+		window := called("window", "Controls")
+		b.do("", "wait", fields{"target": window, "timeout": "20s"})
+		if _, err := nodetest.Call[fields](b.node, "wait", fields{"target": called("button", "Add"), "timeout": "3s"}); err == nil || kit.name != "Qt5" {
+			break
+		}
+		_ = b.Process.Kill()
+		b.do("", "wait", fields{"target": window, "gone": true})
+	}
 	b.do("", "wait", fields{"target": called("button", "Add"), "timeout": "20s"})
 	return b
 }
@@ -103,8 +121,15 @@ type toolkit struct {
 
 var toolkits = []toolkit{
 	{"GTK3", pythonGI, []string{"controls_gtk.py", "3"}, "action", "action", "action", "input", "action", "action"},
-	{"GTK4", "/usr/share/doc/gir1.2-gtk-4.0", []string{"controls_gtk.py", "4"}, "input", "input", "input", "input", "input", ""},
+	{"GTK4", typelib("Gtk-4.0"), []string{"controls_gtk.py", "4"}, "input", "input", "input", "input", "input", ""},
 	{"Qt5", "/usr/lib/python3/dist-packages/PyQt5/__init__.py", []string{"controls_qt.py"}, "action", "action", "input", "action", "input", "input"},
+}
+
+// typelib returns the path of one of GObject's type libraries, which is in a folder named for the machine.
+func typelib(name string) string {
+	pattern := "/usr/lib/*/girepository-1.0/" + name + ".typelib"
+	found, _ := filepath.Glob(pattern)
+	return append(found, pattern)[0]
 }
 
 func TestControls(t *testing.T) {
@@ -112,10 +137,8 @@ func TestControls(t *testing.T) {
 	for _, kit := range toolkits {
 		t.Run(kit.name, func(t *testing.T) {
 			t.Parallel()
-			desktoptest.Need(t, kit.needs)
-			d := desktoptest.Start(t)
-			b := benchOn(t, d.Env(), runScript(t, d, kit.script[0], kit.script[1:]...))
-			for _, part := range []func(*bench, toolkit){buttons, texts, numbers, lists, dialogs} {
+			b := startToolkit(t, kit)
+			for _, part := range []func(*bench, toolkit){buttons, texts, numbers, lists, dialogs, hanging} {
 				part(b, kit)
 			}
 		})
@@ -218,15 +241,24 @@ func dialogs(b *bench, kit toolkit) {
 	answer()
 }
 
+// hanging has the program take a request and then stop. It may yet do it, so no other way is tried.
+func hanging(b *bench, kit toolkit) {
+	if kit.name != "GTK3" {
+		return
+	}
+	box := fields{"role": "combobox"}
+	b.fails(node.Unknown, "select", fields{"target": box, "option": "Size 14"}, "does not answer")
+	if err := b.Signal(syscall.SIGCONT); err != nil {
+		b.Fatal(err)
+	}
+	b.do("action", "click", fields{"target": called("button", "Add"), "timeout": "20s"})
+	b.saw("size 14", "add")
+}
+
 // TestWithoutX11 gives the screen only the accessibility bus, which is all that it has on Wayland.
 func TestWithoutX11(t *testing.T) {
 	t.Parallel()
-	desktoptest.Need(t, pythonGI)
-	d := desktoptest.Start(t)
-	withoutX11(benchOn(t, append(d.Env(), "DISPLAY="), runScript(t, d, "controls_gtk.py", "3")))
-}
-
-func withoutX11(b *bench) {
+	b := startToolkit(t, toolkits[0], "DISPLAY=")
 	add := called("button", "Add")
 	b.do("action", "click", fields{"target": add})
 	b.do("action", "type", fields{"target": called("textbox", "Name"), "text": "Zoë"})

@@ -1,5 +1,6 @@
-"""The controls that TestControls works, in the version of GTK that the argument gives. It prints each event on a line."""
+"""The controls that TestControls works, in the GTK that the argument names. It prints each event on a line."""
 
+import signal
 import sys
 
 import gi
@@ -65,6 +66,8 @@ def sizes() -> Gtk.Widget:
         widget.append_text(name)
     widget.set_active(0)
     widget.connect("changed", lambda _: report("size", widget.get_active() + 1))
+    # The last choice makes it hang.
+    widget.connect("changed", lambda _: widget.get_active() == 13 and signal.raise_signal(signal.SIGSTOP))
     return widget
 
 
