@@ -49,7 +49,7 @@ func (s *Screen) Scroll(ctx context.Context, area uitree.ID, by uitree.Point) er
 	if err != nil {
 		return err
 	}
-	t := track{e, by.X != 0}
+	t := track{cmp.Or(e.list, e), by.X != 0}
 	if e.node.Scroll == nil || t.most() == 0 {
 		return uitree.Refuse(uitree.Unready, "%s does not scroll that way", e)
 	}

@@ -3,7 +3,6 @@ package desktop
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/uitree"
@@ -87,13 +86,6 @@ func (b *builder) comboBox(e *element) {
 			}
 			if inner.node.Scroll != nil {
 				e.list = inner
-			} else if inner.node.Role == "button" && b.window.gtk4() {
-				// GTK 4 has the choice only on its button, beside a text for none that has no size.
-				for o := range inner.object.All() {
-					if o.Role == atspi.RoleLabel && !o.Extents.Empty() {
-						n.Value = strings.TrimSpace(cmp.Or(o.Text, o.Name))
-					}
-				}
 			}
 		})
 	}
@@ -126,7 +118,9 @@ func (b *builder) comboBox(e *element) {
 		}
 	}
 	if n.State &^= uitree.Expanded | uitree.Collapsed; open {
-		n.State |= uitree.Expanded
+		if n.State |= uitree.Expanded; e.list != nil {
+			n.Scroll = e.list.node.Scroll
+		}
 	}
 	if e.children = append(fields[:min(len(fields), 1)], options...); len(options) > 0 && !b.window.gtk4() {
 		n.Actions |= uitree.SetValue

@@ -195,8 +195,8 @@ func numbers(b *bench, kit toolkit) {
 }
 
 func lists(b *bench, kit toolkit) {
-	b.do(kit.choosing, "select", fields{"target": fields{"role": "combobox"}, "option": "Size 13"})
-	b.saw("size 13")
+	b.do(kit.choosing, "select", fields{"target": fields{"role": "combobox"}, "option": "Size 9"})
+	b.saw("size 9")
 
 	first, far := fields{"name": "Line 1"}, fields{"name": "Line 35"}
 	b.do(kit.scrolling, "scroll", fields{"target": first, "direction": "down", "pages": 0.5})

@@ -13,13 +13,13 @@ gi.require_version("Gtk", "3.0")
 from gi.repository import Gio, Gtk  # noqa: E402
 
 
-def ask(window, _event):
+def ask(window: Gtk.Window, _event: object) -> bool:
     dialog = Gtk.MessageDialog(transient_for=window, modal=True, title="Unsaved", text="Keep the draft?")
     dialog.show()
     return True
 
 
-def start(app, line):
+def start(app: Gtk.Application, line: Gio.ApplicationCommandLine) -> int:
     count = len(app.get_windows())
     if count == 0 or "new" in line.get_arguments():
         window = Gtk.ApplicationWindow(application=app, title=f"Draft {count + 1}")
