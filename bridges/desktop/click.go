@@ -48,7 +48,7 @@ func (s *Screen) ownClick(ctx context.Context, e *element) error {
 			s.hands.late = time.Now().Add(lateness(outer))
 			return err
 		}
-		if s.x == nil && outer.object != nil && outer.object.Parent != nil && outer.object.States.Has(atspi.Selectable) {
+		if s.x == nil && outer.node.Role == "tab" {
 			return outer.object.Parent.Select(ctx, outer.object)
 		}
 		// The click on a text is meant for the control around it, which the pointer finds where there is one.

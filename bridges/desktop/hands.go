@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"math"
-	"slices"
 	"time"
 
 	"agentkit/bridges/desktop/atspi"
@@ -28,8 +27,7 @@ type hands struct {
 	worked *window
 	due    time.Time
 	// late is when a toolkit that puts off a click will have made the last.
-	late  time.Time
-	notes []string
+	late time.Time
 	// numbered is the spin button that was last given a number, and not a text.
 	numbered uitree.ID
 }
@@ -51,12 +49,6 @@ func (s *Screen) made(w *window, method string, err error) error {
 	}
 	s.hands.worked, s.hands.due = w, time.Now()
 	return err
-}
-
-func (s *Screen) note(text string) {
-	if !slices.Contains(s.hands.notes, text) {
-		s.hands.notes = append(s.hands.notes, text)
-	}
 }
 
 func isRefusal(err error) bool {

@@ -21,7 +21,8 @@ func (s *Screen) bringIntoView(ctx context.Context, e *element) (*element, error
 		var err error
 		switch {
 		case pixels != 0 && moves < maxMoves:
-			_, err = s.move(ctx, t, pixels)
+			method, failed := s.move(ctx, t, pixels)
+			err = s.made(e.window, method, failed)
 		case moves == 0 && e.visible.Empty() && e.has(atspi.HasComponent) && e.node.Role != "menuListOption":
 			if err = e.object.ScrollTo(ctx); declined(err) {
 				return e, outOfReach(e)

@@ -19,9 +19,7 @@ const (
 
 // Settle waits until the program that was last worked has taken the gesture, and has fallen silent.
 func (s *Screen) Settle(ctx context.Context) (notes []string, pending string, err error) {
-	pending = s.awaitStill(ctx)
-	notes, s.hands.notes = s.hands.notes, nil
-	return notes, pending, nil
+	return nil, s.awaitStill(ctx), nil
 }
 
 // awaitStill returns what it gave up waiting for, or "".

@@ -80,7 +80,14 @@ func Declare(d *node.Decl, c Config) *Actor {
 // Offer declares an action, which [Actor.Serve] attaches.
 func Offer[P, R any](d *node.Decl, a *Actor, name string, risk node.Risk, handle func(context.Context, P) (R, error), summary string) *node.Service[P, R] {
 	service := node.Action[P, R](d, name, risk, summary)
-	a.attaches = append(a.attaches, func() { service.Serve(handle) })
+	a.attaches = append(a.attaches, func() {
+		service.Serve(func(ctx context.Context, p P) (R, error) {
+			if versatile, ok := a.screen.(Versatile); ok && risk != node.Read {
+				versatile.Method() // A call that failed may have left one.
+			}
+			return handle(ctx, p)
+		})
+	})
 	if a.chain.has(byVision) {
 		service.Timeout(slowCall)
 	}
