@@ -61,6 +61,9 @@ test-tools:
 	/sbin/ldconfig -p | grep -q libgstrtspserver || e2e/install.sh none:libgstrtspserver-1.0-0 || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/pip.sh core/report/testdata/requirements.txt junit || test "$$CI" != true
+	e2e/pip.sh e2e/testdata/desktop/requirements.txt accesskit || test "$$CI" != true
+	e2e/install.sh gnome-calculator:gnome-calculator mousepad:mousepad || test "$$CI" != true
+	/usr/bin/python3 -c 'import PyQt5.QtWidgets' 2>/dev/null || e2e/install.sh none:python3-pyqt5 || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
 	e2e/npm.sh e2e/agents/npm agents || test "$$CI" != true
