@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"agentkit/bridges/android/simphone"
@@ -19,14 +20,15 @@ import (
 )
 
 // useDesktopHome keeps the world's programs from the user's own settings.
-func (e example) useDesktopHome() {
-	_, env := desktoptest.Home(e.t)
+func (e example) useDesktopHome() (home string) {
+	home, env := desktoptest.Home(e.t)
 	e.env = append(e.env, env...)
 	e.useOwnTempDir()
+	return home
 }
 
-// openDesk gives a world with the files of testdata/desktop, whose flow has a virtual display "desk" and more nodes.
-func openDesk(t *testing.T, apps, more string, programs ...string) example {
+// openDesktop gives a world with the files of testdata/desktop, whose flow has a virtual display "desk" and more nodes.
+func openDesktop(t *testing.T, apps, more string, programs ...string) example {
 	t.Parallel()
 	desktoptest.Need(t, programs...)
 	e := example{testWorld(t, "nodes:\n  - {id: desk, kind: desktop, config: {display: virtual, apps: {"+apps+"}}}\n"+more), t}
@@ -48,21 +50,35 @@ func (e example) awaitFile(name, want string) {
 func TestExampleDesktop(t *testing.T) {
 	desktoptest.Need(t, "gnome-calculator")
 	e := copyExample(t, "desktop")
-	e.useDesktopHome()
+	home := e.useDesktopHome()
 	e.wantSkill("", "multiply", "-f", "dataflow.yml")
+	if isFile(filepath.Join(home, ".cache/gnome-calculator")) {
+		t.Error("the calculator has made the folder into which it downloads currency rates")
+	}
 	check(t, e.nothingLeft())
 }
 
 func TestSkillsDriveMousepadAndAnAccessKitProgram(t *testing.T) {
 	python, err := filepath.Abs("../.cache/python/accesskit/bin/python")
 	check(t, err)
-	e := openDesk(t, fmt.Sprintf("editor: [mousepad], tally: [%q, accesskit_tally.py]", python), "", "mousepad", python)
+	e := openDesktop(t, fmt.Sprintf("editor: [mousepad], tally: [%q, accesskit_tally.py]", python), "", "mousepad", python)
 	e.serve()
 	const text = "你好，世界。\n第二行 Zoë"
 	e.wantSkill("", "note.yml", "text="+text, "path="+e.path("笔记.txt"))
 	e.awaitFile("笔记.txt", text)
 	e.wantSkill("", "tally.yml")
 	e.awaitFile("accesskit.log", "Green tea 1\nGreen tea 3\n")
+
+	// A display that dies is replaced, and takes its programs with it.
+	for pid, line := range e.processes() {
+		if strings.Contains(line, "Xvfb ") {
+			check(t, syscall.Kill(pid, syscall.SIGKILL))
+		}
+	}
+	e.await("the windows", `"windows":[]`, func() string {
+		r, _ := e.run("agentkit", "call", "desk.windows")
+		return r.stdout
+	})
 	e.stop()
 }
 
@@ -97,7 +113,7 @@ func TestOneSkillFillsAFormOnEveryScreen(t *testing.T) {
 	web, phone := make(chan string, 8), make(chan string, 8)
 	site := httptest.NewServer(formSite(web))
 	t.Cleanup(site.Close)
-	e := openDesk(t, "form: [/usr/bin/python3, qt_form.py]",
+	e := openDesktop(t, "form: [/usr/bin/python3, qt_form.py]",
 		"  - {id: web, kind: browser, config: {allow: [127.0.0.1], url: '"+site.URL+"'}}\n  - id: phone\n    kind: adb\n", "/usr/lib/python3/dist-packages/PyQt5")
 	e.movePhoneBehindAdb(simphone.Options{Portal: simphone.NewPortal, Apps: []*simphone.App{formApp(phone)}})
 	e.serve()

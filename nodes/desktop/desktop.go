@@ -63,6 +63,7 @@ func (a *actions) open(ctx context.Context, c config, size virtual.Options) erro
 			return err
 		}
 		a.env = append(os.Environ(), a.virtual.Env()...)
+		node.Go(ctx, a.virtual.Wait) // a restart of the node brings a new display
 	} else if a.env, err = sessionEnv(os.Environ(), c.Display); err != nil {
 		return err
 	}

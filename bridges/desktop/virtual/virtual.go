@@ -83,6 +83,16 @@ func Start(ctx context.Context, o Options) (*Display, error) {
 // Env returns the variables that put a program on the display, to follow those that it inherits.
 func (d *Display) Env() []string { return slices.Clone(d.env) }
 
+// Wait returns how the X server ended, or nil if ctx ends first.
+func (d *Display) Wait(ctx context.Context) error {
+	select {
+	case <-d.programs[0].ended:
+		return d.programs[0].failure()
+	case <-ctx.Done():
+		return nil
+	}
+}
+
 // Close ends the display, and with it the programs that show a window there.
 func (d *Display) Close() (err error) {
 	d.closing.Do(func() {
