@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"agentkit/bridges/desktop/desktoptest"
-	"agentkit/bridges/llm/llmtest"
 )
 
 // The writer stands for a program with unsaved work. It prints and saves when it is interrupted.
@@ -35,13 +34,12 @@ func TestADesktopSession(t *testing.T) {
 	e.write("twice.yml", "nodes: [{id: a, kind: desktop}, {id: b, kind: desktop}]")
 	check(t, match(`display is already used by "a"`, e.agentkit(2, "validate", "twice.yml").stderr))
 
-	told := make(chan sight, 1)
-	e.scriptModel(
-		func(s sight) llmtest.Answer { told <- s; return calling("", "desk.windows", `{}`) },
+	model := e.scriptModel(
+		always(calling("", "desk.windows", `{}`)),
 		always(calling("", "finish", `{"answer":"None.","checks":[{"action":"desk.windows","condition":"len(result.windows) == 0"}]}`)))
 	e.serve()
 	e.agentkit(0, "do", "which windows are open?")
-	check(t, match("On a screen, snapshot shows", string(<-told)))
+	check(t, match("On a screen, snapshot shows", model.Turns()[0].System))
 
 	// The supervisor kills all that descends from a node, here while that is alive and frozen.
 	check(t, match("is running, but has shown no window", e.agentkit(1, "call", "desk.launch", "app=writer", "timeout=0s").stderr))

@@ -128,9 +128,9 @@ func TestProgramsAndWindowsOnAVirtualDisplay(t *testing.T) {
 	}
 }
 
-// The desktop only says that it runs Wayland, and its programs are X11's.
+// No compositor runs: the session has its buses, and only names a Wayland display.
 func TestWhatWaylandLacksIsNamed(t *testing.T) {
-	setEnv(t, append(desktoptest.Start(t).Env(), "XDG_SESSION_TYPE=wayland")...)
+	setEnv(t, append(desktoptest.Start(t).Env(), "DISPLAY=", "WAYLAND_DISPLAY=wayland-test")...)
 	d := desk{nodetest.Start(t, Kind, nodetest.Setup{}), t}
 	if info := must[infoResult](d, "info", nil); info.Session != "wayland" || info.Display != "" || len(info.Cannot) != 1 || !strings.Contains(info.Cannot[0], "Wayland") {
 		t.Errorf("got %+v", info)
