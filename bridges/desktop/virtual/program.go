@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,9 @@ func (d *Display) start(t tool, stdout *os.File, args ...string) (*program, erro
 	}
 	// With settings in memory, switching accessibility on leaves the user's own as they are.
 	p.cmd.Env = append(append(os.Environ(), d.env...), "XDG_RUNTIME_DIR="+d.dir, "GSETTINGS_BACKEND=memory", "ATSPI_DBUS_IMPLEMENTATION=dbus-daemon")
+	// The launcher takes even an empty one for Wayland, and then does not name its bus on the root window.
+	// Qt 5 has to ask for it in that case, and often starts before the answer and never joins.
+	p.cmd.Env = slices.DeleteFunc(p.cmd.Env, func(v string) bool { return strings.HasPrefix(v, "WAYLAND_DISPLAY=") })
 	started := make(chan error)
 	go func() {
 		// To the kernel the parent is this thread, which must therefore last.
