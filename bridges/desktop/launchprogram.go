@@ -23,7 +23,7 @@ import (
 const keeper = `(kill -9 $$; { "$@" 2>&1; echo $? >&2; } | command -p tail -c 600 2>&-); :`
 
 // lastWordsTime bounds the wait for the output of a program whose children live on, and hold it open.
-const lastWordsTime = time.Second
+const lastWordsTime = 3 * time.Second
 
 // started is a command that was started in a session of its own.
 type started struct {

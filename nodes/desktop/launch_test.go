@@ -63,12 +63,12 @@ func TestProgramsAndWindowsOnAVirtualDisplay(t *testing.T) {
 	setEnv(t, append(env, "AGENTKIT_SECRET_PIN=hidden", "OPENAI_API_KEY=hidden", "NATS_PASSWORD=hidden", "Gh_Token=hidden", "NO_AT_BRIDGE=1", "APP_MODE=shown")...)
 	const python, single = "/usr/bin/python3", "testdata/single.py"
 	d := desk{nodetest.Start(t, Kind, nodetest.Setup{Config: params{"display": "virtual", "size": "900x700", "apps": map[string]command{
-		"draft":   {python, single},
-		"another": {python, single, "new"},
-		"absent":  {"no-such-program"},
-		"broken":  {"sh", "-c", `echo "$0" >&2; exit 3`, "no $(licence); sorry"},
-		"crashes": {"sh", "-c", "ulimit -c 0; kill -SEGV $$"},
-		"hidden":  {"sh", "-c", "sleep 1000 & echo $! >~/pid; wait"},
+		"draft":     {python, single},
+		"single.py": {python, single, "new"},
+		"absent":    {"no-such-program"},
+		"broken":    {"sh", "-c", `echo "$0" >&2; exit 3`, "no $(licence); sorry"},
+		"crashes":   {"sh", "-c", "ulimit -c 0; kill -SEGV $$"},
+		"hidden":    {"sh", "-c", "sleep 1000 & echo $! >~/pid; wait"},
 	}}}), t}
 
 	info := must[infoResult](d, "info", nil)
@@ -95,7 +95,7 @@ func TestProgramsAndWindowsOnAVirtualDisplay(t *testing.T) {
 	}
 
 	// A new window of the running copy may come after the wait for one, which is then no fault.
-	must[launchResult](d, "launch", params{"app": "another", "timeout": "80s"})
+	must[launchResult](d, "launch", params{"app": "single.py", "timeout": "80s"})
 	must[any](d, "wait", params{"target": params{"text": "Text 2"}, "timeout": "25s"})
 	must[any](d, "focus", params{"target": params{"text": "Text 1"}})
 	d.wantFront("Draft 1", 2)
