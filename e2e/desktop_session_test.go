@@ -42,10 +42,16 @@ func TestADesktopSession(t *testing.T) {
 	check(t, match("On a screen, snapshot shows", model.Turns()[0].System))
 
 	// The supervisor kills all that descends from a node, here while that is alive and frozen.
-	check(t, match("is running, but has shown no window", e.agentkit(1, "call", "desk.launch", "app=writer", "timeout=0s").stderr))
+	launched := e.agentkit(1, "call", "desk.launch", "app=writer", "timeout=0s")
 	e.await("the writer's id", "\n", func() string { return e.read("pid") })
 	writer, err := strconv.Atoi(strings.TrimSpace(e.read("pid")))
 	check(t, err)
+	t.Cleanup(func() {
+		if !isFile(e.path("saved")) {
+			_ = syscall.Kill(writer, syscall.SIGKILL)
+		}
+	})
+	check(t, match("is running, but has shown no window", launched.stdout))
 	node := e.pidOf("desk")
 	check(t, syscall.Kill(node, syscall.SIGSTOP))
 	check(t, e.jobs["flow"].cmd.Process.Kill())
