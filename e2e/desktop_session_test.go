@@ -55,6 +55,8 @@ func TestADesktopSession(t *testing.T) {
 	node := e.pidOf("desk")
 	check(t, syscall.Kill(node, syscall.SIGSTOP))
 	check(t, e.jobs["flow"].cmd.Process.Kill())
+	_, err = e.wait("flow")
+	check(t, err)
 	check(t, until(e.nothingLeft))
 	check(t, syscall.Kill(writer, syscall.SIGINT))
 	e.await("what the writer saved", "DISPLAY=", func() string { return e.read("saved") })

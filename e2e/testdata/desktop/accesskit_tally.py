@@ -16,7 +16,13 @@ EVENTS, CONTROL = 1 << 0 | 1 << 21, 1 << 2
 
 
 class KeyEvent(c.Structure):
-    _fields_ = (("type", c.c_int), ("head", c.c_ulong * 7), ("place", c.c_int * 4), ("state", c.c_uint), ("rest", c.c_long * 24))
+    _fields_ = (
+        ("type", c.c_int),
+        ("head", c.c_ulong * 7),
+        ("place", c.c_int * 4),
+        ("state", c.c_uint),
+        ("rest", c.c_long * 24),
+    )
 
 
 class Tally:
@@ -50,7 +56,9 @@ class Tally:
         add = node(ak.Role.BUTTON, 2, "Add", ak.Action.CLICK)
         update = ak.TreeUpdate(self.focus)
         update.tree = ak.Tree(WINDOW)
-        update.nodes.extend([(WINDOW, window), (FIELD, field), (RUN, run), (DOUBLE, double), (ADD, add), (TOTAL, total)])
+        update.nodes.extend(
+            [(WINDOW, window), (FIELD, field), (RUN, run), (DOUBLE, double), (ADD, add), (TOTAL, total)]
+        )
         return update
 
     def act(self, request):
