@@ -47,7 +47,7 @@ test-tools:
 	e2e/kernel/setup.sh
 	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
 	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
-	e2e/install.sh /usr/libexec/at-spi-bus-launcher:at-spi2-core openbox:openbox || test "$$CI" != true
+	e2e/install.sh /usr/libexec/at-spi-bus-launcher:at-spi2-core openbox:openbox xmessage:x11-utils || test "$$CI" != true
 	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null || e2e/install.sh none:python3-gi none:gir1.2-gtk-3.0 || test "$$CI" != true
 	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "4.0")' 2>/dev/null || e2e/install.sh none:gir1.2-gtk-4.0 || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true

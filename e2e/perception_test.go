@@ -19,6 +19,7 @@ import (
 
 	"agentkit/bridges/browser/chromium"
 	"agentkit/bridges/browser/chromium/chromiumtest"
+	"agentkit/bridges/desktop/desktoptest"
 	"agentkit/bridges/llm"
 	"agentkit/bridges/llm/llmtest"
 	"agentkit/bridges/ocr/ocrtest"
@@ -163,5 +164,33 @@ func TestACanvasIsWorkedByOCRAndByAModel(t *testing.T) {
 		defer mu.Unlock()
 		return fmt.Sprint(heard)
 	})
+	e.stop()
+}
+
+// xmessage has no accessibility, and prints the button that ends it.
+const bareFlow = `
+nodes:
+  - id: desk
+    kind: desktop
+    config:
+      display: virtual
+      size: 640x480
+      apps: {ask: [sh, -c, 'exec xmessage -print -geometry 300x100+200+150 -buttons Later,Start "Shall the pump run" > "$0"', "${ANSWER}"]}
+`
+
+func TestAWindowWithoutAccessibilityIsWorkedByOCR(t *testing.T) {
+	desktoptest.Need(t, "xmessage")
+	ocrtest.Need(t)
+	t.Parallel()
+	e := example{testWorld(t, bareFlow), t}
+	_, env := desktoptest.Home(t)
+	e.env = append(append(e.env, env...), "ANSWER="+e.path("answer"))
+	e.useOwnTempDir()
+	e.serve()
+	e.agentkit(0, "call", "desk.launch", "app=ask")
+	wantAll(t, e.agentkit(1, "call", "desk.click", "target.name=Start", "timeout=0s", "--json").stdout, "drawn in window", "fallback_chain")
+	clicked := e.agentkit(0, "call", "desk.click", "--json", "--params", `{"target": {"name": "Start"}, "timeout": "1s", "fallback_chain": ["tree", "ocr"]}`)
+	wantAll(t, clicked.stdout, `"perception":"ocr"`, `"method":"input"`)
+	e.await("xmessage's answer", "Start", func() string { return e.read("answer") })
 	e.stop()
 }

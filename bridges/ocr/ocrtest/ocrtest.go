@@ -15,7 +15,7 @@ func Need(t testing.TB) {
 	if testing.Short() {
 		t.Skip("it runs Tesseract")
 	}
-	if err := ocr.Check(t.Context(), ocr.LanguagesFor("中文")...); err != nil && os.Getenv("CI") == "true" {
+	if err := ocr.Check(t.Context(), "eng", "chi_sim"); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)

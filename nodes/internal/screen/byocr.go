@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,9 +75,9 @@ func (g *gaze) match(lines []ocr.Line) (matches []ocr.Match) {
 	return slices.DeleteFunc(matches, func(m ocr.Match) bool { return !fits(m.Text, rest) })
 }
 
-// whole returns a line as a match, which says whether it was read with certainty.
+// whole returns a line as a match.
 func whole(line ocr.Line) ocr.Match {
-	return cmp.Or(append(ocr.Find([]ocr.Line{line}, ocr.Query{Text: line.Text()}), ocr.Match{Text: line.Text(), Box: line.Box(), Weak: true})...)
+	return ocr.Match{Text: line.Text(), Box: line.Box(), Weak: line.Weak()}
 }
 
 // count applies the locator's nth, in reading order, and gives each sighting its own locator.
@@ -106,7 +105,7 @@ func sample(f *frame, lines []ocr.Line) string {
 	var texts []string
 	for _, line := range lines {
 		at := sighted(byOCR, f, "", line.Box()).at
-		if len(texts) < maxListed && !whole(line).Weak && slices.ContainsFunc(f.showing(), func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }) {
+		if len(texts) < maxListed && !line.Weak() && slices.ContainsFunc(f.showing(), func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }) {
 			texts = append(texts, quote(line.Text()))
 		}
 	}
