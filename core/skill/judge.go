@@ -14,11 +14,13 @@ import (
 // judge gives the verdict of a workflow that reached its end.
 func (r *run) judge(ctx context.Context) outcome {
 	result := outcome{verdict: gate.Pass}
-	if r.refuted != nil {
+	switch {
+	case r.refuted != nil:
 		result = r.refuted.outcome()
-	} else if r.continued != nil && len(r.skill.criteria) == 0 {
+	case len(r.skill.criteria) > 0:
+	case r.continued != nil:
 		result = outcome{verdict: gate.Inconclusive, reason: fmt.Sprintf("%v (the run went on, and has no success_criteria to judge it by)", r.continued)}
-	} else if r.doubted != "" && len(r.skill.criteria) == 0 {
+	case r.doubted != "":
 		result = undecided("step %s: that a picture does not show something is no proof that it is gone (add success_criteria for what should be there)", quoteID(r.doubted))
 	}
 	for i, c := range r.skill.criteria {
