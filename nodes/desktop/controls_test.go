@@ -52,19 +52,9 @@ func kindOn(env []string) *node.Kind {
 func startToolkit(t *testing.T, kit toolkit, more ...string) *bench {
 	desktoptest.Need(t, kit.needs)
 	d := desktoptest.Start(t)
-	b := &bench{T: t, node: nodetest.Start(t, kindOn(append(d.Env(), more...)), nodetest.Setup{Unheard: true, Real: true})}
+	b := &bench{T: t, script: runScript(t, d, kit.script[0], kit.script[1:]...)}
+	b.node = nodetest.Start(t, kindOn(append(d.Env(), more...)), nodetest.Setup{Unheard: true, Real: true})
 	b.node.Approve = func(string) bool { return false }
-	// On a busy machine, Qt 5.15 often connects to the accessibility bus and then never registers there.
-	for range 12 {
-		b.script = runScript(t, d, kit.script[0], kit.script[1:]...)
-		window := called("window", "Controls")
-		b.do("", "wait", fields{"target": window, "timeout": "20s"})
-		if _, err := nodetest.Call[fields](b.node, "wait", fields{"target": called("button", "Add"), "timeout": "3s"}); err == nil || kit.name != "Qt5" {
-			break
-		}
-		_ = b.Process.Kill()
-		b.do("", "wait", fields{"target": window, "gone": true})
-	}
 	b.do("", "wait", fields{"target": called("button", "Add"), "timeout": "20s"})
 	return b
 }

@@ -70,8 +70,8 @@ func (w *walk) visit(r *record, in setting) {
 	}, func() {
 		switch {
 		case r.States.Has(Defunct):
-		case w.gtk4 && r.depth > 1:
-			// Before 4.10 only windows are Showing, and a page that was never opened is Visible, but has no size.
+		case w.gtk4 && (r.depth > 1 || r.Role != RoleFrame):
+			// Before 4.10 only plain windows are Showing, not even dialogs. A page that was never opened is Visible, but has no size.
 			w.then(func() { w.readExtents(r) }, func() {
 				if r.States.Has(Visible) && (!r.extents.Empty() || r.Role == RoleScrollBar || r.parent.Role == RoleScrollBar) {
 					w.show(r, in)
