@@ -111,7 +111,7 @@ type toolkit struct {
 
 var toolkits = []toolkit{
 	{"GTK3", pythonGI, []string{"controls_gtk.py", "3"}, "action", "action", "action", "input", "action", "action"},
-	{"GTK4", typelib("Gtk-4.0"), []string{"controls_gtk.py", "4"}, "input", "input", "input", "input", "input", ""},
+	{"GTK4", typelib("Gtk-4.0"), []string{"controls_gtk.py", "4"}, "input", "input", "input", "input", "action", ""},
 	{"Qt5", "/usr/lib/python3/dist-packages/PyQt5/__init__.py", []string{"controls_qt.py"}, "action", "action", "input", "action", "input", "input"},
 }
 
