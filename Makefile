@@ -9,7 +9,7 @@ FUZZTIME := 30s
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-tools test-compile test-compile-guest test-python test-units test-e2e test-kernel test-bench race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-model
+.PHONY: build test test-tools test-compile test-compile-guest test-python test-units test-e2e test-kernel test-bench race fuzz lint lint-js cross generate bench bench-dora bench-machines bench-browser bench-android bench-desktop bench-model
 
 # Go's default loader for ARMv7 is not the one that Debian and Raspberry Pi OS have.
 build:
@@ -171,6 +171,10 @@ bench-browser:
 # Needs adb. DUMPS is a folder of uiautomator dumps.
 bench-android:
 	go run ./bench -part android $(if $(DUMPS),-dumps '$(DUMPS)')
+
+# Needs Xvfb, at-spi2-core, gtk-3-examples and python3-pyatspi.
+bench-desktop:
+	go run ./bench -part desktop
 
 # Runs a real model. The first time, it downloads 6.6 GB to make one in .cache/models.
 bench-model:

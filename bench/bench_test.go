@@ -76,4 +76,5 @@ func TestEveryPartMeasures(t *testing.T) {
 		}
 	})
 	t.Run("android", func(t *testing.T) { measureAndroidBriefly(t, l) })
+	t.Run("desktop", func(t *testing.T) { measureDesktopBriefly(t, l) })
 }

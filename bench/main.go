@@ -4,6 +4,7 @@
 //	go run ./bench [-quick] [-profile DIR] [-part latency,throughput,memory,idle,scale,step,listing]
 //	go run ./bench [-quick] [-alone] -part browser
 //	go run ./bench [-quick] [-dumps DIR] -part android
+//	go run ./bench [-quick] -part desktop
 //	go run ./bench [-quick] [-machines 10,25,50] [-messages N] -part machines,daemon
 //
 // It exits 1 if it could not measure. A missed goal is only marked in the table.
@@ -41,6 +42,8 @@ type effort struct {
 	// taps is how many make one turn of the tap test, and dumps is a folder of saved Android screens.
 	taps  int
 	dumps string
+	// snapshots is how many warm ones a reader of the desktop takes in one turn.
+	snapshots int
 	// machines are the counts of daemons on one hub, which is halted and started again so many times.
 	machines        []int
 	halts, restarts int
@@ -51,13 +54,13 @@ type effort struct {
 var (
 	full = effort{
 		rounds: 15, turn: 400 * time.Millisecond, load: 20 * time.Second, idle: 20 * time.Second,
-		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000, taps: 20,
+		sizes: []int{20, 50, 100, 200}, starts: 5, steps: 500, stored: 1_000_000, taps: 20, snapshots: 10,
 		browsing: browsing{rounds: 9, repeats: 5, rows: 200, elements: 5000},
 		machines: []int{10, 25, machinesGoal}, halts: 9, restarts: 3, messages: leakMessages,
 	}
 	quick = effort{
 		rounds: 5, turn: 200 * time.Millisecond, load: 4 * time.Second, idle: 4 * time.Second,
-		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored, taps: 10,
+		sizes: full.sizes, starts: 1, steps: 200, stored: full.stored, taps: 10, snapshots: 5,
 		browsing: browsing{rounds: 2, repeats: 3, rows: full.browsing.rows, elements: full.browsing.elements},
 		machines: []int{4, 10, 20}, halts: 3, restarts: 1, messages: 1_000_000,
 	}
@@ -83,11 +86,11 @@ var parts = []part{
 var machineParts = []part{{"machines", measureMachines}, {"daemon", measureDaemon}}
 
 // extraParts run only when they are named, since they need other programs.
-var extraParts = []part{{"browser", measureBrowser}, {"android", measureAndroid}}
+var extraParts = []part{{"browser", measureBrowser}, {"android", measureAndroid}, {"desktop", measureDesktop}}
 
 func main() {
 	playRole()
-	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step, listing, machines, daemon, browser and android (default all but the last four)")
+	only := flag.String("part", "", "the `parts` to run, of latency, throughput, memory, idle, scale, step, listing, machines, daemon, browser, android and desktop (default all but the last five)")
 	short := flag.Bool("quick", false, "measure briefly, for rough figures")
 	alone := flag.Bool("alone", false, "measure AgentKit's browser without installing or running its peers")
 	dumps := flag.String("dumps", "", "a `folder` of uiautomator dumps, for the android part (default "+sharedDumps+" from the module's root, if that exists)")
