@@ -50,6 +50,8 @@ test-tools:
 	e2e/install.sh /usr/libexec/at-spi-bus-launcher:at-spi2-core openbox:openbox xmessage:x11-utils || test "$$CI" != true
 	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null || e2e/install.sh none:python3-gi none:gir1.2-gtk-3.0 || test "$$CI" != true
 	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "4.0")' 2>/dev/null || e2e/install.sh none:gir1.2-gtk-4.0 || test "$$CI" != true
+	e2e/install.sh gtk3-widget-factory:gtk-3-examples || test "$$CI" != true
+	test -d /usr/lib/python3/dist-packages/pyatspi || e2e/install.sh none:python3-pyatspi || test "$$CI" != true
 	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true
 	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
 	e2e/install.sh tesseract:tesseract-ocr || test "$$CI" != true
