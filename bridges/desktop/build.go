@@ -90,11 +90,12 @@ func (b *builder) whole(x *x11.Window) region {
 func (b *builder) top() *element {
 	w, in := b.window, b.whole(b.window.x)
 	e := &element{window: w, node: uitree.Node{Role: "window"}, key: identity{pid: w.pid}, surface: w.x}
-	if w.object != nil {
+	switch {
+	case w.object != nil:
 		e.key = identity{program: w.object.Program, key: w.object.Key}
-	} else if w.x != nil {
+	case w.x != nil:
 		e.key.window = uint32(w.x.ID)
-	} else {
+	default:
 		e.key.program = w.view.Program
 	}
 	switch {

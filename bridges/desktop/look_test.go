@@ -58,26 +58,26 @@ func (v viewer) puppet(script, setting string) puppet {
 	if err != nil {
 		v.t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	path, _ := filepath.Abs("testdata/" + script)
 	p := puppet{t: v.t, Program: v.display.Run(v.t, "env", setting, python, path, listener.Addr().String())}
 	go func() {
 		<-p.Ended
-		listener.Close()
+		_ = listener.Close()
 	}()
 	if p.line, err = listener.Accept(); err != nil && strings.Contains(p.Output(), "No module named") && os.Getenv("CI") != "true" {
 		v.t.Skip("needs python3-gi with GTK 3, and python3-pyqt5: ", p.Output())
 	} else if err != nil {
 		v.t.Fatal(err)
 	}
-	v.t.Cleanup(func() { p.line.Close() })
+	v.t.Cleanup(func() { _ = p.line.Close() })
 	return p
 }
 
 func (p puppet) do(python string) {
 	p.t.Helper()
 	_ = p.line.SetDeadline(time.Now().Add(time.Minute))
-	fmt.Fprintln(p.line, python)
+	_, _ = fmt.Fprintln(p.line, python)
 	if _, err := p.line.Read(make([]byte, 1)); err != nil {
 		p.t.Fatalf("%s: %v", python, err)
 	}
@@ -139,7 +139,7 @@ func (v viewer) isFresh() {
 	v.t.Helper()
 	v.until(func(tree *uitree.Tree) string {
 		s := v.open()
-		defer s.Close()
+		defer func() { _ = s.Close() }()
 		if fresh, err := s.Look(v.t.Context()); err != nil || spelt(fresh) != spelt(tree) {
 			return fmt.Sprintf("the mirror has\n%s\nand a fresh walk (%v)\n%s", spelt(tree), err, spelt(fresh))
 		}

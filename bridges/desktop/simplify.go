@@ -122,7 +122,7 @@ func (b *builder) comboBox(e *element) {
 			n.Scroll = e.list.node.Scroll
 		}
 	}
-	if e.children = append(fields[:min(len(fields), 1)], options...); len(options) > 0 && !b.window.gtk4() {
+	if e.children = slices.Concat(fields[:min(len(fields), 1)], options); len(options) > 0 && !b.window.gtk4() {
 		n.Actions |= uitree.SetValue
 	}
 }

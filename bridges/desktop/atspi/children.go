@@ -8,7 +8,7 @@ const across, down = 3, 8
 // readChildren runs then once an object's children are known.
 func (w *walk) readChildren(r *record, then func()) {
 	listed := !r.due(ofChildren) && r.count <= maxChildren
-	if listed && !(w.gtk3 && r.Role.holdsWidgets()) {
+	if listed && (!w.gtk3 || !r.Role.holdsWidgets()) {
 		then()
 		return
 	}

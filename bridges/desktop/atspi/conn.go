@@ -58,15 +58,18 @@ func newConn(socket net.Conn, in *bufio.Reader, onSignal func(*message)) *conn {
 	c := &conn{socket: socket, onSignal: onSignal, writing: make(chan struct{}, 1), ended: make(chan struct{}), pending: map[uint32]*call{}}
 	go func() {
 		defer close(c.ended)
-		defer socket.Close()
-		for c.receive(in) == nil {
+		for {
+			if c.receive(in) != nil {
+				_ = socket.Close()
+				return
+			}
 		}
 	}()
 	return c
 }
 
 func (c *conn) close() {
-	c.socket.Close()
+	_ = c.socket.Close()
 	<-c.ended
 }
 
@@ -171,7 +174,7 @@ func (c *conn) write(ctx context.Context, data []byte) error {
 	if err == nil {
 		return nil
 	} else if n > 0 || ctx.Err() == nil {
-		c.socket.Close()
+		_ = c.socket.Close()
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -50,7 +50,7 @@ func dial(ctx context.Context, address string, pid int, onSignal func(*message))
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	in := bufio.NewReaderSize(socket, 32<<10)
 	if pid != 0 && peerOf(socket) != pid {
 		err = errors.New("the socket is another program's")
@@ -58,7 +58,7 @@ func dial(ctx context.Context, address string, pid int, onSignal func(*message))
 		err = authenticate(socket, in)
 	}
 	if err != nil {
-		socket.Close()
+		_ = socket.Close()
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	return newConn(socket, in, onSignal), nil

@@ -75,11 +75,12 @@ func (p *Program) Call(ctx context.Context, path, method string, args ...any) (R
 	ctx, cancel := context.WithTimeoutCause(ctx, callTime, ErrSilent)
 	defer cancel()
 	answer, err := p.bus.conn.call(ctx, p.name, path, method, args...)
-	if hasLeft(err) {
+	switch {
+	case hasLeft(err):
 		return nil, ErrGone
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if answer.values() == nil {
+	case answer.values() == nil:
 		return nil, errors.New("the program's answer is malformed, or over 8 MiB")
 	}
 	decoded, err := dbus.DecodeMessage(bytes.NewReader(answer.raw))

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func TestTheWireFormatIsThatOfGodbus(t *testing.T) {
 		order := rapid.SampledFrom([]binary.ByteOrder{binary.LittleEndian, binary.BigEndian}).Draw(r, "order")
 		data = encoded(t, order, dbus.TypeMethodReply, map[dbus.HeaderField]any{dbus.FieldReplySerial: uint32(7), dbus.FieldSender: first},
 			append(args, []reference{}, []reference{{name, "/a"}}, byte(1), dbus.MakeVariant(number), map[string]string{name: name}, true)...)
-		want := append(args, []any{}, []any{[]any{name, "/a"}}, byte(1), number, []any{[]any{name, name}}, true)
+		want := slices.Concat(args, []any{[]any{}, []any{[]any{name, "/a"}}, byte(1), number, []any{[]any{name, name}}, true})
 		if ours, err := readMessage(bufio.NewReader(bytes.NewReader(data))); err != nil || ours.replyTo != 7 || ours.sender != first || !reflect.DeepEqual(ours.values(), want) {
 			r.Fatalf("read %+v: %v", ours, err)
 		}
