@@ -69,11 +69,21 @@ func roleOf(o *atspi.Object) uitree.Role {
 			return "listBox"
 		}
 	case "listItem":
-		if o.States.Has(atspi.Selectable) || o.States.Has(atspi.Focusable) && o.Parent != nil && o.Parent.Interfaces.Has(atspi.HasSelection) {
+		if o.States.Has(atspi.Selectable) || o.States.Has(atspi.Focusable) && o.Parent != nil && o.Parent.Interfaces.Has(atspi.HasSelection) && !holdsControl(o) {
 			return "listBoxOption"
 		}
 	}
 	return role
+}
+
+// holdsControl reports whether something in a row takes the keyboard. Unless it can be selected, such a row is no option.
+func holdsControl(row *atspi.Object) bool {
+	for inner := range row.All() {
+		if inner != row && inner.Role != atspi.RoleLabel && inner.States.Has(atspi.Focusable) {
+			return true
+		}
+	}
+	return false
 }
 
 // windowRole is the role of a top-level object.

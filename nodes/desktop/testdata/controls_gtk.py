@@ -67,7 +67,7 @@ def sizes() -> Gtk.Widget:
     widget.set_active(0)
     widget.connect("changed", lambda _: report("size", widget.get_active() + 1))
     # The last choice makes it hang.
-    widget.connect("changed", lambda _: widget.get_active() == 13 and signal.raise_signal(signal.SIGSTOP))
+    widget.connect("changed", lambda _: signal.raise_signal(signal.SIGSTOP) if widget.get_active() == 13 else None)
     return widget
 
 
