@@ -44,28 +44,11 @@ test-bench:
 	go test -vet=off -count=1 -p 1 -timeout 15m ./bench/...
 
 test-tools:
+	e2e/install.sh $$(sed '/^#/d' e2e/packages.txt) || test "$$CI" != true
 	e2e/kernel/setup.sh
-	e2e/install.sh dbus-daemon:dbus-daemon unshare:util-linux nsenter:util-linux mount:mount || test "$$CI" != true
-	e2e/install.sh chromium:chromium Xvfb:xvfb xdotool:xdotool || test "$$CI" != true
-	e2e/install.sh /usr/libexec/at-spi-bus-launcher:at-spi2-core openbox:openbox xmessage:x11-utils || test "$$CI" != true
-	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null || e2e/install.sh none:python3-gi none:gir1.2-gtk-3.0 || test "$$CI" != true
-	/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "4.0")' 2>/dev/null || e2e/install.sh none:gir1.2-gtk-4.0 || test "$$CI" != true
-	e2e/install.sh gtk3-widget-factory:gtk-3-examples || test "$$CI" != true
-	test -d /usr/lib/python3/dist-packages/pyatspi || e2e/install.sh none:python3-pyatspi || test "$$CI" != true
-	e2e/install.sh mosquitto_passwd:mosquitto mosquitto_pub:mosquitto-clients cc:gcc gencat:libc6-dev git:git curl:curl || test "$$CI" != true
-	e2e/install.sh systemd-analyze:systemd dpkg:dpkg setpriv:util-linux || test "$$CI" != true
-	e2e/install.sh tesseract:tesseract-ocr || test "$$CI" != true
-	tesseract --list-langs | grep -qx chi_sim || e2e/install.sh none:tesseract-ocr-chi-sim || test "$$CI" != true
-	e2e/install.sh ip:iproute2 || test "$$CI" != true
-	e2e/install.sh adb:adb mksh:mksh || test "$$CI" != true
-	e2e/install.sh ffmpeg:ffmpeg espeak-ng:espeak-ng gst-launch-1.0:gstreamer1.0-tools || test "$$CI" != true
-	gst-inspect-1.0 --exists matroskamux || e2e/install.sh none:gstreamer1.0-plugins-good || test "$$CI" != true
-	/sbin/ldconfig -p | grep -q libgstrtspserver || e2e/install.sh none:libgstrtspserver-1.0-0 || test "$$CI" != true
 	e2e/pip.sh devices/modbus/modbustest/requirements.txt modbus || test "$$CI" != true
 	e2e/pip.sh core/report/testdata/requirements.txt junit || test "$$CI" != true
 	e2e/pip.sh e2e/testdata/desktop/requirements.txt accesskit || test "$$CI" != true
-	e2e/install.sh gnome-calculator:gnome-calculator mousepad:mousepad || test "$$CI" != true
-	/usr/bin/python3 -c 'import PyQt5.QtWidgets' 2>/dev/null || e2e/install.sh none:python3-pyqt5 || test "$$CI" != true
 	e2e/npm.sh e2e/web/npm web || test "$$CI" != true
 	e2e/npm.sh e2e/vendors/npm vendors || test "$$CI" != true
 	e2e/npm.sh e2e/agents/npm agents || test "$$CI" != true

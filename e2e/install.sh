@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# install.sh COMMAND:PACKAGE... installs, with apt, the packages whose commands are
-# absent. It says what it does, and fails with the reason where it cannot.
+# install.sh PROOF:PACKAGE... installs, with apt, the packages whose proof is absent: a command,
+# or a glob of absolute paths. It says what it does, and fails with the reason where it cannot.
 set -euo pipefail
 
 fail() {
@@ -10,7 +10,8 @@ fail() {
 
 packages=()
 for pair in "$@"; do
-	command -v "${pair%:*}" >/dev/null || packages+=("${pair#*:}")
+	proof=${pair%:*}
+	if [[ $proof == /* ]]; then compgen -G "$proof"; else command -v "$proof"; fi >/dev/null || packages+=("${pair#*:}")
 done
 ((${#packages[@]} > 0)) || exit 0
 
@@ -26,4 +27,11 @@ if ((EUID != 0)); then
 fi
 # One unrelated source that is down fails the update, but not the install.
 "${apt[@]}" update || true
-"${apt[@]}" install -y --no-install-recommends "${packages[@]}" >/dev/null || fail "apt could not install ${packages[*]}"
+install=("${apt[@]}" install -y --no-install-recommends)
+"${install[@]}" "${packages[@]}" >/dev/null && exit 0
+# One package that this system lacks must not cost the tests of all the others.
+missing=()
+for package in "${packages[@]}"; do
+	"${install[@]}" "$package" >/dev/null || missing+=("$package")
+done
+((${#missing[@]} == 0)) || fail "apt could not install ${missing[*]}"
