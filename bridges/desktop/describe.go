@@ -118,6 +118,7 @@ func stateOf(o *atspi.Object, role uitree.Role) (state uitree.State) {
 	set(uitree.Expanded, s.Has(atspi.Expanded) || role == "menuItem" && o.Role == atspi.RoleMenu && len(o.Children) > 0)
 	set(uitree.Collapsed, s.Has(atspi.Expandable) && !s.Has(atspi.Expanded))
 	set(uitree.Unread, o.Unread)
+	set(uitree.Partial, o.Skipped > 0)
 	// In Qt every cell has the action "toggle", and no other.
 	toggles := isToggle(role) || o.Role == atspi.RoleToggleButton && !s.Has(atspi.Expandable|atspi.HasPopup) ||
 		o.Role == atspi.RoleTableCell && (s.Has(atspi.Checkable) || slices.Contains(o.Actions, "toggle") && len(o.Actions) > 1)

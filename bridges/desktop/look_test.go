@@ -231,7 +231,7 @@ func TestLookAtGTK3(t *testing.T) {
 	app.do(`ask = Gtk.MessageDialog(transient_for=window, modal=True, title="Sure?", text="Delete it?", buttons=Gtk.ButtonsType.OK); ask.show()`)
 	v.shows(`Desktop"`+"\n"+`  alertdialog "Sure?" modal`, `"Delete it?"`, `button "Pay" covered`, `!"OK" covered`)
 	app.do(`ask.destroy(); people.clear(); [people.append((f"p{i}", "1")) for i in range(3000)]; table.scroll_to_cell(2000, None, True, 0, 0)`)
-	if tree = v.shows(`row: cell "p2000"`, "only the part in view", "!Sure?"); tree.Len() > 60 {
+	if tree = v.shows(`row: cell "p2000"`, "scrollview partial", "table partial", "!Sure?"); tree.Len() > 60 {
 		t.Errorf("%d elements", tree.Len())
 	}
 }
@@ -246,7 +246,7 @@ func TestLookAtQtBesideAProgramThatHangs(t *testing.T) {
     textbox "Password" password filled
     combobox "Colour" value="Red" options="Red","Green"
     "Swatch"
-    table description="only the part in view is listed" scrollable
+    table partial description="only the part in view is listed" scrollable
       row header: "1" | "2"
 `, `row: "700001" | cell "r700000c0" | cell "r700000c1"`)
 	if focus := tree.Node(tree.Focus()); focus.Submits != "Save" || tree.Len() > 60 {

@@ -12,8 +12,10 @@ import (
 // element, or what is in it if it adds nothing to that.
 func (b *builder) simplify(e *element) []*element {
 	n := &e.node
-	if e.object.Skipped > 0 {
+	if n.State&uitree.Partial != 0 {
 		n.Description = "only the part in view is listed"
+	} else if n.Scroll != nil && slices.ContainsFunc(e.children, func(inner *element) bool { return inner.node.State&uitree.Partial != 0 }) {
+		n.State |= uitree.Partial
 	}
 	if b.window.gtk4() && (n.Role == "listItem" || n.Role == "listBoxOption" || n.Role == "row") {
 		// A list uses the widgets of a row again for other data.
@@ -53,11 +55,11 @@ func (b *builder) simplify(e *element) []*element {
 		switch {
 		case n.Scroll != nil:
 			n.Role = "scrollView"
-		case len(e.children) == 0 && n.State&uitree.Unread == 0 && n.Bounds.Y1-n.Bounds.Y0 <= b.window.scale && n.State&uitree.Offscreen == 0:
+		case len(e.children) == 0 && n.State&(uitree.Unread|uitree.Partial) == 0 && n.Bounds.Y1-n.Bounds.Y0 <= b.window.scale && n.State&uitree.Offscreen == 0:
 			return nil // it is folded away
 		case n.Name != "" && len(e.children) == 0 && e.object.Interfaces.Has(atspi.HasText):
 			n.Role = "label"
-		case n.Name != "" || n.State&(uitree.Modal|uitree.Unread) != 0:
+		case n.Name != "" || n.State&(uitree.Modal|uitree.Unread|uitree.Partial) != 0:
 			n.Role = "group"
 		case n.Actions == 0 && b.focus != e:
 			return e.children
@@ -84,7 +86,7 @@ func (b *builder) comboBox(e *element) {
 			case b.focus == inner:
 				b.focus = e
 			}
-			if inner.node.Scroll != nil {
+			if n.State |= inner.node.State & (uitree.Unread | uitree.Partial); inner.node.Scroll != nil {
 				e.list = inner
 			}
 		})

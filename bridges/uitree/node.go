@@ -71,6 +71,8 @@ const (
 	Ordered
 	// Unread marks a node whose content could not all be read, so that what is missing there may yet exist.
 	Unread
+	// Partial marks a node with so many children that only those in view are listed, and the area that scrolls it.
+	Partial
 )
 
 // Actions is the set of AccessKit's actions that a node supports.

@@ -6,7 +6,7 @@ import "slices"
 var (
 	stateNames = [...]string{
 		"disabled", "readonly", "required", "invalid", "busy", "modal", "multiselectable", "checked", "unchecked",
-		"mixed", "expanded", "collapsed", "selected", "filled", "offscreen", "covered", "inline", "ordered", "unread",
+		"mixed", "expanded", "collapsed", "selected", "filled", "offscreen", "covered", "inline", "ordered", "unread", "partial",
 	}
 	actionNames = [...]string{"click", "focus", "setValue"}
 )

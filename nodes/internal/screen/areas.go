@@ -11,13 +11,7 @@ import (
 // areasFor returns the areas to search for a locator's element, the largest first. What
 // scrolls sideways may be a row of tabs, and is left alone if anything scrolls down.
 func areasFor(tree *uitree.Tree, l uitree.Locator) []*uitree.Node {
-	scope := tree.Root()
-	for within := l.Within; within != nil; within = within.Within {
-		if n, err := tree.One(*within, nil); err == nil {
-			scope = n
-			break
-		}
-	}
+	scope := scopeOf(tree, l)
 	areas := below(tree, scope, searchable)
 	if around := closest(tree, scope, searchable); around == scope && scope != tree.Root() {
 		return []*uitree.Node{scope}
@@ -37,7 +31,8 @@ func areasFor(tree *uitree.Tree, l uitree.Locator) []*uitree.Node {
 
 // searchable leaves out what scrolling would give another value, such as a number picker.
 func searchable(n *uitree.Node) bool {
-	return n.Scroll != nil && n.Scroll.Unmeasured && n.State&(uitree.Covered|uitree.Disabled) == 0 && !isField(n) && n.Role != "comboBox"
+	inViewOnly := n.Scroll != nil && (n.Scroll.Unmeasured || n.State&uitree.Partial != 0)
+	return inViewOnly && n.State&(uitree.Covered|uitree.Disabled) == 0 && !isField(n) && n.Role != "comboBox"
 }
 
 // outOfView is the error of a locator on a screen that may hold more than its tree.

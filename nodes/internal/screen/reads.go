@@ -54,7 +54,7 @@ func (a *Actor) snapshot(ctx context.Context, p snapshotParams) (snapshotResult,
 	result.URL, result.Title = place(tree)
 	if drawn == "" {
 		shot := tree.Snapshot(root, p.MaxBytes)
-		result.Text, result.Truncated = shot.Text, shot.Truncated || unreadIn(tree, cmp.Or(n, tree.Root())) != nil
+		result.Text, result.Truncated = shot.Text, shot.Truncated || firstIn(tree, cmp.Or(n, tree.Root()), lacking) != nil
 		return result, nil
 	}
 	// OCR misses text, so what it adds is never all.
@@ -73,7 +73,7 @@ type findParams struct {
 type findResult struct {
 	Elements   []element `json:"elements"`
 	Count      int       `json:"count" doc:"How many fit in all"`
-	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, a text was cut, or none was found where not all could be read"`
+	Truncated  bool      `json:"truncated" doc:"Set if more elements follow, a text was cut, or more may be where not all could be read"`
 	Perception string    `json:"perception" doc:"Which tier served: tree, ocr or vision"`
 }
 
@@ -106,7 +106,7 @@ func (a *Actor) find(ctx context.Context, p findParams) (findResult, error) {
 		result.Truncated = len(found) == 0 || g.partial || result.Perception == byVision || p.Offset+p.Limit < len(found)
 		return result, nil
 	}
-	result.Truncated = len(found) == 0 && mayHide(tree, p.Target) != nil
+	result.Truncated = mayBeMore(tree, p.Target, found)
 	for _, n := range found[min(p.Offset, len(found)):] {
 		if len(result.Elements) == p.Limit || size > maxFound || ctx.Err() != nil {
 			result.Truncated = true
@@ -152,7 +152,7 @@ func (a *Actor) read(ctx context.Context, p readParams) (readResult, error) {
 	}
 	result := readResult{Recovered: p.Target.recovered(), Perception: byTree}
 	result.element, result.Truncated = elementOf(tree, n, maxReadText)
-	result.Truncated = result.Truncated || unreadIn(tree, n) != nil
+	result.Truncated = result.Truncated || firstIn(tree, n, lacking) != nil
 	result.Alternatives = tree.Alternatives(n.ID, result.Locator)
 	if !e.chain.has(byOCR) || !isSurface(n) && blindSpotIn(tree, n) == nil {
 		return result, nil
@@ -211,7 +211,7 @@ func (a *Actor) wait(ctx context.Context, p waitParams) (waitResult, error) {
 		case err != nil:
 			return err
 		case len(found) == 0:
-			return mayHide(tree, p.Target)
+			return mayHide(tree, p.Target, lacking)
 		case p.Target.gaze.sighting() != nil:
 			return uitree.Refuse(uitree.Unready, "%s is still there, by %s", p.Target.gaze.sighting(), p.Target.gaze.perception())
 		}

@@ -115,7 +115,7 @@ func (a *Actor) inTree(ctx context.Context, tree *uitree.Tree, t Target) (*uitre
 		if n := t.referent(tree); n != nil {
 			return n, nil
 		}
-		if mayHide(tree, t) != nil {
+		if mayHide(tree, t, uitree.Unread) != nil {
 			return nil, hintAtUnread(tree, t, t.stale()) // it is back once its program answers
 		}
 		return nil, final{t.stale()}

@@ -17,7 +17,7 @@ const (
 	searchPages = 0.8
 )
 
-// walk scrolls areas that are [uitree.Scroll.Unmeasured]. The tree holds only what
+// walk scrolls areas that are [uitree.Scroll.Unmeasured] or [uitree.Partial]. The tree holds only what
 // they have in view, so it goes a page at a time, and looks after each.
 type walk struct {
 	actor *Actor

@@ -133,7 +133,7 @@ type TreeNode struct {
 	// On the focused node, the name of the button that Enter would press.
 	Submits string `protobuf:"bytes,10,opt,name=submits,proto3" json:"submits,omitempty"`
 	// Any of disabled, readonly, required, invalid, busy, modal, multiselectable, checked, unchecked,
-	// mixed, expanded, collapsed, selected, filled, offscreen, covered, inline, ordered and unread.
+	// mixed, expanded, collapsed, selected, filled, offscreen, covered, inline, ordered, unread and partial.
 	States []string `protobuf:"bytes,11,rep,name=states,proto3" json:"states,omitempty"`
 	// Any of click, focus and setValue.
 	Actions []string `protobuf:"bytes,12,rep,name=actions,proto3" json:"actions,omitempty"`
