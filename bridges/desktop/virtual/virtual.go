@@ -7,13 +7,15 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // MinSide and MaxSide bound a display's width and height, in pixels.
@@ -28,6 +30,7 @@ const startLimit = time.Minute
 type Options struct {
 	// Dir is where the display makes a folder of its own. The default is the system's folder for
 	// temporary files. Where the path will not do for a socket, /tmp serves instead.
+	// The folders that killed processes have left there are removed.
 	Dir string
 	// Width and Height default to 1280 and 800.
 	Width, Height int
@@ -38,6 +41,7 @@ type Options struct {
 // Display is a running desktop. Its programs end with this process, however that ends.
 type Display struct {
 	dir      string
+	claim    *flock.Flock
 	env      []string
 	programs []*program
 	closing  sync.Once
@@ -52,13 +56,13 @@ func Start(ctx context.Context, o Options) (*Display, error) {
 	if err := Check(); err != nil {
 		return nil, err
 	}
-	dir, err := makeFolder(o.Dir)
+	dir, claim, err := makeFolder(o.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("make the virtual display's folder: %w", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("not ready after %v", startLimit))
 	defer cancel()
-	d := &Display{dir: dir, env: []string{
+	d := &Display{dir: dir, claim: claim, env: []string{
 		// What the process inherits must not lead a program to the user's own desktop, or keep it from the bus.
 		"XDG_SESSION_TYPE=x11", "WAYLAND_DISPLAY=", "GDK_BACKEND=x11", "QT_QPA_PLATFORM=xcb",
 		"NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
@@ -99,27 +103,15 @@ func (d *Display) Close() (err error) {
 		for _, p := range slices.Backward(d.programs) {
 			p.stop()
 		}
-		err = os.RemoveAll(d.dir)
+		err = errors.Join(os.RemoveAll(d.dir), d.claim.Close())
 	})
 	return err
 }
 
 func (d *Display) set(name, value string) { d.env = append(d.env, name+"="+value) }
 
-// makeFolder keeps a socket's path within its 108 bytes, and free of what a bus address would have to escape.
-func makeFolder(parent string) (string, error) {
-	parent, err := filepath.Abs(cmp.Or(parent, os.TempDir()))
-	if err != nil || !regexp.MustCompile(`^[\w/.-]{1,64}$`).MatchString(parent) {
-		parent = "/tmp"
-	}
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, "display-")
-}
-
 func (d *Display) startX(ctx context.Context, o Options) error {
-	authority := filepath.Join(d.dir, "Xauthority")
+	authority := filepath.Join(d.dir, authorityFile)
 	if err := os.WriteFile(authority, newCookie(), 0o600); err != nil {
 		return err
 	}

@@ -157,13 +157,30 @@ func TestNothingOutlivesItsOwner(t *testing.T) {
 		t.Fatal(err)
 	}
 	authority, err := bufio.NewReader(out).ReadString('\n')
-	running := processesOf(filepath.Dir(authority))
+	dir := filepath.Dir(authority)
+	running := processesOf(dir)
+	// A start clears the folder before it fails.
+	outlastsAStart := func() bool {
+		ended, end := context.WithCancel(t.Context())
+		end()
+		if d, err := virtual.Start(ended, virtual.Options{Dir: home, Width: 64, Height: 64}); err == nil {
+			_ = d.Close()
+		}
+		_, err := os.Stat(dir)
+		return err == nil
+	}
+	if !outlastsAStart() {
+		t.Error("the folder of a running display was removed")
+	}
 	_ = owner.Process.Kill()
 	_ = owner.Wait()
 	if err != nil || len(running) < 4 {
 		t.Fatalf("it started %v: %v", running, err)
 	}
-	awaitEnd(t, filepath.Dir(authority))
+	awaitEnd(t, dir)
+	if outlastsAStart() {
+		t.Error("the folder of a killed display is left")
+	}
 }
 
 func TestFailuresSayWhatToDo(t *testing.T) {
