@@ -220,7 +220,8 @@ func TestLookAtGTK3(t *testing.T) {
 	v.isFresh()
 
 	app.do(`grid.set_sensitive(False); agree.destroy(); agree = Gtk.CheckButton(label="Agree", visible=True); column.add(agree); window.move(90, 40);` +
-		`overlay.add_overlay(Gtk.Label(label="Toast", visible=True, valign="end", height_request=30)); swatch.set_margin_start(25)`)
+		`overlay.add_overlay(Gtk.Label(label="Toast", visible=True, valign="end", height_request=30)); swatch.set_margin_start(25);` +
+		`save.set_tooltip_text("Keeps it")`)
 	tree = v.shows(`value="李雷" disabled`, `"Agree" unchecked covered`, `!"Near" covered`)
 	if v.one(tree, "Agree").ID == v.one(first, "Agree").ID {
 		t.Error("a new check box has the ref of the old one")
@@ -229,7 +230,7 @@ func TestLookAtGTK3(t *testing.T) {
 	v.isFresh()
 
 	app.do(`ask = Gtk.MessageDialog(transient_for=window, modal=True, title="Sure?", text="Delete it?", buttons=Gtk.ButtonsType.OK); ask.show()`)
-	v.shows(`Desktop"`+"\n"+`  alertdialog "Sure?" modal`, `"Delete it?"`, `button "Pay" covered`, `!"OK" covered`)
+	v.shows(`Desktop"`+"\n"+`  alertdialog "Sure?" modal`, `"Delete it?"`, `button "Pay" description="Keeps it" covered`, `!"OK" covered`)
 	app.do(`ask.destroy(); people.clear(); [people.append((f"p{i}", "1")) for i in range(3000)]; table.scroll_to_cell(2000, None, True, 0, 0)`)
 	if tree = v.shows(`row: cell "p2000"`, "scrollview partial", "table partial", "!Sure?"); tree.Len() > 60 {
 		t.Errorf("%d elements", tree.Len())
@@ -255,7 +256,10 @@ func TestLookAtQtBesideAProgramThatHangs(t *testing.T) {
 	app.do(`name.setText("Bob"); colour.setCurrentIndex(1); secret.hide(); form.addRow(W.QCheckBox("New")); save.setEnabled(False)`)
 	tree = v.shows(`value="Bob"`, `value="Green"`, `!textbox "Password"`, `checkbox "New"`, `"Save" disabled`)
 	v.swatchIsInPlace()
+	app.do(`name.setEchoMode(W.QLineEdit.Password); name.setReadOnly(True); save.setToolTip("Keeps it"); swatch.setAccessibleDescription("Pink")`)
 	v.isFresh()
+	app.do(`name.setEchoMode(W.QLineEdit.Normal)`)
+	v.shows(`value="Bob"`)
 
 	other := v.puppet("look_gtk.py", "GDK_SCALE=1")
 	other.do("window.move(900, 0)")

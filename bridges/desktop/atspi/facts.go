@@ -140,7 +140,7 @@ func (w *walk) readDetails(r *record) {
 		return
 	}
 	if !r.described {
-		w.get(r.path, "Accessible", "Description", func(a []any) { r.Description = clip(arg[string](a, 0), maxName) })
+		w.readDescription(r)
 	}
 	r.described = false
 	w.get(r.path, "Accessible", "AccessibleId", func(a []any) { r.ID = clip(arg[string](a, 0), maxPath) })
@@ -162,6 +162,10 @@ func (w *walk) readDetails(r *record) {
 	if r.Role == RoleLink && r.Interfaces.Has(HasHyperlink) {
 		w.ask(r.path, "Hyperlink.GetURI", func(a []any) { r.URL = clip(arg[string](a, 0), maxName) }, int32(0))
 	}
+}
+
+func (w *walk) readDescription(r *record) {
+	w.get(r.path, "Accessible", "Description", func(a []any) { r.Description = clip(arg[string](a, 0), maxName) })
 }
 
 // readActions asks for each name, since GetActions gives translated ones.

@@ -64,6 +64,10 @@ func (w *walk) visit(r *record, in setting) {
 		// No event tells which button is the default, or what scrolling has brought into view.
 		r.stale |= ofStates
 	}
+	if w.unheralded != 0 && (r.Role == RoleText || r.Role == RolePassword) {
+		// No event tells that a field now hides its text.
+		r.stale |= ofKind
+	}
 	w.then(func() {
 		w.readKind(r)
 		w.readStates(r)
@@ -116,6 +120,9 @@ func (w *walk) show(r *record, in setting) {
 	w.readValue(r)
 	if r.due(ofDetails) {
 		w.readDetails(r)
+	} else if w.unheralded != 0 && r.Interfaces.Has(HasAction) {
+		// A tooltip changes with no event, and is all the name that a button with an icon has.
+		w.readDescription(r)
 	}
 	if r.Role == RoleComboBox && r.Interfaces.Has(HasSelection) {
 		w.ask(r.path, "Selection.GetSelectedChild", func(a []any) { r.Chosen = clip(pathOf(arg[[]any](a, 0)), maxPath) }, int32(0))
