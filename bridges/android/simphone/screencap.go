@@ -6,7 +6,9 @@ import (
 	"image/color"
 	"image/png"
 	"strings"
-	"unicode"
+
+	"golang.org/x/image/font/basicfont"
+	"golang.org/x/image/math/fixed"
 
 	"agentkit/bridges/android/simphone/widget"
 )
@@ -19,13 +21,11 @@ const (
 	blue
 )
 
-// The font is 3 by 5. Each glyph is five octal digits, one for each row.
 const (
-	letters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ .,:-/•"
-	glyphs  = "75557 26227 71747 71717 55711 74717 74757 71111 75757 75717 25755 65656 34443 65556 74647 74644 34553 55755 72227 " +
-		"11152 55655 44447 57755 65555 25552 65644 25573 65655 34216 72222 55557 55552 55775 55255 55222 71247 " +
-		"00000 00002 00024 02020 00700 11244 00200 "
+	// dot is the width of a frame.
 	dot = widget.CharWidth / 4
+	// magnify is the pixels to a dot of the font, whose letters are 7 by 13.
+	magnify = 3
 )
 
 func (p *Phone) screencap(c *Call, args []string) int {
@@ -87,7 +87,7 @@ func (c canvas) draw(n *widget.Node) {
 		c.fill(n.Bounds.Inset(2*dot), pick(n.Checked, blue, white))
 	}
 	for i, line := range strings.Split(n.Text, "\n") {
-		at := n.Bounds.Min.Add(image.Pt(0, i*widget.LineHeight+5*dot))
+		at := n.Bounds.Min.Add(image.Pt(0, i*widget.LineHeight+4*dot))
 		for _, r := range line {
 			if at.X += widget.CharWidth; !at.In(n.Bounds) {
 				break
@@ -100,15 +100,13 @@ func (c canvas) draw(n *widget.Node) {
 	}
 }
 
+// glyph draws a character that the font lacks as a question mark in a diamond.
 func (c canvas) glyph(r rune, at image.Point, clip image.Rectangle, ink uint8) {
-	rows := "77777"
-	if i := strings.IndexRune(letters, unicode.ToUpper(r)); i >= 0 {
-		rows = glyphs[6*i:][:5]
-	}
-	for y, bits := range rows {
-		for x := range 3 {
-			if bits&(4>>x) != 0 {
-				c.fill(image.Rect(x*dot, y*dot, (x+1)*dot, (y+1)*dot).Add(at).Intersect(clip), ink)
+	box, mask, from, _, _ := basicfont.Face7x13.Glyph(fixed.Point26_6{}, r)
+	for y := range box.Dy() {
+		for x := range box.Dx() {
+			if _, _, _, alpha := mask.At(from.X+x, from.Y+y).RGBA(); alpha != 0 {
+				c.fill(image.Rect(0, 0, magnify, magnify).Add(image.Pt(x, y).Mul(magnify).Add(at)).Intersect(clip), ink)
 			}
 		}
 	}
