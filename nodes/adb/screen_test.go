@@ -37,6 +37,7 @@ func TestScreen(t *testing.T) {
 		"OtherApp": otherApp, "Password": password, "Hints": hints, "Terminal": terminal, "SecretForAnApp": secretForAnApp,
 		"EnterBesideCancel": enterBesideCancel, "PushedOutByKeyboard": pushedOutByKeyboard,
 		"SearchBothWays": searchBothWays, "LongDropDown": longDropDown, "SlowLooks": slowLooks, "Screenshots": screenshots,
+		"NeverStill": neverStill,
 	} {
 		tests[name] = func(t *testing.T) { test(t, server) }
 	}

@@ -76,7 +76,7 @@ func (s *Screen) under(at uitree.Point) (*sight, uitree.ID, error) {
 		return nil, 0, uitree.Refuse(uitree.Obscured, "%s is at x %g, y %g, above the app; system_key works the system's bars", cover.Name, at.X, at.Y)
 	}
 	id, ok := s.tracker.At(at)
-	if !ok {
+	if !ok || seen.outline && !seen.window.Frame.Contains(at) {
 		return nil, 0, uitree.Refuse(uitree.NotFound, "x %g, y %g is outside the window in front; back closes a dialog or a menu", at.X, at.Y)
 	}
 	return seen, id, nil

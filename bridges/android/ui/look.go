@@ -30,6 +30,8 @@ type sight struct {
 	app string
 	// live is set for the Portal's, which does not wait for the screen to be idle.
 	live bool
+	// outline is set if no views were read.
+	outline bool
 	// began and at bound the look, and since is when the same tree was first seen.
 	began, at, since time.Time
 }
@@ -133,6 +135,23 @@ func (s *Screen) see(ctx context.Context) (*sight, error) {
 		return nil, momentary{uitree.Refuse(uitree.Unready, "the phone does not say which app is in front")}
 	}
 	return s.take(scene, &sight{window: after, app: scene.Package, live: live, began: began, at: at, since: at})
+}
+
+// Outline returns the window in front with nothing in it, for when its views cannot be read.
+func (s *Screen) Outline(ctx context.Context) (*uitree.Tree, error) {
+	w, err := s.front(ctx)
+	if err != nil {
+		return nil, err
+	} else if w.Package == "" || w.Frame.Empty() || w.Screen.Empty() {
+		return nil, uitree.Refuse(uitree.Unready, "the phone's tree cannot be read, and it does not say which app is in front, and where")
+	}
+	scene := sceneOf([]*views.View{{Package: w.Package, Bounds: w.Screen}}, w)
+	scene.Window += " outline" // so that the window's own elements keep their refs
+	seen, err := s.take(scene, &sight{window: w, app: w.Package, outline: true})
+	if err != nil {
+		return nil, err
+	}
+	return seen.tree, nil
 }
 
 func (s *Screen) take(scene views.Scene, seen *sight) (_ *sight, err error) {

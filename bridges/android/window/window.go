@@ -24,6 +24,8 @@ type State struct {
 	Package string
 	// Activity is a whole class name. It is empty for a window that belongs to none, such as the notification shade.
 	Activity string
+	// Frame is where that window lies, or empty.
+	Frame uitree.Rect
 	// Screen is the display as it is now turned, and Rotation counts quarter turns.
 	Screen   uitree.Rect
 	Rotation int
@@ -64,7 +66,7 @@ func parse(text []byte) (State, error) {
 		Asleep: d.asleep(), Locked: d.locked(),
 	}
 	if w := d.focused(); w != nil {
-		s.ID = w.id
+		s.ID, s.Frame = w.id, w.frame
 		s.Package, s.Activity = d.owner(w)
 		s.Overlays = d.overlays(w)
 	}

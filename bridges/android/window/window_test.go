@@ -75,7 +75,7 @@ func TestRealDumps(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			api, _, _ := strings.Cut(filepath.Base(path), "-")
 			want := known[api]
-			want.Package, want.Activity = settings, settings+".Settings"
+			want.Package, want.Activity, want.Frame = settings, settings+".Settings", want.Screen
 			check(t, read(t, path), want)
 		})
 	}
@@ -89,7 +89,7 @@ func TestOverlaysAreWhatTakesTouchesAboveTheFocus(t *testing.T) {
 		window("3", "a.bar", "touchable region=SkRegion()")+window("4", "a.hidden", "paramsForRotation={\n  bhv=DEFAULT}\n    Requested w=9\n    isVisible=false")+
 		window("5", "a.toast", "fl=NOT_FOCUSABLE NOT_TOUCHABLE}")+window("6", "a.old", "mAttrs=WM.LayoutParams{(0,0) fl=#18}")+
 		window("7", "a.app", "")+window("8", "a.app", "")+window("9", "a.below", "")+"  mCurrentFocus=Window{8 u0 W}\n"),
-		State{ID: "8", Package: "a.app", Overlays: []Overlay{
+		State{ID: "8", Package: "a.app", Frame: box(0, 0, 90, 90), Overlays: []Overlay{
 			{"a.video", box(0, 0, 90, 90)}, {"a.chat", box(0, 0, 9, 9)}, {"a.chat", box(50, 50, 59, 59)}, {"a.app", box(0, 0, 90, 90)},
 		}})
 }

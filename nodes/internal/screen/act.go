@@ -8,7 +8,10 @@ import (
 	"agentkit/bridges/uitree"
 )
 
-const maxChanges = 4 << 10
+const (
+	maxChanges     = 4 << 10
+	unknownChanges = "not known"
+)
 
 // Result is what an action that makes a gesture returns. Embed it in a result of your own.
 type Result struct {
@@ -168,7 +171,7 @@ func (a *Actor) conclude(ctx context.Context, before *uitree.Tree, n *uitree.Nod
 	after, err := a.screen.Look(ctx)
 	if err != nil {
 		result.unseen("the screen could not be seen afterwards", err)
-		result.Changes = "not known"
+		result.Changes = unknownChanges
 		return result, nil
 	}
 	result.URL, result.Title = place(after)

@@ -39,7 +39,7 @@ func (g *gaze) consult(ctx context.Context, f *frame, scopes []*uitree.Node, wea
 		area = picture.Pixels(scopes[0].Bounds, area)
 	}
 	switch {
-	case f.tree == nil:
+	case f.tree == nil || g.eye.unread != nil:
 		return unable("not asked, since without the tree a password cannot be blanked")
 	case g.locator.Nth != nil:
 		return unable("not asked, since a model is not trusted to count for nth")

@@ -46,6 +46,7 @@ func (e *eye) survey(ctx context.Context, in *uitree.Node) ([]*sighting, error) 
 // supplement returns what OCR adds to a snapshot of n, or for nil of the screen. unread says
 // why there is no tree, and is returned if OCR cannot make up for that.
 func (e *eye) supplement(ctx context.Context, tree *uitree.Tree, n *uitree.Node, unread error, most int) (string, error) {
+	e.unread = unread
 	found, err := e.survey(ctx, n)
 	switch {
 	case unread != nil && len(found) == 0:
@@ -111,8 +112,11 @@ func (e *eye) afterGesture(ctx context.Context, r *Result, n *uitree.Node, quiet
 			r.Perception = g.perception()
 		}
 	}
+	if r.Changes != unknownChanges {
+		e.unread, e.outline = nil, nil // the look after the gesture worked
+	}
 	before, area := e.frame, e.frame.areaOf(n)
-	after, err := e.actor.awaitRedraw(ctx, before, area)
+	after, err := e.awaitRedraw(ctx, before, area)
 	if err != nil {
 		r.unseen("no picture could be taken afterwards", err)
 		return nil
@@ -135,9 +139,9 @@ func (e *eye) afterGesture(ctx context.Context, r *Result, n *uitree.Node, quiet
 	return after
 }
 
-func (a *Actor) awaitRedraw(ctx context.Context, before *frame, area image.Rectangle) (after *frame, err error) {
+func (e *eye) awaitRedraw(ctx context.Context, before *frame, area image.Rectangle) (after *frame, err error) {
 	for take := 1; ; take++ {
-		if after, err = a.takeFrame(ctx); err != nil || take == redraws || before.differs(after, area) {
+		if after, err = e.takeFrame(ctx); err != nil || take == redraws || before.differs(after, area) {
 			return after, err
 		}
 		rest(ctx, redrawGap)

@@ -45,11 +45,12 @@ type eye struct {
 	began   time.Time
 	gazes   []*gaze
 
-	// These three are of the current look. over is set once the wait has ended, unread
-	// says why there is no tree, and frame is nil until a tier needs it.
-	over   bool
-	unread error
-	frame  *frame
+	// These are of the current look. over is set once the wait has ended, unread says why
+	// there is no tree, outline may stand in for one, and frame is nil until a tier needs it.
+	over    bool
+	unread  error
+	outline *uitree.Tree
+	frame   *frame
 }
 
 // eye lets a chain look for some checked targets. Its error has its class.
@@ -81,7 +82,7 @@ func (e *eye) beginLook(over bool) (owed bool) {
 	if !e.pictures() {
 		return false
 	}
-	e.over, e.unread, e.frame = over, nil, nil
+	e.over, e.frame = over, nil
 	return !over
 }
 
@@ -106,15 +107,34 @@ func (e *eye) due(tier string) bool {
 	return e.chain[0] == tier
 }
 
-// goesBlind reports whether the targets can be looked for although a look failed. A
-// gesture cannot, since only the tree says what would take it.
-func (e *eye) goesBlind(err error) bool {
-	if !e.pictures() || e.purpose == toAct || !unreadable(err) || !e.chain.has(byOCR) ||
+// look is [Actor.look]. Where that fails and OCR can serve, it sets unread, and gives a
+// read no tree and a gesture an outline, which says whose window would take it.
+func (e *eye) look(ctx context.Context) (*uitree.Tree, error) {
+	outlined, _ := e.actor.screen.(Outlined)
+	// A look that fails takes seconds, so a gesture that is left to OCR gets no more of that window.
+	if e.outline != nil && e.due(byOCR) {
+		if now, err := outlined.Outline(ctx); err == nil && now.Root().ID == e.outline.Root().ID {
+			e.outline = now
+			return now, nil
+		}
+	}
+	tree, err := e.actor.look(ctx)
+	if e.unread, e.outline = nil, nil; !unreadable(err) || !e.chain.has(byOCR) ||
 		len(e.gazes) == 0 || slices.ContainsFunc(e.gazes, func(g *gaze) bool { return !g.drawable() || g.locator.Within != nil }) {
-		return false
+		return tree, err
+	}
+	if e.purpose == toAct {
+		if outlined == nil {
+			return nil, err
+		}
+		outline, failure := outlined.Outline(ctx)
+		if failure != nil {
+			return nil, refusal(failure)
+		}
+		e.outline = outline
 	}
 	e.unread = err
-	return true
+	return e.outline, nil
 }
 
 // unreadable reports whether a look failed on a screen that may yet be pictured, such as a phone that is never still.
@@ -125,7 +145,7 @@ func unreadable(err error) bool {
 // picture returns the frame of the current look.
 func (e *eye) picture(ctx context.Context) (_ *frame, err error) {
 	if e.frame == nil {
-		e.frame, err = e.actor.takeFrame(ctx)
+		e.frame, err = e.takeFrame(ctx)
 	}
 	return e.frame, err
 }

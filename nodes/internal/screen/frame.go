@@ -2,6 +2,7 @@ package screen
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -24,13 +25,13 @@ const (
 // frame is a picture with its passwords blanked, and the tree that goes with it.
 type frame struct {
 	pixels *image.RGBA
-	// tree is nil if it could not be read.
+	// tree is nil, or an outline, if it could not be read.
 	tree  *uitree.Tree
 	shown []*uitree.Node
 }
 
-func (a *Actor) takeFrame(ctx context.Context) (*frame, error) {
-	v, err := a.view(ctx)
+func (e *eye) takeFrame(ctx context.Context) (*frame, error) {
+	v, err := e.actor.view(ctx, e.unread)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func (a *Actor) takeFrame(ctx context.Context) (*frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &frame{pixels: pixels, tree: v.tree}, nil
+	return &frame{pixels: pixels, tree: cmp.Or(v.tree, e.outline)}, nil
 }
 
 // showing returns the surfaces in view, and the elements there that show text of their own.

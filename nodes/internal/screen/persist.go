@@ -77,6 +77,13 @@ func (s search) with(e *eye) search {
 	return s
 }
 
+func (s search) look(ctx context.Context, a *Actor) (*uitree.Tree, error) {
+	if s.eye.pictures() {
+		return s.eye.look(ctx)
+	}
+	return a.look(ctx)
+}
+
 func seek(timeout time.Duration, targets ...*Target) search {
 	return search{timeout: timeout, targets: targets, again: passing}
 }
@@ -111,9 +118,9 @@ func (a *Actor) persist(ctx context.Context, s search, try func(*uitree.Tree) er
 		began := time.Now()
 		oneMore := s.beginLook(waiting.Err() != nil)
 		a.prime(ctx, s.targets)
-		tree, err := a.look(ctx)
+		tree, err := s.look(ctx, a)
 		took := time.Since(began)
-		if err == nil || s.eye.goesBlind(err) {
+		if err == nil {
 			err = try(tree)
 		}
 		if errors.Is(err, errLookAgain) {

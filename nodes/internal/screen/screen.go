@@ -78,6 +78,12 @@ type Typist interface {
 	TypeKeys(ctx context.Context, focus uitree.ID, text string) error
 }
 
+// Outlined is a screen that knows which window is in front even while Look fails.
+type Outlined interface {
+	// Outline returns that window as an empty tree, which counts as the latest Look for At and the pointer.
+	Outline(ctx context.Context) (*uitree.Tree, error)
+}
+
 // Shared is a screen that shows the programs of this machine.
 type Shared interface {
 	// Executable returns the path of the file that an element's program runs, or "". It must not be the program's own word.

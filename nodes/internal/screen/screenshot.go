@@ -35,7 +35,7 @@ type mark struct {
 func (a *Actor) screenshot(ctx context.Context, p screenshotParams) (result screenshotResult, err error) {
 	taking, cancel := inTime(ctx)
 	defer cancel()
-	v, err := a.view(taking)
+	v, err := a.view(taking, nil)
 	if err == nil && p.Marks {
 		result.Marks, err = v.mark()
 	}

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"agentkit/bridges/uitree"
@@ -18,6 +19,8 @@ func (t Target) drawnField(tree *uitree.Tree, n *uitree.Node) bool {
 func (a *Actor) clickDrawnField(ctx context.Context, tree *uitree.Tree, n *uitree.Node, p typeParams) error {
 	_, able := a.screen.(Typist)
 	switch widget := closest(tree, n, isWidget); {
+	case p.Target.gaze.eye.unread != nil:
+		return fmt.Errorf("nothing is typed, since only the tree says what has the keyboard: %w", p.Target.gaze.eye.unread)
 	case len(node.SecretSites(ctx)) > 0:
 		return uitree.Refuse(uitree.Forbidden, "a model may type a secret only into a password field, and the tree has none in %s", tree.Describe(n.ID))
 	case widget != nil:
@@ -40,7 +43,7 @@ func (a *Actor) clickDrawnField(ctx context.Context, tree *uitree.Tree, n *uitre
 func (a *Actor) typeBlind(ctx context.Context, e *eye, before *uitree.Tree, n *uitree.Node, p typeParams) (typeResult, error) {
 	clicked, tree := a.conclude(ctx, before, n)
 	// What the click alone has drawn must not pass for the text.
-	if f, err := a.takeFrame(ctx); err == nil {
+	if f, err := e.takeFrame(ctx); err == nil {
 		e.frame = f
 	}
 	var err error

@@ -35,8 +35,12 @@ type view struct {
 }
 
 // view takes a picture between two looks, and again if they disagree on where the passwords are.
-func (a *Actor) view(ctx context.Context) (*view, error) {
-	before, unseen := a.lookBriefly(ctx)
+// It takes no look if unseen says why one has just failed.
+func (a *Actor) view(ctx context.Context, unseen error) (*view, error) {
+	var before *uitree.Tree
+	if unseen == nil {
+		before, unseen = a.lookBriefly(ctx)
+	}
 	trail := []passwords{a.passwords.last}
 	for take := 1; ; take++ {
 		began := time.Now()
