@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/desktop/desktoptest"
 	"agentkit/bridges/desktop/virtual"
 	"agentkit/bridges/uitree"
@@ -181,6 +182,20 @@ func (v viewer) swatchIsInPlace() {
 	})
 }
 
+// lateChangeIsWaitedFor has a GTK program stand in for Chromium, which tells of a change long after the gesture.
+func (v viewer) lateChangeIsWaitedFor(app puppet) {
+	v.t.Helper()
+	w := *v.lastSight().windows[0]
+	w.view = &atspi.View{Program: w.view.Program, Toolkit: "Chromium"}
+	app.do(`GLib.timeout_add(200, lambda: name.set_text("Late"), priority=GLib.PRIORITY_HIGH)`)
+	_ = v.made(&w, byInput, nil)
+	_, _, _ = v.Settle(v.t.Context())
+	// Only a program that is too starved to be read may lack it.
+	if tree, err := v.Look(v.t.Context()); err != nil || !v.lastSight().windows[0].silent() && !strings.Contains(spelt(tree), "Late") {
+		v.t.Errorf("the screen had settled before the change: %v", err)
+	}
+}
+
 func TestLookAtGTK3(t *testing.T) {
 	v := newViewer(t)
 	app := v.puppet("look_gtk.py", "GDK_SCALE=2")
@@ -228,6 +243,8 @@ func TestLookAtGTK3(t *testing.T) {
 	}
 	v.swatchIsInPlace()
 	v.isFresh()
+
+	v.lateChangeIsWaitedFor(app)
 
 	app.do(`ask = Gtk.MessageDialog(transient_for=window, modal=True, title="Sure?", text="Delete it?", buttons=Gtk.ButtonsType.OK); ask.show()`)
 	v.shows(`Desktop"`+"\n"+`  alertdialog "Sure?" modal`, `"Delete it?"`, `button "Pay" description="Keeps it" covered`, `!"OK" covered`)

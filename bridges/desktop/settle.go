@@ -11,6 +11,8 @@ import (
 const (
 	// stillTime is how long nothing must be heard for a screen to count as still. It spans a few frames.
 	stillTime = 50 * time.Millisecond
+	// batchedTime is stillTime for Chromium, which holds the changes of a page back for up to 350 ms.
+	batchedTime = 400 * time.Millisecond
 	// blindTime is how long a program with no accessibility is given, since it tells of nothing.
 	blindTime = 300 * time.Millisecond
 	// settleLimit bounds the wait for a program that keeps changing, or does not answer.
@@ -35,6 +37,10 @@ func (s *Screen) awaitStill(ctx context.Context) (pending string) {
 		since = s.hands.late
 		pause(ctx, since)
 	}
+	still := stillTime
+	if w.view != nil && w.view.Toolkit == "Chromium" {
+		still = batchedTime
+	}
 	for {
 		if err := s.catchUp(ctx, w); errors.Is(err, atspi.ErrGone) {
 			return ""
@@ -48,10 +54,10 @@ func (s *Screen) awaitStill(ctx context.Context) (pending string) {
 		if told := w.view.Program.LastEvent(); told.After(since) {
 			since = told
 		}
-		if time.Since(since) >= stillTime {
+		if time.Since(since) >= still {
 			return ""
 		}
-		if pause(ctx, since.Add(stillTime)); ctx.Err() != nil {
+		if pause(ctx, since.Add(still)); ctx.Err() != nil {
 			return "the program is still changing"
 		}
 	}

@@ -120,7 +120,7 @@ func (w *walk) show(r *record, in setting) {
 	w.readValue(r)
 	if r.due(ofDetails) {
 		w.readDetails(r)
-	} else if w.unheralded != 0 && r.Interfaces.Has(HasAction) {
+	} else if !w.gtk3 && (r.Role == RoleButton || r.Role == RoleToggleButton) {
 		// A tooltip changes with no event, and is all the name that a button with an icon has.
 		w.readDescription(r)
 	}
