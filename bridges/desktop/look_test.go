@@ -169,7 +169,12 @@ func (v viewer) swatchIsInPlace() {
 		if err != nil {
 			return err.Error()
 		}
-		box := v.one(tree, "Swatch").Bounds
+		// A program that is starved of time is unread for a moment.
+		swatch, err := tree.One(uitree.Locator{Name: "Swatch"}, nil)
+		if err != nil {
+			return err.Error()
+		}
+		box := swatch.Bounds
 		x0, y0, x1, y1 := int(box.X0), int(box.Y0), int(box.X1), int(box.Y1)
 		for at, want := range map[image.Point]bool{
 			{x0, y0}: true, {x1 - 1, y1 - 1}: true, {x0 - 1, y0}: false, {x0, y0 - 1}: false, {x1, y1 - 1}: false, {x1 - 1, y1}: false,
