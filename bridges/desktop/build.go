@@ -123,7 +123,7 @@ func (b *builder) top() *element {
 		if w.object == nil && w.x.Popup {
 			e.node.Role = "menu"
 		}
-		if isTerminalClass(w.x.Class) && len(e.children) == 0 && !w.x.Popup {
+		if isTerminalClass(w.x.Class) && !w.x.Popup && e.mayDrawTerminal() {
 			e.node.Role = "terminal"
 		}
 	}

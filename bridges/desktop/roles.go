@@ -121,6 +121,13 @@ func isPressed(role uitree.Role) bool {
 	return isToggle(role)
 }
 
+// mayDrawTerminal reports whether a window of a terminal program may have a terminal that the tree lacks. Some tell only of the buttons around it.
+func (e *element) mayDrawTerminal() bool {
+	told := false
+	e.all(func(inner *element) { told = told || inner.node.Role == "terminal" })
+	return len(e.children) == 0 || !told && e.node.Role == "window"
+}
+
 // terminalClasses are the WM_CLASS names of terminals, in lower case, but for those with "term" or "console" in them.
 const terminalClasses = ` alacritty kitty konsole st st-256color urxvt rxvt aterm foot footclient tilix tilda guake yakuake sakura ghostty kgx
 	ptyxis blackbox contour rio hyper tabby warp putty pterm zutty stjerm `

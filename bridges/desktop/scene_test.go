@@ -61,6 +61,19 @@ func TestWindowsWithNoAccessibility(t *testing.T) {
 	s.shows(scene{screen: box, stack: stack[1:2]}, "application \"Desktop\" [e1]\n  window \"Game\" [e5] focused")
 }
 
+func TestATerminalThatTellsOnlyOfItsButtons(t *testing.T) {
+	s, box := newStage(t), image.Rect(0, 0, 100, 100)
+	stack := []x11.Window{xWindow(1, "Drawn", "kgx", box), xWindow(2, "Told", "kgx", box.Add(image.Pt(100, 0)))}
+	s.shows(scene{screen: image.Rect(0, 0, 200, 100), stack: stack, views: []atspi.View{
+		{PID: 1, Windows: []*atspi.Object{s.object(atspi.RoleFrame, "Drawn", box, s.object(atspi.RoleButton, "New Tab", box))}},
+		{PID: 2, Windows: []*atspi.Object{s.object(atspi.RoleFrame, "Told", box, s.object(atspi.RoleTerminal, "sh", box))}},
+	}}, `application "Desktop" [e1]
+  terminal "Drawn"
+    button "New Tab" [e3]
+  window "Told" [e4]
+    terminal "sh"`)
+}
+
 func TestWindowsOfOneTitleAreToldApartByPlace(t *testing.T) {
 	s, left, right := newStage(t), image.Rect(0, 0, 100, 100), image.Rect(100, 0, 200, 100)
 	stack := []x11.Window{xWindow(1, "Notes", "", image.Rect(150, 0, 300, 150)), xWindow(2, "Notes", "", image.Rect(0, 0, 150, 150))}

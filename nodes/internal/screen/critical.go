@@ -3,6 +3,7 @@ package screen
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -86,8 +87,11 @@ func (w words) confirms(tree *uitree.Tree, n *uitree.Node, name string) bool {
 	if dialog == nil || declines(name) {
 		return false
 	}
-	message := dialog.Name + "\n" + dialog.Description + "\n" + caption(tree, dialog)
-	return w.in(dialog.Name, dialog.Description, caption(tree, dialog)) || w.in(stems(message)...)
+	text := caption(tree, dialog)
+	if picksFile(tree, dialog) {
+		text, _ = captionUpTo(tree, dialog, math.MaxInt, func(at *uitree.Node) bool { return isWidget(at) || isListing(at) })
+	}
+	return w.in(dialog.Name, dialog.Description, text) || w.in(stems(dialog.Name+"\n"+dialog.Description+"\n"+text)...)
 }
 
 // guardKey has the owner asked if a key would work a critical control.
@@ -97,6 +101,9 @@ func (w words) guardKey(ctx context.Context, tree *uitree.Tree, key uitree.Chord
 	}
 	enter := key.Key == "Enter"
 	focus := tree.Node(tree.Focus())
+	if tree.Root() != nil && isSessionKey(tree, key) {
+		return require(ctx, "a shortcut that the desktop itself may take, in ", tree, windowOf(tree, cmp.Or(focus, tree.Root())))
+	}
 	if focus != nil && isMnemonic(tree, focus, key) && w.confirms(tree, focus, "") {
 		return require(ctx, "a key in ", tree, focus)
 	}

@@ -20,6 +20,10 @@ func TestWhatIsCriticalOnADesktop(t *testing.T) {
 	shell := func() *part {
 		return window(el("menuItem", "Paste"), el("textInput", "Search"), el("terminal", "remove"))
 	}
+	drawn := func() *part { return el("terminal", "Console", el("button", "New Tab"), el("textInput", "Search")) }
+	files := func(label, button string) *part {
+		return el("dialog", "Files", el("label", label), el("textInput", "File"), el("button", "Up"), el("table", "", el("cell", "to delete.txt")), el("button", button))
+	}
 	key := func(key, name string) object { return object{"key": key, "target": named(name)} }
 	for name, c := range map[string]struct {
 		screen *part
@@ -41,7 +45,22 @@ func TestWhatIsCriticalOnADesktop(t *testing.T) {
 		"key beside it":           {desk(shell()), "press", key("a", "Search"), ""},
 		"key in another window":   {desk(el("window", "Bare"), shell()), "press", key("a", "Bare"), ""},
 		"click in a terminal":     {desk(shell()), "click", object{"target": named("remove")}, ""},
-		"middle click in it":      {desk(shell()), "click", object{"target": named("remove"), "button": "middle"}, "pasting into terminal"},
+		"middle click in it":      {desk(shell()), "click", object{"target": named("remove"), "button": "middle"}, "may paste, in terminal"},
+		"right click in it":       {desk(shell()), "click", object{"target": named("remove"), "button": "right"}, "may paste, in terminal"},
+		"key in a drawn terminal": {desk(drawn()), "press", key("a", "New Tab"), `a key in terminal "Console"`},
+		"text in it":              {desk(drawn()), "type", object{"target": named("Console"), "text": "ls"}, `typing into terminal "Console"`},
+		"text in its own field":   {desk(drawn()), "type", object{"target": named("Search"), "text": "ls"}, ""},
+		"Run dialog":              {desk(menu(0)), "press", key("Alt+F2", "Text"), `the desktop itself may take, in window "Main"`},
+		"launcher":                {desk(menu(0)), "press", key("Super", "Text"), "the desktop itself"},
+		"key with Meta":           {desk(menu(0)), "press", key("Meta+r", "Text"), "the desktop itself"},
+		"key for a terminal":      {desk(menu(0)), "press", key("Control+Alt+t", "Text"), "the desktop itself"},
+		"a program's shortcut":    {desk(menu(0)), "press", key("Alt+f", "Text"), ""},
+		"Meta on a page":          {el("rootWebArea", "Page", el("textInput", "Text")), "press", key("Meta+a", "Text"), ""},
+		"Save among files":        {desk(files("Name:", "Save")), "click", object{"target": named("Save")}, ""},
+		"保存 among files":          {desk(files("名称", "保存(S)")), "click", object{"target": named("保存(S)")}, ""},
+		"Enter among files":       {desk(files("Name:", "Save")), "press", key("Enter", "File"), ""},
+		"Save under a warning":    {desk(files("It will be erased.", "Save")), "click", object{"target": named("Save")}, "It will be erased"},
+		"Apply under a list":      {desk(files("Changes:", "Apply")), "click", object{"target": named("Apply")}, "to delete"},
 		"drop on it":              {desk(shell()), "drag", object{"target": named("Search"), "to": named("remove")}, "to terminal"},
 		"its Paste":               {desk(shell()), "click", object{"target": named("Paste")}, `menuitem "Paste"`},
 		"an editor's Paste":       {desk(window(el("menuItem", "Paste"))), "click", object{"target": named("Paste")}, ""},

@@ -22,8 +22,9 @@ type clickParams struct {
 
 func (a *Actor) click(ctx context.Context, p clickParams) (Result, error) {
 	return a.ActOn(ctx, p.Target, Options{Timeout: p.Timeout, Fallback: p.Fallback}, func(ctx context.Context, at uitree.Spot) error {
-		if terminal := closest(a.passwords.tree, a.passwords.tree.Node(at.ID), isTerminal); terminal != nil && p.Button == "middle" {
-			if err := require(ctx, "pasting into ", a.passwords.tree, terminal); err != nil {
+		// A right click pastes in some terminals, and in others opens a menu that the tree may not have.
+		if terminal := closest(a.passwords.tree, a.passwords.tree.Node(at.ID), isTerminal); terminal != nil && p.Button != "left" {
+			if err := require(ctx, "a "+p.Button+" click, which may paste, in ", a.passwords.tree, terminal); err != nil {
 				return err
 			}
 		}

@@ -81,8 +81,8 @@ func (a *Actor) typeText(ctx context.Context, p typeParams) (typeResult, error) 
 // reachField returns the field that a target's element means, once it can take the text.
 func (a *Actor) reachField(ctx context.Context, tree *uitree.Tree, n *uitree.Node, p typeParams) (*uitree.Node, error) {
 	fields := meant(tree, n, isField)
-	if terminal := closest(tree, n, isTerminal); terminal != nil {
-		fields = []*uitree.Node{terminal}
+	if at := closest(tree, n, func(at *uitree.Node) bool { return isField(at) || isTerminal(at) }); at != nil && isTerminal(at) {
+		fields = []*uitree.Node{at}
 	}
 	if len(fields) == 0 {
 		return nil, uitree.Refuse(uitree.Malformed, "%s is not a text field, nor the name of one; give the field's own name or ref, or use click, select or press", tree.Describe(n.ID))
