@@ -12,7 +12,7 @@ const treeMarker = "AGENTKIT_TREE_"
 // withheld reports whether a program is started without a variable: one that may hold a secret, a key or the
 // flow's credentials, or that switches accessibility off.
 func withheld(name string) bool {
-	globs := []string{"AGENTKIT_*", "NATS_*", "*_KEY", "*APIKEY", "*TOKEN", "*SECRET*", "*PASSWORD*", "NO_AT_BRIDGE", "GTK_A11Y"}
+	globs := []string{"AGENTKIT_*", "NATS_*", "*KEY", "*TOKEN", "*SECRET*", "*PASSW*", "*_PASS", "NO_AT_BRIDGE", "GTK_A11Y"}
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		matches, _ := path.Match(glob, strings.ToUpper(name)) // the globs are well formed
 		return matches

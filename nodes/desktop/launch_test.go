@@ -60,7 +60,8 @@ func setEnv(t *testing.T, env ...string) {
 func TestProgramsAndWindowsOnAVirtualDisplay(t *testing.T) {
 	desktoptest.Need(t, "/usr/lib/python3/dist-packages/gi")
 	home, env := desktoptest.Home(t)
-	setEnv(t, append(env, "AGENTKIT_SECRET_PIN=hidden", "OPENAI_API_KEY=hidden", "NATS_PASSWORD=hidden", "Gh_Token=hidden", "NO_AT_BRIDGE=1", "APP_MODE=shown")...)
+	setEnv(t, append(env, "AGENTKIT_SECRET_PIN=hidden", "OPENAI_API_KEY=hidden", "NATS_PASSWORD=hidden", "Gh_Token=hidden", "LLMKEY=hidden", "MQTT_PASS=hidden", "DB_PASSWD=hidden",
+		"NO_AT_BRIDGE=1", "APP_MODE=shown")...)
 	const python, single = "/usr/bin/python3", "testdata/single.py"
 	d := desk{nodetest.Start(t, Kind, nodetest.Setup{Config: params{"display": "virtual", "size": "900x700", "apps": map[string]command{
 		"draft":     {python, single},
