@@ -30,7 +30,7 @@ func TestWithNoWindowManager(t *testing.T) {
 	r.play(t, []step{
 		{"describe", (*rig).describes}, {"capture", (*rig).captures}, {"point", (*rig).points}, {"dialog", (*rig).handlesADialog},
 		{"menu", (*rig).handlesAMenu}, {"type", (*rig).types}, {"layouts", (*rig).typesInAnyLayout}, {"mute program", (*rig).typesIntoAMuteProgram},
-		{"monitors", (*rig).maximizesOnOneMonitor}, {"close", (*rig).onlyAsksToClose},
+		{"monitors", (*rig).maximizesOnOneMonitor}, {"close", (*rig).onlyAsksToClose}, {"cancel", (*rig).stopsWhenCancelled},
 	})
 }
 

@@ -3,11 +3,13 @@ package x11
 import (
 	"context"
 	"errors"
+	"image"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jezek/xgb/xproto"
 
@@ -122,6 +124,51 @@ func (r *rig) waitsForTheUser(t *testing.T) {
 	check(t, xproto.UngrabKeyboardChecked(r.user.x, xproto.TimeCurrentTime).Check())
 	r.await(t, r.main.Title, func(w Window) bool { return w.Active })
 	r.typed(t, "free")
+}
+
+// stopsWhenCancelled leaves keys that the witness has yet to report.
+func (r *rig) stopsWhenCancelled(t *testing.T) {
+	// cut ends a gesture once it has begun, and returns when its last step has.
+	cut := func(gesture func(context.Context) error, begun func() bool) (err error) {
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			defer cancel()
+			_, _ = await(ctx, time.Minute, func() (bool, error) { return begun(), nil })
+		}()
+		err = gesture(ctx)
+		cancel()
+		check(t, r.withHands(t.Context(), func(context.Context) error { return r.sync() }))
+		return err
+	}
+	pointer := func() (at image.Point, down bool) {
+		p, err := xproto.QueryPointer(r.user.x, r.root).Reply()
+		if err != nil {
+			t.Error(err)
+			return at, false
+		}
+		return image.Pt(int(p.RootX), int(p.RootY)), p.Mask&xproto.KeyButMaskButton1 != 0
+	}
+	r.main = r.await(t, r.main.Title, func(w Window) bool { return w.Active })
+	from, to := r.inMain(30, 40), r.inMain(200, 150)
+	err := cut(func(ctx context.Context) error { return r.Drag(ctx, r.main.ID, from, to) }, func() bool { _, down := pointer(); return down })
+	// On a busy machine the drag may have reached its end first.
+	if at, down := pointer(); down || at != from && at != to {
+		t.Errorf("after a drag that gave %v the pointer is at %v, and its button down: %t", err, at, down)
+	}
+
+	const capital = "text 65"
+	err = cut(func(ctx context.Context) error { return r.TypeText(ctx, r.main.ID, strings.Repeat("A", MaxText)) },
+		func() bool { return strings.Contains(r.witness.Output()[r.read:], capital) })
+	if down, failure := xproto.QueryKeymap(r.user.x).Reply(); !errors.Is(err, context.Canceled) || failure != nil || slices.Max(down.Keys) != 0 {
+		t.Errorf("after typing that gave %v these keys are down: %v, %v", err, down, failure)
+	}
+	r.press(t, "F5")
+	until(t, func() error {
+		if typed, _, over := strings.Cut(r.witness.Output()[r.read:], "key F5\n"); !over || strings.Count(typed, capital) == MaxText {
+			return errors.New("the typing has not stopped")
+		}
+		return nil
+	})
 }
 
 // grabKeyboard does what a menu or a screen's lock does.
