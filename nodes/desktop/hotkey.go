@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"agentkit/bridges/desktop/x11"
@@ -22,7 +23,8 @@ func (c config) haltChord() (chord uitree.Chord, err error) {
 		return chord, errors.New("no keyboard reaches a virtual display: put halt_key on another desktop node, with read_only: true and the session's display")
 	}
 	if chord, err = screen.ParseChord(c.HaltKey); err != nil {
-		return chord, err
+		mistake, _, _ := strings.Cut(err.Error(), "; use type") // which is advice for press
+		return chord, fmt.Errorf("%s; write it as in Control+Alt+Escape", mistake)
 	}
 	functionKey := chord.Key[0] == 'F' && utf8.RuneCountInString(chord.Key) > 1
 	switch {

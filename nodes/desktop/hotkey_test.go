@@ -13,6 +13,7 @@ func TestWhichKeysMayHalt(t *testing.T) {
 		`{"halt_key":"Escape"}`:                 "add Control, Alt or Meta",
 		`{"halt_key":"Control+Alt"}`:            "needs a key after its modifiers",
 		`{"halt_key":"Control+Escpe"}`:          `did you mean "Escape"`,
+		`{"halt_key":"ctrl-alt-esc"}`:           "write it as in Control+Alt+Escape",
 		`{"halt_key":"F9","display":"virtual"}`: "no keyboard reaches a virtual display",
 	} {
 		got := describe(config).GetProblems()
