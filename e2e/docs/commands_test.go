@@ -18,6 +18,7 @@ import (
 	"agentkit/bridges/android/adbd"
 	"agentkit/bridges/android/simphone"
 	"agentkit/bridges/browser/chromium/chromiumtest"
+	"agentkit/bridges/desktop/desktoptest"
 )
 
 const patience = 3 * time.Minute
@@ -52,6 +53,14 @@ func (term terminal) withPhone() terminal {
 	server := adbtest.Start(term.t)
 	server.Attach(term.t, phone, adbd.Options{Model: "Simulated phone"})
 	term.env = append(term.env, server.Env()...)
+	return term
+}
+
+// withDesktop keeps the programs of a virtual display from the user's own settings.
+func (term terminal) withDesktop(programs ...string) terminal {
+	desktoptest.Need(term.t, programs...)
+	_, env := desktoptest.Home(term.t)
+	term.env = append(term.env, env...)
 	return term
 }
 
@@ -135,6 +144,8 @@ func TestPages(t *testing.T) {
 						chromiumtest.Need(t)
 						playTranscript(newTerminal(t, bin), block)
 					})
+				case strings.Contains(block, "examples/desktop/"):
+					t.Run("desktop", func(t *testing.T) { playTranscript(newTerminal(t, bin).withDesktop("gnome-calculator"), block) })
 				default:
 					playTranscript(newTerminal(t, bin), block)
 				}
