@@ -40,7 +40,7 @@ func (l *loader) readPlaying(entry place, keys map[string]any, spec callSpec) *c
 	case len(players) == 1:
 		id = players[0]
 	case len(players) == 0:
-		l.errorf(at, "the flow has nothing that plays: add a node of kind browser, without read_only, or of kind media")
+		l.errorf(at, "the flow has nothing that plays: add a node of kind browser or media")
 		return nil
 	default:
 		l.errorf(at.in("node"), "required, since several of the flow's nodes can play: %s", strings.Join(players, ", "))

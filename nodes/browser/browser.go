@@ -17,6 +17,7 @@ var Kind = node.Define("browser", "Sees and works web pages in Chromium, Chrome 
 	if !c.ReadOnly {
 		a.declare(d)
 	}
+	screen.Offer(d, a.actor, "playing", node.Read, a.playing, "Says whether video or audio is playing.")
 
 	return func(ctx context.Context) (io.Closer, error) {
 		o, err := c.complete(ctx, options)
@@ -48,7 +49,6 @@ func (a *actions) declare(d *node.Decl) {
 	screen.Offer(d, a.actor, "download", node.Act, a.download, "Saves the file that a click or an address gives.")
 	screen.Offer(d, a.actor, "hover", node.Act, a.hover, "Moves the pointer onto an element.")
 	screen.Offer(d, a.actor, "fullscreen", node.Act, a.fullscreen, "Makes an element or the page fill the screen, or ends that.")
-	screen.Offer(d, a.actor, "playing", node.Read, a.playing, "Says whether video or audio is playing.")
 	screen.Offer(d, a.actor, "extract", node.Read, a.extract, "Gives the page as Markdown, or a table or list as JSON.")
 	a.declareRecord(d)
 	screen.Offer(d, a.actor, "eval", node.Critical, a.eval, "Runs JavaScript in the page, and gives its value.")

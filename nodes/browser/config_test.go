@@ -42,11 +42,12 @@ func TestDeclaration(t *testing.T) {
 	}
 	description, risks := describe(`{"profile": "./kept/"}`)
 	has(t, description.Claims, "browser profile kept")
-	if len(risks) != 25 || risks["record"] != node.Act || risks["eval"] != node.Critical || risks["tabs"] != node.Read || risks["extract"] != node.Read || risks["navigate"] != node.Act {
+	if len(risks) != 26 || risks["record"] != node.Act || risks["eval"] != node.Critical || risks["tabs"] != node.Read || risks["extract"] != node.Read || risks["navigate"] != node.Act {
 		t.Errorf("got %v", risks)
 	}
 	_, risks = describe(`{"read_only": true}`)
-	is(t, len(risks), 5)
+	is(t, len(risks), 6)
+	is(t, risks["playing"], node.Read)
 }
 
 func TestAStartPageThatComesUpLater(t *testing.T) {
