@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +23,8 @@ const (
 	longestRecording = 24 * time.Hour
 	// unfinished is a video's name until it is saved, and so that of one whose node was killed.
 	unfinished = "unfinished.mp4"
+	// maxUnfinished counts the one that is being recorded.
+	maxUnfinished = 5
 )
 
 type recorder struct {
@@ -77,7 +82,33 @@ func (r *recorder) start(ctx context.Context, p startParams) (none node.None, er
 	if r.take.Store(&take{recording, file.Name()}); old != nil {
 		node.Log(ctx).Warn("the last recording was not saved, and stays as " + old.path)
 	}
+	if err := prune(file.Name()); err != nil {
+		node.Log(ctx).Warn("old recordings that were not saved could not be removed: " + err.Error())
+	}
 	return none, nil
+}
+
+// prune removes the oldest videos that were never saved, beside the one that has just begun.
+func prune(begun string) error {
+	dir := filepath.Dir(begun)
+	entries, err := os.ReadDir(dir)
+	var left []fs.FileInfo
+	for _, entry := range entries {
+		if isUnfinished(entry.Name()) && entry.Type().IsRegular() && entry.Name() != filepath.Base(begun) {
+			if info, err := entry.Info(); err == nil {
+				left = append(left, info)
+			}
+		}
+	}
+	slices.SortFunc(left, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range left[min(len(left), maxUnfinished-1):] {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, old.Name())))
+	}
+	return err
+}
+
+func isUnfinished(name string) bool {
+	return strings.HasPrefix(name, "unfinished") && regexp.MustCompile(`^unfinished( \(\d+\))?\.mp4$`).MatchString(name)
 }
 
 type finishParams struct {
@@ -102,6 +133,8 @@ func (r *recorder) finish(ctx context.Context, p finishParams) (result finishRes
 	}
 	if err := files.CheckName(r.folder, p.Name); err != nil {
 		return result, err
+	} else if isUnfinished(p.Name) {
+		return result, node.Errorf(node.Invalid, "name: videos of that name are removed in time; choose another")
 	}
 	length, early := t.Finish()
 	result = finishResult{Notes: []string{}, Seconds: length.Round(100 * time.Millisecond).Seconds(), Truncated: early != nil}

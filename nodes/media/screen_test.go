@@ -135,13 +135,19 @@ func videoShowsTheScreen(t *testing.T, s session) {
 		t.Errorf("its frames are %s: %s", letters, said)
 	}
 
+	for age, name := range []string{"unfinished (9).mp4", "unfinished (2).mp4", "unfinished (3).mp4", "unfinished (4).mp4", unfinished, "unfinished work.mp4"} {
+		r.write(name, nil)
+		check(t, os.Chtimes(filepath.Join(r.dir, name), time.Time{}, time.Now().Add(-time.Duration(age)*time.Hour)))
+	}
 	r.do("start_recording", nil)
+	r.fails("stop_recording", object{"name": unfinished}, node.Invalid, "choose another")
 	r.Halt()
 	r.Resume()
 	if got := call[finishResult](r, "stop_recording", object{"discard": true}); !got.Truncated || !strings.Contains(fmt.Sprint(got.Notes), "a halt") {
 		t.Errorf("after a halt: %+v", got)
 	}
-	if entries, _ := os.ReadDir(r.dir); len(entries) != 2 {
+	// Only the oldest that was never saved has gone.
+	if entries, _ := os.ReadDir(r.dir); len(entries) != 7 || strings.Contains(fmt.Sprint(entries), unfinished) {
 		t.Errorf("the folder holds %v", entries)
 	}
 }
