@@ -106,6 +106,7 @@ func load(f *Flow, kinds Kinds, needed ...string) *loader {
 		l.checkBackpressure()
 		l.checkPolicy()
 		l.checkVision()
+		l.checkDesktop()
 		l.checkPrograms(true)
 	}
 	l.addWarnings(reading)
