@@ -153,7 +153,9 @@ func TestACanvasIsWorkedByOCRAndByAModel(t *testing.T) {
 	wantAll(t, call(0, "dense.click", "target.name=the red icon", "target.within.role=canvas", "timeout=0s"), `"perception":"vision"`)
 	wantAll(t, e.agentkit(0, "runs", "--json").stdout, `"tokens":730`)
 
-	var failed struct{ Error struct{ Class, Message string } }
+	var failed struct {
+		Error struct{ Class, Message string }
+	}
 	check(t, json.Unmarshal([]byte(call(1, "dense.click", "target.name=Quit", "timeout=300ms")), &failed))
 	wantAll(t, failed.Error.Class+" "+failed.Error.Message, "perception ", "tree: nothing matches", `ocr: "Quit" is not among`, `"Start"`, "vision: eyes.locate does not see it")
 	if asked := len(model.Turns()); asked != 2 {
