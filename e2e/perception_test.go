@@ -56,6 +56,7 @@ const canvasPage = `<!doctype html><meta charset="utf-8"><title>Game</title>
     report((hit ? hit[0] || "icon" : "miss") + "@" + devicePixelRatio);
     if (hit?.[0] === "Start") draw("Running", 10, 125);
   };
+  canvas.onmousemove = ({offsetX, offsetY}) => { if (offsetX < 130 && offsetY > 125) draw("Hovered", 160, 125); };
   onkeypress = ({key}) => { draw(typed += key, 10, 70); if (typed === "cats") report(typed); };
   scrollTo(0, 880);
 </script>`
@@ -64,9 +65,11 @@ const canvasSkill = `
 workflow:
   - {step_id: start, action: plain.click, params: {target: {role: button, name: Start}, timeout: 0s}, fallback_chain: [tree, ocr]}
   - {step_id: chinese, action: plain.click, params: {target: {name: 开始游戏}}, fallback_chain: [ocr]}
+  - {step_id: hover, action: plain.hover, params: {target: {name: Running}}, fallback_chain: [ocr]}
   - {step_id: search, action: plain.type, params: {target: {text: Search}, text: cats}, fallback_chain: [ocr]}
 success_criteria:
   - condition: start.perception == "ocr" && start.changes contains "Running" && !chinese.changed
+  - condition: hover.perception == "ocr" && hover.changes contains "Hovered"
   - {type: element_exists, condition: {node: plain, target: {text: Running}, fallback_chain: [ocr]}}
 `
 
@@ -169,7 +172,7 @@ func TestACanvasIsWorkedByOCRAndByAModel(t *testing.T) {
 	e.stop()
 }
 
-// xmessage has no accessibility, and prints the button that ends it.
+// xmessage has no accessibility, and prints the button that ends it. Nor has bareField, which prints what is typed.
 const bareFlow = `
 nodes:
   - id: desk
@@ -177,16 +180,31 @@ nodes:
     config:
       display: virtual
       size: 640x480
-      apps: {ask: [sh, -c, 'exec xmessage -print -geometry 300x100+200+150 -buttons Later,Start "Shall the pump run" > "$0"', "${ANSWER}"]}
+      apps:
+        ask: [sh, -c, 'exec xmessage -print -geometry 300x100+200+150 -buttons Later,Start "Shall the pump run" > "$0"', "${ANSWER}"]
+        form: [sh, -c, 'NO_AT_BRIDGE=1 exec /usr/bin/python3 -uc "$1" > "$0"', "${ANSWER}", "${FIELD}"]
+`
+
+const bareField = `
+import gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+window, box, field = Gtk.Window(title="Form"), Gtk.Box(margin=20, spacing=20), Gtk.Entry(placeholder_text="Your name")
+field.connect("changed", lambda _: field.get_text() == "Ada" and print("typed Ada"))
+box.add(Gtk.Button(label="Help"))
+box.add(field)
+window.add(box)
+window.show_all()
+Gtk.main()
 `
 
 func TestAWindowWithoutAccessibilityIsWorkedByOCR(t *testing.T) {
-	desktoptest.Need(t, "xmessage")
+	desktoptest.Need(t, "xmessage", "/usr/lib/python3/dist-packages/gi")
 	ocrtest.Need(t)
 	t.Parallel()
 	e := example{testWorld(t, bareFlow), t}
 	_, env := desktoptest.Home(t)
-	e.env = append(append(e.env, env...), "ANSWER="+e.path("answer"))
+	e.env = append(append(e.env, env...), "ANSWER="+e.path("answer"), "FIELD="+bareField)
 	e.useOwnTempDir()
 	e.serve()
 	e.agentkit(0, "call", "desk.launch", "app=ask")
@@ -194,5 +212,10 @@ func TestAWindowWithoutAccessibilityIsWorkedByOCR(t *testing.T) {
 	clicked := e.agentkit(0, "call", "desk.click", "--json", "--params", `{"target": {"name": "Start"}, "timeout": "1s", "fallback_chain": ["tree", "ocr"]}`)
 	wantAll(t, clicked.stdout, `"perception":"ocr"`, `"method":"input"`)
 	e.await("xmessage's answer", "Start", func() string { return e.read("answer") })
+
+	e.agentkit(0, "call", "desk.launch", "app=form")
+	typed := e.agentkit(0, "call", "desk.type", "--json", "--params", `{"target": {"name": "Your name"}, "text": "Ada", "timeout": "20s", "fallback_chain": ["ocr"]}`)
+	wantAll(t, typed.stdout, `"perception":"ocr"`, `"method":"input"`, "not read back")
+	e.await("the field's text", "typed Ada", func() string { return e.read("answer") })
 	e.stop()
 }
