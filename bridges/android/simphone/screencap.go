@@ -7,7 +7,8 @@ import (
 	"image/png"
 	"strings"
 
-	"golang.org/x/image/font/basicfont"
+	"golang.org/x/image/draw"
+	"golang.org/x/image/font/inconsolata"
 	"golang.org/x/image/math/fixed"
 
 	"agentkit/bridges/android/simphone/widget"
@@ -24,7 +25,7 @@ const (
 const (
 	// dot is the width of a frame.
 	dot = widget.CharWidth / 4
-	// magnify is the pixels to a dot of the font, whose letters are 7 by 13.
+	// magnify is the pixels to a dot of the font, whose letters are 8 by 16.
 	magnify = 3
 )
 
@@ -87,7 +88,7 @@ func (c canvas) draw(n *widget.Node) {
 		c.fill(n.Bounds.Inset(2*dot), pick(n.Checked, blue, white))
 	}
 	for i, line := range strings.Split(n.Text, "\n") {
-		at := n.Bounds.Min.Add(image.Pt(0, i*widget.LineHeight+4*dot))
+		at := n.Bounds.Min.Add(image.Pt(0, i*widget.LineHeight+3*dot))
 		for _, r := range line {
 			if at.X += widget.CharWidth; !at.In(n.Bounds) {
 				break
@@ -102,12 +103,12 @@ func (c canvas) draw(n *widget.Node) {
 
 // glyph draws a character that the font lacks as a question mark in a diamond.
 func (c canvas) glyph(r rune, at image.Point, clip image.Rectangle, ink uint8) {
-	box, mask, from, _, _ := basicfont.Face7x13.Glyph(fixed.Point26_6{}, r)
-	for y := range box.Dy() {
-		for x := range box.Dx() {
-			if _, _, _, alpha := mask.At(from.X+x, from.Y+y).RGBA(); alpha != 0 {
-				c.fill(image.Rect(0, 0, magnify, magnify).Add(image.Pt(x, y).Mul(magnify).Add(at)).Intersect(clip), ink)
-			}
+	box, mask, from, _, _ := inconsolata.Regular8x16.Glyph(fixed.Point26_6{}, r)
+	large := image.NewAlpha(image.Rectangle{Max: box.Size().Mul(magnify)}.Add(at))
+	draw.ApproxBiLinear.Scale(large, large.Rect, mask, box.Sub(box.Min).Add(from), draw.Src, nil)
+	for i, alpha := range large.Pix {
+		if p := at.Add(image.Pt(i%large.Stride, i/large.Stride)); alpha > 0x50 && p.In(clip) {
+			c.SetColorIndex(p.X, p.Y, ink)
 		}
 	}
 }
