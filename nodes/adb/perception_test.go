@@ -49,6 +49,7 @@ func neverStill(t *testing.T, server *adbtest.Server) {
 	}
 	r.Rotate(1)
 	r.do("click", once("Pause", keyed{"fallback_chain": []string{"ocr"}}), "perception:ocr")
+	r.fails(node.Perception, "click", once("Quit", keyed{"fallback_chain": []string{"ocr"}}), "such as", `"Pause"`)
 	ref := r.do("read", once("Pause", nil), "perception:tree")
 
 	r.SetAnimating(true)

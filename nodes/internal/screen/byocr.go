@@ -47,7 +47,7 @@ func (g *gaze) read(ctx context.Context, f *frame, scopes []*uitree.Node) findin
 	case len(all) == 0 && others != nil:
 		return missing("%s", strings.Join(others[:min(len(others), maxListed)], ", and "))
 	case len(all) == 0:
-		return missing("%s is not among the %d lines that it read%s", quote(g.words()), len(lines), sample(f, lines))
+		return missing("%s is not among the %d lines that it read%s", quote(g.words()), len(lines), g.sample(f, lines))
 	case len(found.sure) == 0 && len(all) == 1 && l.Nth == nil:
 		return finding{weak: found.weak, cause: uitree.Unready, account: fmt.Sprintf("it is not sure of %s", all[0])}
 	case found.weak != nil && (found.sure == nil || l.Nth != nil || g.eye.purpose == toAct || g.eye.purpose == toRead):
@@ -100,12 +100,13 @@ func (g *gaze) count(all []*sighting) finding {
 	return finding{sure: all[nth : nth+1]}
 }
 
-// sample names the first few lines that lie on a surface, for the error about a target that is not among them.
-func sample(f *frame, lines []ocr.Line) string {
+// sample names the first few lines that could be targets, for the error about one that is not among them.
+func (g *gaze) sample(f *frame, lines []ocr.Line) string {
 	var texts []string
 	for _, line := range lines {
 		at := sighted(byOCR, f, "", line.Box()).at
-		if len(texts) < maxListed && !line.Weak() && slices.ContainsFunc(f.showing(), func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }) {
+		drawnOn := func(n *uitree.Node) bool { return isSurface(n) && n.Bounds.Contains(at) }
+		if len(texts) < maxListed && !line.Weak() && (g.skipsTree() || slices.ContainsFunc(f.showing(), drawnOn)) {
 			texts = append(texts, quote(line.Text()))
 		}
 	}
