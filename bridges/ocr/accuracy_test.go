@@ -114,6 +114,20 @@ func TestAccuracy(t *testing.T) {
 	}
 }
 
+// A label that is missed lets its copy elsewhere pass for the only one.
+func TestHardLabelsAreAtLeastSuspected(t *testing.T) {
+	needTesseract(t)
+	for name, text := range map[string]string{"dark": "Print preview", "touching": "立即支付", "striped": "取消订单"} {
+		img, err := picture.Decode(read(t, "testdata/hard/"+name+".png"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if lines, err := Read(t.Context(), img, Options{Languages: LanguagesFor(text)}); err != nil || Find(lines, Query{Text: text}) == nil {
+			t.Errorf("%s: %q is not in %v: %v", name, text, lines, err)
+		}
+	}
+}
+
 func read(t *testing.T, file string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(file)

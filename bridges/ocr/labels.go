@@ -30,33 +30,37 @@ func (l label) overlaps(other label) bool {
 
 // labelsIn finds what may be text. It looks for faint edges first, and then for strong
 // ones alone, which frees text from a pattern behind it or a faint line that it touches.
-func labelsIn(img *image.RGBA) (labels []label, err error) {
+// rivals are the rows that the strong edges make out where the faint ones have a label too.
+func labelsIn(img *image.RGBA) (labels []label, rivals []image.Rectangle, err error) {
 	var passes [2][]label
 	for i, contrast := range [...]int{faintEdge, strongEdge} {
 		ground, err := shapesOf(img, contrast)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		var f finder
 		if f.search(ground); f.busy || len(f.labels) > maxRows {
-			return nil, errBusy
+			return nil, nil, errBusy
 		}
 		passes[i] = f.labels
 	}
 	// What is much taller than the strong text in it was that text with its surroundings.
 	labels = slices.DeleteFunc(passes[0], func(faint label) bool {
 		var text image.Rectangle
+		tallest := 0
 		for _, strong := range passes[1] {
 			if strong.overlaps(faint) && strong[0].Dx() > strong[0].Dy()/2 {
-				text = text.Union(strong[0])
+				text, tallest = text.Union(strong[0]), max(tallest, strong[0].Dy())
 			}
 		}
-		return !text.Empty() && len(faint) == 1 && faint[0].Dy() > text.Dy()+max(4, text.Dy()/3)
+		return !text.Empty() && len(faint) == 1 && faint[0].Dy() > min(text.Dy()+max(4, text.Dy()/3), 3*tallest)
 	})
 	faint := labels
 	for _, strong := range passes[1] {
 		if !slices.ContainsFunc(faint, strong.overlaps) {
 			labels = append(labels, strong)
+		} else {
+			rivals = append(rivals, strong...)
 		}
 	}
 	slices.SortFunc(labels, func(a, b label) int { return cmp.Compare(a[0].Min.Y, b[0].Min.Y) })
@@ -69,7 +73,7 @@ func labelsIn(img *image.RGBA) (labels []label, err error) {
 		slices.SortFunc(rest[:n], func(a, b label) int { return cmp.Compare(a[0].Min.X, b[0].Min.X) })
 		rest = rest[n:]
 	}
-	return labels, nil
+	return labels, rivals, nil
 }
 
 type finder struct {

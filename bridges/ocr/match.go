@@ -7,6 +7,7 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Query is a text to look for. Case and spacing do not count.
@@ -59,7 +60,8 @@ func findWhole(l Line, read, want spelling) (Match, bool) {
 			return s.match(l, true), true
 		}
 	}
-	if read.near(want) {
+	// An underline is read as a low dash between words.
+	if read.near(want) || slices.DeleteFunc(slices.Clone(read), func(c letter) bool { return c.r == '_' }).same(want) {
 		return read.match(l, false), true
 	}
 	// An icon beside a label is read as a letter or two.
@@ -109,6 +111,10 @@ func (s spelling) match(l Line, exact bool) Match {
 		m.Box = m.Box.Union(c.box)
 	}
 	m.Weak = !exact || m.Confidence < sure
+	// A number that has lost its decimal point still reads fairly well.
+	for i := 1; i < len(s); i++ {
+		m.Weak = m.Weak || unicode.IsDigit(s[i-1].r) && unicode.IsDigit(s[i].r) && s[i].confidence < beyondDoubt
+	}
 	return m
 }
 

@@ -51,6 +51,8 @@ func TestOne(t *testing.T) {
 		{"Save|Cave|Help@30", "Save", whole, nil},
 		{"-15|1.5|150", "15", whole, ErrMissing},
 		{"- 15", "15", whole, ErrWeak},
+		{"15@84", "15", whole, ErrWeak},
+		{"Add to cart|Add_to cart", "Add to cart", whole, ErrAmbiguous},
 		{"1 5", "15", whole, ErrWeak},
 		{"Save", " ", whole, ErrMissing},
 

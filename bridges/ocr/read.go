@@ -6,6 +6,7 @@ import (
 	"image/draw"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -18,14 +19,15 @@ const (
 	secondHeight = 24
 )
 
-// Read returns the lines of text in an image, in reading order.
+// Read returns the lines of text in an image, in reading order, and then some weak ones
+// that are another way to read the same places.
 func Read(ctx context.Context, img image.Image, o Options) ([]Line, error) {
 	rgba, ok := img.(*image.RGBA)
 	if !ok {
 		rgba = image.NewRGBA(img.Bounds())
 		draw.Draw(rgba, rgba.Rect, img, rgba.Rect.Min, draw.Src)
 	}
-	labels, err := labelsIn(rgba)
+	labels, rivals, err := labelsIn(rgba)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +36,9 @@ func Read(ctx context.Context, img image.Image, o Options) ([]Line, error) {
 		return nil, errBusy
 	}
 	words, err := readRows(ctx, rgba, rows, firstHeight, o.Languages)
+	var hints []Line
 	if err == nil {
-		err = readAgain(ctx, rgba, rows, words, o.Languages)
+		hints, err = readAgain(ctx, rgba, rows, rivals, words, o.Languages)
 	}
 	if err != nil {
 		return nil, err
@@ -47,7 +50,7 @@ func Read(ctx context.Context, img image.Image, o Options) ([]Line, error) {
 		}
 		words = words[len(l):]
 	}
-	return lines, nil
+	return append(lines, hints...), nil
 }
 
 // readRows returns the words of each row, which Tesseract sees at a height.
@@ -68,7 +71,10 @@ func readRows(ctx context.Context, img *image.RGBA, rows []image.Rectangle, heig
 		for j := range row {
 			row[j].Box = strips[i].place(row[j].Box)
 		}
-		if !(Line{row}).fills(rows[i]) {
+		// Chinese has wide gaps only at its punctuation, so others are between buttons that touch.
+		text := Line{row}.Text()
+		joined := strings.ContainsFunc(text, isHan) && !strings.ContainsFunc(text, unicode.IsPunct) && strips[i].gapes()
+		if joined || !(Line{row}).fills(rows[i]) {
 			doubt(row, sure)
 		}
 	}
@@ -92,8 +98,10 @@ func doubt(words []Word, level float64) {
 	}
 }
 
-// readAgain tries the doubtful rows at another size, and keeps the surer reading of each.
-func readAgain(ctx context.Context, img *image.RGBA, rows []image.Rectangle, words [][]Word, languages []string) error {
+// readAgain tries the doubtful rows at another size, and keeps the surer reading of each. Where
+// a row is weak, it reads its rivals too. They come back as weak lines, which are never a match
+// to act on, but show that a label has a second copy.
+func readAgain(ctx context.Context, img *image.RGBA, rows, rivals []image.Rectangle, words [][]Word, languages []string) (hints []Line, err error) {
 	var doubtful []int
 	var boxes []image.Rectangle
 	for i, row := range rows {
@@ -102,10 +110,24 @@ func readAgain(ctx context.Context, img *image.RGBA, rows []image.Rectangle, wor
 		}
 	}
 	if doubtful == nil {
-		return nil
+		return nil, nil
+	}
+	for _, rival := range rivals {
+		if slices.ContainsFunc(doubtful, func(i int) bool {
+			return rows[i].Overlaps(rival) && Line{words[i]}.Weak() && (!rival.In(rows[i].Inset(-2)) || !rows[i].In(rival.Inset(-2)))
+		}) {
+			boxes = append(boxes, rival)
+		}
 	}
 	again, err := readRows(ctx, img, boxes, secondHeight, languages)
 	for j, second := range again {
+		if j >= len(doubtful) {
+			if !(Line{second}).Weak() {
+				doubt(second, sure)
+				hints = append(hints, Line{second})
+			}
+			continue
+		}
 		first := Line{words[doubtful[j]]}
 		if (Line{second}).confidence() <= first.confidence() {
 			continue
@@ -115,5 +137,10 @@ func readAgain(ctx context.Context, img *image.RGBA, rows []image.Rectangle, wor
 		}
 		words[doubtful[j]] = second
 	}
-	return err
+	// A row that reads the same needs none.
+	return slices.DeleteFunc(hints, func(hint Line) bool {
+		return slices.ContainsFunc(words, func(row []Word) bool {
+			return spell(Line{row}).same(spell(hint)) && Line{row}.Box().Overlaps(hint.Box())
+		})
+	}), err
 }

@@ -32,7 +32,7 @@ func button(rows ...string) *image.RGBA {
 }
 
 func TestAWrappedLabelIsOne(t *testing.T) {
-	if got, err := labelsIn(button("Save", "all files")); err != nil || len(got) != 1 || len(got[0]) != 2 || !image.Pt(170, 136).In(got[0][0]) {
+	if got, _, err := labelsIn(button("Save", "all files")); err != nil || len(got) != 1 || len(got[0]) != 2 || !image.Pt(170, 136).In(got[0][0]) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -42,7 +42,7 @@ func TestLettersThatTouchTheFrameStayInTheLabel(t *testing.T) {
 	draw.Draw(img, image.Rect(120, 120, 220, 126), image.Black, image.Point{}, draw.Src)
 	draw.Draw(img, image.Rect(120, 146, 220, 170), image.Black, image.Point{}, draw.Src)
 	draw.Draw(img, image.Rect(195, 133, 205, 146), image.White, image.Point{}, draw.Src)
-	if got, err := labelsIn(img); err != nil || len(got) != 1 || got[0][0].Max.X < 205 {
+	if got, _, err := labelsIn(img); err != nil || len(got) != 1 || got[0][0].Max.X < 205 {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -107,7 +107,7 @@ func TestLabelsLieInTheirImage(t *testing.T) {
 		for i, b := range rapid.SliceOf(box).Draw(t, "boxes") {
 			draw.Draw(img, b, image.NewUniform(color.Gray{uint8(100 * i)}), image.Point{}, draw.Src)
 		}
-		labels, _ := labelsIn(img)
+		labels, _, _ := labelsIn(img)
 		for _, l := range labels {
 			if s := stripOf(img, l[0], firstHeight); !l[0].In(img.Rect) || !s.place(s.Rect).In(img.Rect) {
 				t.Errorf("%v is not in %v", l, img.Rect)

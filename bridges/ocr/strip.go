@@ -43,6 +43,23 @@ func stripOf(img *image.RGBA, row image.Rectangle, height int) strip {
 	return s
 }
 
+// gapes reports whether the row has a blank in it that is most of its height wide.
+func (s strip) gapes() bool {
+	blank, inked := 0, false
+	for x := s.to.Min.X; x < s.to.Max.X; x++ {
+		blank++
+		for y := s.to.Min.Y; y < s.to.Max.Y && blank > 0; y++ {
+			if s.GrayAt(x, y).Y >= 160 {
+				continue
+			} else if inked && 3*blank >= 2*s.to.Dy() {
+				return true
+			}
+			blank, inked = 0, true
+		}
+	}
+	return false
+}
+
 // groundOf returns the median colour of a box's top and bottom rows.
 func groundOf(img *image.RGBA, box image.Rectangle) (ground [3]uint8) {
 	for c := range ground {
