@@ -15,6 +15,7 @@ import (
 	"agentkit/bridges/browser/chromium"
 	"agentkit/bridges/folder"
 	"agentkit/bridges/uitree"
+	"agentkit/internal/watch"
 )
 
 // maxNotes bounds what waits for the next Settle.
@@ -49,7 +50,7 @@ type Browser struct {
 	workers sync.WaitGroup
 	// wake tells the keeper that there is no current tab.
 	wake     chan struct{}
-	watchers watchers
+	watchers watch.Set
 	uploads  []string
 
 	// mu guards what follows, and all that changes in a link, tab, gesture or download.
@@ -150,3 +151,6 @@ func (b *Browser) alarm(format string, args ...any) {
 	b.o.Log.Warn(fmt.Sprintf(format, args...))
 	b.note(format, args...)
 }
+
+// Watch returns a channel that gets a value when the current tab may have changed, or is another.
+func (b *Browser) Watch(ctx context.Context) <-chan struct{} { return b.watchers.Add(ctx) }

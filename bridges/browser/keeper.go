@@ -63,7 +63,7 @@ func (b *Browser) keep(l *link) {
 				b.update(func() { b.down = err })
 			}
 		}
-		b.watchers.signal()
+		b.watchers.Signal()
 	}
 }
 

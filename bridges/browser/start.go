@@ -70,7 +70,7 @@ func (b *Browser) begin(ctx context.Context, l *link, resume string) error {
 
 func (b *Browser) loadStart(ctx context.Context, t *tab, s *start) {
 	defer close(s.done)
-	defer b.watchers.signal()
+	defer b.watchers.Signal()
 	defer b.update(func() { t.start = nil })
 	defer s.cancel()
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, maxStartPause) {

@@ -118,7 +118,7 @@ func (b *Browser) equip(t *tab) {
 			"deviceScaleFactor": 1, "mobile": false,
 		})
 	}
-	t.page = page.Open(t.session, page.Options{NextID: b.o.NextID, Changed: b.watchers.signal})
+	t.page = page.Open(t.session, page.Options{NextID: b.o.NextID, Changed: b.watchers.Signal})
 }
 
 // show makes a tab the current one.
@@ -129,7 +129,7 @@ func (b *Browser) show(t *tab) {
 	if t.focusing == nil {
 		t.focusing = t.session.Start("Emulation.setFocusEmulationEnabled", cdp.Params{"enabled": true})
 	}
-	b.watchers.signal()
+	b.watchers.Signal()
 }
 
 // announce notes the tabs that the caller does not know of.
@@ -162,7 +162,7 @@ func (b *Browser) forget(l *link, t *tab, fate error) {
 	}
 	if l.current == t {
 		l.current = nil
-		b.watchers.signal()
+		b.watchers.Signal()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"agentkit/bridges/desktop/atspi"
 	"agentkit/bridges/desktop/x11"
 	"agentkit/bridges/uitree"
+	"agentkit/internal/watch"
 )
 
 // Options says which desktop to open.
@@ -36,10 +37,11 @@ type Screen struct {
 
 	mu sync.Mutex
 	// bus is nil while there is no accessibility, and noBus then says why.
-	bus      *atspi.Bus
-	noBus    error
-	latest   *sight
-	watchers map[chan struct{}]struct{}
+	bus    *atspi.Bus
+	noBus  error
+	latest *sight
+
+	watchers watch.Set
 }
 
 // Open connects to a desktop. It fails if X11 is named and cannot be reached, or if there is
@@ -49,11 +51,11 @@ func Open(ctx context.Context, o Options) (*Screen, error) {
 		var last uitree.ID
 		o.NextID = func() uitree.ID { last++; return last }
 	}
-	s := &Screen{options: o, turn: make(chan struct{}, 1), ids: identities{next: o.NextID}, watchers: map[chan struct{}]struct{}{}}
+	s := &Screen{options: o, turn: make(chan struct{}, 1), ids: identities{next: o.NextID}}
 	if s.x, s.noX = x11.Open(ctx, o.Env); s.noX != nil && !errors.Is(s.noX, x11.ErrWayland) && !errors.Is(s.noX, x11.ErrNoDisplay) {
 		return nil, s.noX
 	}
-	if s.bus, s.noBus = atspi.Open(ctx, o.Env, s.changed); s.bus == nil && s.x == nil {
+	if s.bus, s.noBus = atspi.Open(ctx, o.Env, s.watchers.Signal); s.bus == nil && s.x == nil {
 		return nil, errors.Join(s.noX, s.noBus)
 	}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -96,36 +98,16 @@ func (s *Screen) Accessibility() error {
 
 // Watch reports the events of programs and of windows. None tells that something has moved within its window.
 func (s *Screen) Watch(ctx context.Context) <-chan struct{} {
-	changes := make(chan struct{}, 1)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.watchers[changes] = struct{}{}
-	context.AfterFunc(ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.watchers, changes)
-	})
-	return changes
+	return s.watchers.Add(ctx)
 }
 
 func (s *Screen) relay(changes <-chan struct{}) {
 	for {
 		select {
 		case <-changes:
-			s.changed()
+			s.watchers.Signal()
 		case <-s.life.Done():
 			return
-		}
-	}
-}
-
-func (s *Screen) changed() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for changes := range s.watchers {
-		select {
-		case changes <- struct{}{}:
-		default:
 		}
 	}
 }

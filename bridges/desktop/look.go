@@ -95,7 +95,7 @@ func (s *Screen) programs(ctx context.Context) ([]atspi.View, error) {
 	case bus == nil:
 		return nil, nil
 	case bus.Lost():
-		fresh, err := atspi.Open(ctx, s.options.Env, s.changed)
+		fresh, err := atspi.Open(ctx, s.options.Env, s.watchers.Signal)
 		if err != nil {
 			return nil, err
 		}

@@ -55,12 +55,7 @@ func (g *gesture) send(ctx context.Context, l link.Link, line string) (link.Outp
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.acted, g.unsettled = time.Now(), true
-	for watcher := range g.watchers {
-		select {
-		case watcher <- struct{}{}:
-		default:
-		}
-	}
+	g.watchers.Signal()
 	return out, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"agentkit/bridges/android/portal"
 	"agentkit/bridges/android/views"
 	"agentkit/bridges/uitree"
+	"agentkit/internal/watch"
 )
 
 // The names that [Screen.Source] and [Screen.Unicode] give.
@@ -58,7 +59,8 @@ type Screen struct {
 	acted     time.Time
 	unsettled bool
 	notes     []string
-	watchers  map[chan struct{}]struct{}
+
+	watchers watch.Set
 	// portal is nil while uiautomator serves, and sought is when that was decided.
 	portal *portal.Client
 	sought time.Time
@@ -75,7 +77,7 @@ func New(l link.Link, o Options) *Screen {
 	}
 	s := &Screen{
 		link: l, options: o, dumpFile: "/data/local/tmp/agentkit-" + rand.Text()[:8] + ".xml",
-		tracker: views.NewTracker(o.NextID), watchers: map[chan struct{}]struct{}{}, turn: make(chan struct{}, 1),
+		tracker: views.NewTracker(o.NextID), turn: make(chan struct{}, 1),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
@@ -92,16 +94,7 @@ func (s *Screen) Close() error {
 
 // Watch reports the end of each gesture. A phone tells nothing of its own changes.
 func (s *Screen) Watch(ctx context.Context) <-chan struct{} {
-	changes := make(chan struct{}, 1)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.watchers[changes] = struct{}{}
-	context.AfterFunc(ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.watchers, changes)
-	})
-	return changes
+	return s.watchers.Add(ctx)
 }
 
 // level returns the phone's API level, or 1 if it does not say.

@@ -7,11 +7,12 @@ package x11
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
+
+	"agentkit/internal/watch"
 )
 
 // Display is a connection to one screen of an X server. Its methods may be called side by side.
@@ -33,8 +34,7 @@ type Display struct {
 	chores chan xproto.Window
 	tended chan struct{}
 
-	mu       sync.Mutex
-	watchers map[chan struct{}]bool
+	watchers watch.Set
 }
 
 // Open connects to the display that DISPLAY and XAUTHORITY name. The variables in env follow those of
@@ -46,7 +46,7 @@ func Open(ctx context.Context, env []string) (*Display, error) {
 	}
 	d := &Display{
 		link: l, hands: make(chan struct{}, 1), loans: map[xproto.Keycode]keysym{}, pongs: make(chan uint32, 16),
-		chores: make(chan xproto.Window, 256), tended: make(chan struct{}), watchers: map[chan struct{}]bool{},
+		chores: make(chan xproto.Window, 256), tended: make(chan struct{}),
 	}
 	d.repayment = time.AfterFunc(loanTerm, func() { _ = d.withHands(context.Background(), d.repayLate) })
 	d.repayment.Stop()
@@ -81,16 +81,7 @@ func (d *Display) Close() error {
 // Watch returns a channel that, until ctx ends, gets a value soon after a window has come, gone, moved or
 // been raised, or one that [Display.Windows] listed has changed its title. It does not follow pixels.
 func (d *Display) Watch(ctx context.Context) <-chan struct{} {
-	changed := make(chan struct{}, 1)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.watchers[changed] = true
-	context.AfterFunc(ctx, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		delete(d.watchers, changed)
-	})
-	return changed
+	return d.watchers.Add(ctx)
 }
 
 func (d *Display) hear(event xgb.Event) {
@@ -114,15 +105,7 @@ func (d *Display) hear(event xgb.Event) {
 	default:
 		return
 	}
-	d.changed()
-}
-
-func (d *Display) changed() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for watcher := range d.watchers {
-		offer(watcher, struct{}{})
-	}
+	d.watchers.Signal()
 }
 
 func offer[T any](to chan<- T, value T) {

@@ -19,14 +19,14 @@ func (d *Display) tend() {
 				if d.managed() {
 					return nil
 				}
-				defer d.changed()
+				defer d.watchers.Signal()
 				if mapped == xproto.WindowNone {
 					return d.passKeyboardOn()
 				}
 				return d.welcome(WindowID(mapped))
 			})
 		case <-d.lost:
-			d.changed()
+			d.watchers.Signal()
 			return
 		}
 	}
@@ -113,7 +113,7 @@ func (d *Display) bringForward(id WindowID) error {
 	for _, w := range raised {
 		xproto.ConfigureWindow(d.x, w.top, xproto.ConfigWindowStackMode, []uint32{xproto.StackModeAbove})
 	}
-	defer d.changed()
+	defer d.watchers.Signal()
 	d.giveKeyboard(target)
 	return nil
 }
