@@ -49,8 +49,9 @@ func survey(kind *node.Kind, guides []guide) []offer {
 			if base == nil {
 				base = config
 			}
+			// What the kind offers with no config needs no cause, which takes many declarations to find.
 			for _, o := range offersOf(kind, config) {
-				if !o.in(shown) {
+				if !o.in(all) && !o.in(shown) {
 					o.when = fmt.Sprintf("%s, as in [%s](%s)", cause(kind, spec, config, o), g.name, g.name)
 					shown = append(shown, o)
 				}
