@@ -181,6 +181,16 @@ func TestScreenshotTurnsWithTheScreen(t *testing.T) {
 	}
 }
 
+func TestTextThatTheFontLacksIsDrawn(t *testing.T) {
+	p := New(Options{})
+	defer p.Close()
+	c := canvas{p.sketch().(*image.Paletted)}
+	c.fill(c.Rect, white)
+	if c.glyph('中', image.Point{}, c.Rect, black); !bytes.Contains(c.Pix, []byte{black}) {
+		t.Error("nothing was drawn")
+	}
+}
+
 func TestRecordingIsWholeOnlyAfterAnInterrupt(t *testing.T) {
 	u := newUser(t, Options{})
 	const record = "screenrecord /sdcard/%s & until [ -e /sdcard/%[1]s ]; do sleep 0.001; done; pkill -%[1]s screenrecord; wait; cat /sdcard/%[1]s"

@@ -101,9 +101,12 @@ func (c canvas) draw(n *widget.Node) {
 	}
 }
 
-// glyph draws a character that the font lacks as a question mark in a diamond.
+// glyph draws a character that the font lacks as a question mark.
 func (c canvas) glyph(r rune, at image.Point, clip image.Rectangle, ink uint8) {
-	box, mask, from, _, _ := inconsolata.Regular8x16.Glyph(fixed.Point26_6{}, r)
+	box, mask, from, _, ok := inconsolata.Regular8x16.Glyph(fixed.Point26_6{}, r)
+	if !ok {
+		box, mask, from, _, _ = inconsolata.Regular8x16.Glyph(fixed.Point26_6{}, '?')
+	}
 	large := image.NewAlpha(image.Rectangle{Max: box.Size().Mul(magnify)}.Add(at))
 	draw.ApproxBiLinear.Scale(large, large.Rect, mask, box.Sub(box.Min).Add(from), draw.Src, nil)
 	for i, alpha := range large.Pix {
