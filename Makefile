@@ -32,12 +32,12 @@ test-units:
 # The end-to-end tests start many processes, so their packages run one at a time.
 # They build the binary themselves, which the test cache cannot see.
 test-e2e:
-	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... | grep -v -e /e2e/kernel -e /e2e/agents)
+	go test -vet=off -count=1 -p 1 -timeout 15m $$(go list ./e2e/... | grep -v -e /e2e/kernel -e /e2e/agents -e /e2e/web)
 
-# The guests take the time that the other tests spend waiting, and then the outside agents do.
+# The guests take the time that the other tests spend waiting, and then the outside agents and the web pages do.
 test-kernel:
 	nice -n 10 go test -vet=off -count=1 -timeout 15m ./e2e/kernel/...
-	go test -vet=off -count=1 -timeout 15m ./e2e/agents
+	go test -vet=off -count=1 -p 1 -timeout 15m ./e2e/agents ./e2e/web/...
 
 # Runs each benchmark briefly, to see that it still works. It needs what make test installs.
 test-bench:
