@@ -32,7 +32,11 @@ def fields(o, role, states, has, parent_table, index, top):
         action = o.queryAction()
         got += [action.getName(i) for i in range(action.nActions)]
     if role not in (a.ROLE_LABEL, a.ROLE_TABLE_CELL, a.ROLE_MENU_ITEM):
-        got += [r.getTarget(0).name for r in o.getRelationSet() if r.getRelationType() == a.RELATION_LABELLED_BY and r.getNTargets()]
+        got += [
+            r.getTarget(0).name
+            for r in o.getRelationSet()
+            if r.getRelationType() == a.RELATION_LABELLED_BY and r.getNTargets()
+        ]
     if top or states.contains(a.STATE_EDITABLE) or role == a.ROLE_HEADING:
         got.append(o.getAttributes())
     return got
@@ -42,7 +46,11 @@ def walk(o, found, scrolled=False, options=False, cells=False, parent_table=None
     role, states, has = o.getRole(), o.getState(), o.get_interfaces()
     box = None
     if states.contains(a.STATE_SHOWING):
-        box = "Component" in has and role not in (a.ROLE_FILLER, a.ROLE_SEPARATOR) and o.queryComponent().getExtents(a.DESKTOP_COORDS)
+        box = (
+            "Component" in has
+            and role not in (a.ROLE_FILLER, a.ROLE_SEPARATOR)
+            and o.queryComponent().getExtents(a.DESKTOP_COORDS)
+        )
     elif not options and not cells:
         if not (scrolled and states.contains(a.STATE_VISIBLE) and "Component" in has) or role == a.ROLE_SCROLL_BAR:
             return
@@ -53,7 +61,7 @@ def walk(o, found, scrolled=False, options=False, cells=False, parent_table=None
     table = "Table" in has and o.queryTable()
     scrolled = scrolled or role in (a.ROLE_SCROLL_PANE, a.ROLE_VIEWPORT, a.ROLE_DOCUMENT_WEB)
     options = options or role == a.ROLE_COMBO_BOX
-    cells = bool(table) or cells and role == a.ROLE_TABLE_CELL
+    cells = bool(table) or (cells and role == a.ROLE_TABLE_CELL)
     for i in range(o.childCount):
         child = o.getChildAtIndex(i)
         if child is not None:

@@ -183,7 +183,7 @@ func TestScreenshotTurnsWithTheScreen(t *testing.T) {
 
 func TestTextThatTheFontLacksIsDrawn(t *testing.T) {
 	p := New(Options{})
-	defer p.Close()
+	defer func() { _ = p.Close() }()
 	c := canvas{p.sketch().(*image.Paletted)}
 	c.fill(c.Rect, white)
 	if c.glyph('中', image.Point{}, c.Rect, black); !bytes.Contains(c.Pix, []byte{black}) {

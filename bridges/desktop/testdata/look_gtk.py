@@ -6,7 +6,7 @@ import sys
 import gi
 
 gi.require_version("Gtk", "3.0")
-from gi.repository import GLib, Gtk
+from gi.repository import GLib, Gtk  # noqa: E402 - the version is chosen first
 
 window = Gtk.Window(title="GTK form")
 column = Gtk.Box(orientation="vertical")

@@ -7,7 +7,7 @@ import gi
 
 gi.require_version("Gtk", "3.0")
 gi.require_version("Gdk", "3.0")
-from gi.repository import Gdk, Gtk
+from gi.repository import Gdk, Gtk  # noqa: E402 - the version is chosen first
 
 MODIFIERS = {"Control+": 4, "Alt+": 8, "Meta+": 64, "Shift+": 1}
 
@@ -45,7 +45,9 @@ def on_close(window, _):
 
 
 def show(title, width, height, owner=None):
-    window = Gtk.Window(title=title, default_width=width, default_height=height, transient_for=owner, resizable=owner is None)
+    window = Gtk.Window(
+        title=title, default_width=width, default_height=height, transient_for=owner, resizable=owner is None
+    )
     window.set_type_hint(Gdk.WindowTypeHint.DIALOG if owner else Gdk.WindowTypeHint.NORMAL)
     window.add_events(Gdk.EventMask.BUTTON_PRESS_MASK | Gdk.EventMask.BUTTON_RELEASE_MASK | Gdk.EventMask.SCROLL_MASK)
     window.connect("key-press-event", on_key)
