@@ -55,11 +55,7 @@ func (d *Display) Windows(ctx context.Context) ([]Window, error) {
 	return get(ctx, d.link, func(context.Context) ([]Window, error) { return d.windows() })
 }
 
-// WindowAt returns the window that the pointer would reach at a point, frame included. Its ID is 0 if there is none.
-func (d *Display) WindowAt(ctx context.Context, at image.Point) (Window, error) {
-	return get(ctx, d.link, func(context.Context) (Window, error) { return d.windowAt(at) })
-}
-
+// windowAt returns the window that the pointer would reach at a point, frame included. Its ID is 0 if there is none.
 func (d *Display) windowAt(at image.Point) (Window, error) {
 	whole, err := d.box(d.root)
 	if err != nil || !at.In(whole) {
